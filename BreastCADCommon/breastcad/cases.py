@@ -1,0 +1,58 @@
+"""A row of a cases table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from breastcad.image import Point, Side
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a study is and what the user says of it: all that may feed a prediction."""
+
+    images: tuple[Path, ...]
+    spacing_mm: tuple[float, ...] | None = None
+    axes: str | None = None
+    """Where x, y and z run, for pictures that do not say: see `Image.with_axes`."""
+    side: Side | None = None
+    view: str | None = None
+    times_s: tuple[float, ...] | None = None
+    """Each phase's time since the injection."""
+    series: str | None = None
+    """Which DICOM series to take from a folder that offers a choice."""
+    click: tuple[float, ...] | None = None
+    """`(x, y)` or `(x, y, z)`. A stack needs its z."""
+    mask: Path | None = None
+    segment: str | None = None
+    """Which segment of `mask`, when it holds several."""
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What is known of a case. Only training and evaluation read it."""
+
+    malignant: bool | None = None
+    reference_mask: Path | None = None
+    position: Point | None = None
+    box: tuple[float, float, float, float] | None = None
+    """x0, y0, x1, y1 of the true outline."""
+    descriptors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The reader's terms in lower case, under "margin" and "shape": `{"margin": ("ill defined", "spiculated")}`."""
+
+
+@dataclass(frozen=True)
+class Case:
+    row: int
+    """Its place among the table's data rows, from 1."""
+    source: Source
+    patient: str = ""
+    lesion: str = ""
+    truth: Truth = Truth()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Every cell of the row as text, under its lower-case header."""
+
+    @property
+    def lesion_key(self) -> tuple[str, ...]:
+        """Equal for the views of one lesion."""
+        return (self.patient, self.source.side or "", self.lesion) if self.lesion else (str(self.row),)

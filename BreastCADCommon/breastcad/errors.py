@@ -1,0 +1,9 @@
+"""The one kind of exception that a user can mend. Anything else is a bug, and propagates."""
+
+
+class InputError(Exception):
+    """Input that was refused. The message is one sentence: what, why, and what to do."""
+
+
+class SpacingNeededError(InputError):
+    """The image has no trustworthy pixel size, so the user must be asked for it."""

@@ -1,0 +1,1 @@
+"""Measurements of shape and texture on plain arrays. None knows a modality."""

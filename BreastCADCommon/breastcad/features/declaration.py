@@ -1,0 +1,17 @@
+"""How a measured quantity is declared. Panels, reports, models and the manual all read these declarations."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    """Its key in results and its column in tables, with its unit: `area_mm2`."""
+    title: str
+    group: str
+    """What a radiologist would call it: "spiculation", "margin", "shape", "size", ..."""
+    unit: str
+    meaning: str
+    """One plain sentence, with the formula where there is one."""
+    version: int = 1
+    """Raised whenever the definition changes, so that a saved model never silently scores differently."""

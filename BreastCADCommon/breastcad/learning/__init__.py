@@ -1,0 +1,1 @@
+"""Classifiers, their training and their validation, on plain tables of numbers."""

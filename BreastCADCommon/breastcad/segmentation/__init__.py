@@ -1,0 +1,1 @@
+"""Segmentation algorithms on plain arrays. None knows a modality."""

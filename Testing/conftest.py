@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real images, which is not part of the project."""
+    folder = os.environ.get("BREASTCAD_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs real images: set BREASTCAD_DATA to their folder")
+    return Path(folder)
