@@ -4,7 +4,7 @@ from scipy.special import ndtr
 from sklearn.metrics import roc_auc_score
 
 from breastcad.errors import InputError
-from breastcad.learning.statistics import auc, binormal_roc, compare_aucs, roc
+from breastcad.learning.statistics import auc, binormal_roc, compare_aucs, plain_auc, roc
 
 
 def ratings(benign, malignant):
@@ -92,7 +92,7 @@ def test_the_interval_covers_the_true_area_when_patients_have_lesions_of_both_ki
 
 
 def test_area_matches_scikit_learn_with_ties():
-    assert auc(BENEFIT, PROTEIN).value == pytest.approx(roc_auc_score(BENEFIT, PROTEIN))
+    assert plain_auc(BENEFIT, PROTEIN) == pytest.approx(roc_auc_score(BENEFIT, PROTEIN))
 
 
 def test_a_missed_cancer_ranks_below_every_score():

@@ -18,7 +18,7 @@ from breastcad.learning.statistics.calibration import Calibration, CalibrationBi
 from breastcad.learning.statistics.confusion import Confusion, confusion
 from breastcad.learning.statistics.estimate import Estimate
 from breastcad.learning.statistics.froc import Froc, froc
-from breastcad.learning.statistics.roc import AucComparison, Roc, auc, compare_aucs, roc
+from breastcad.learning.statistics.roc import AucComparison, Roc, auc, compare_aucs, plain_auc, roc
 
 __all__ = [
     "AreaAgreement",
@@ -40,6 +40,7 @@ __all__ = [
     "confusion",
     "froc",
     "overlap",
+    "plain_auc",
     "region_box",
     "roc",
 ]

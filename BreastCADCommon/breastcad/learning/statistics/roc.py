@@ -53,6 +53,12 @@ def auc(malignant: ArrayLike, scores: ArrayLike, patients: ArrayLike | None = No
     return Estimate(area, bound, 1.0, error) if area == 1 else Estimate(area, 0.0, 1 - bound, error)
 
 
+def plain_auc(malignant: ArrayLike, scores: ArrayLike) -> float:
+    """The AUC without its interval, for inner loops."""
+    truth = _both_classes(malignant)
+    return float(_placements(truth, scores)[truth].mean())
+
+
 def compare_aucs(
     malignant: ArrayLike, first: ArrayLike, second: ArrayLike, patients: ArrayLike | None = None
 ) -> AucComparison:
@@ -86,10 +92,10 @@ def _levels(scores: ArrayLike) -> Array:
 
 def _placements(truth: Mask, scores: ArrayLike) -> Array:
     """For each case, the share of the other class that it is rightly ordered against."""
-    benign, malignant = counts_by_score(truth, scores)
+    levels = _levels(scores)
+    benign, malignant = np.bincount(levels, ~truth), np.bincount(levels, truth)
     benign_below = (np.cumsum(benign) - benign / 2) / benign.sum()
     malignant_above = 1 - (np.cumsum(malignant) - malignant / 2) / malignant.sum()
-    levels = _levels(scores)
     return np.where(truth, benign_below[levels], malignant_above[levels])
 
 
