@@ -1,0 +1,34 @@
+"""The ways from a click to a score: ours, the paper's, and the alternatives that the paper compares."""
+
+from dataclasses import replace
+
+from breastcad.features import visual
+from breastcad.learning.recipe import Recipe
+from breastcad.mammo.pipeline import FEATURES
+from breastcad.mammo.settings import MammoSettings
+from breastcad.method import Method
+
+DEFAULT = Method(
+    "default",
+    "A learned polar outline, and an additive score of spiculation, margin, shape, size, contrast and homogeneity.",
+    MammoSettings(),
+    Recipe(tuple(feature.name for feature in FEATURES)),
+)
+PAPER = Method(
+    "paper",
+    "Region growing, the best of fourteen features in each of five groups by t-test, and a logistic model per view.",
+    MammoSettings(outliner="region-growing"),
+    Recipe(tuple(feature.name for feature in visual.FEATURES), selection="t-test", per_view=True),
+)
+COMPARISONS = {
+    "Feature selection": (
+        Method("t-test", "One feature per group, by t-test.", PAPER.settings, PAPER.recipe),
+        Method(
+            "wilcoxon",
+            "One feature per group, by Wilcoxon's rank-sum test.",
+            PAPER.settings,
+            replace(PAPER.recipe, selection="wilcoxon"),
+        ),
+        Method("all-fourteen", "All fourteen features.", PAPER.settings, replace(PAPER.recipe, selection="none")),
+    )
+}

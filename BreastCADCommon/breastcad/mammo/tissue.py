@@ -1,0 +1,70 @@
+"""Telling tissue from what else a mammogram shows: padding, film borders, burnt-in labels and markers."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.image import Array, Mask
+from breastcad.segmentation.patch import Patch
+
+_CORE_MM = 2.5
+_NEIGHBOURHOOD_MM = 15.0
+_FLAT = 1e-4
+"""Of the patch's range of grey levels."""
+_ABRUPT = 10.0
+"""Times the median step between nearby pixels."""
+
+
+def tissue_only(patch: Patch) -> Patch:
+    """Mark what is not tissue as unknown, and fill it from the nearest tissue so that no filter finds an edge there."""
+    highest, lowest = _extremes(patch.values, np.maximum), _extremes(patch.values, np.minimum)
+    steps = highest - lowest
+    flat = _extremes(steps, np.maximum) <= _FLAT * np.ptp(patch.values)
+    if flat[patch.half, patch.half]:
+        return patch
+    foreign = _blank(patch, flat) | _glaring(patch, highest, steps, patch.known & ~flat)
+    known = patch.known & ~ndimage.maximum_filter(foreign, 5)
+    if not known.any() or np.array_equal(known, patch.known):
+        return patch
+    nearest = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
+    return replace(patch, values=patch.values[tuple(nearest)], known=known)
+
+
+def _extremes(plane: Array, extreme: np.ufunc) -> Array:
+    """Of each 3 x 3 square; several times as fast as scipy's general filter."""
+    padded = np.pad(plane, 1, mode="edge")
+    rows = extreme(extreme(padded[:-2], padded[2:]), padded[1:-1])
+    return extreme(extreme(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1])
+
+
+def _blank(patch: Patch, flat: Mask) -> Mask:
+    """Perfectly even areas that come in from outside. Real tissue has noise; a mass that saturates is enclosed."""
+    outside = ~patch.known
+    outside[[0, -1]] = outside[:, [0, -1]] = True
+    blank = _pieces_touching(flat, outside)
+    island = _pieces_touching(~blank, patch.radius_mm == 0)
+    if not (island & outside).any():
+        # A padded picture has straight sides. A round island is an object drawn on a plain ground, which is its tissue.
+        box = island[ndimage.find_objects(island.astype(np.uint8))[0]]
+        if max(side.mean() for side in (box[0], box[-1], box[:, 0], box[:, -1])) < 0.6:
+            return np.zeros_like(blank)
+    return _extremes(blank, np.maximum)
+
+
+def _glaring(patch: Patch, highest: Array, steps: Array, textured: Mask) -> Mask:
+    """Whatever is far brighter than the patch's centre and begins more abruptly than tissue does."""
+    nearby = textured & (patch.radius_mm < _NEIGHBOURHOOD_MM)
+    if not nearby.any():
+        return nearby
+    core = np.median(patch.values[patch.radius_mm < _CORE_MM])
+    rims = (steps > _ABRUPT * np.median(steps[nearby])) & (highest > core + 0.5 * steps)
+    if not rims.any():
+        return rims
+    return rims | _pieces_touching(patch.values > core + 0.75 * (highest[rims].max() - core), rims)
+
+
+def _pieces_touching(mask: Mask, seeds: Mask) -> Mask:
+    labels, count = ndimage.label(mask)
+    touched = np.bincount(labels[seeds & mask], minlength=count + 1) > 0
+    return touched[labels]

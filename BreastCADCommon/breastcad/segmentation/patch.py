@@ -1,0 +1,111 @@
+"""A square of one slice, resampled to square pixels of a chosen size, so that later steps work in millimetres."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.image import Array, Image, Mask, Point, Region
+
+_LANCZOS_LOBES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Its middle pixel lies exactly on `centre`, so a mirrored image gives the mirrored patch.
+
+    Positions within it are `(x, y)` in millimetres from that pixel.
+    """
+
+    values: Array
+    known: Mask
+    """Where the values are the image's. Elsewhere they are filled in, and must not be measured."""
+    spacing_mm: float
+    image: Image
+    centre: Point
+
+    @classmethod
+    def cut(cls, image: Image, centre: Point, reach_mm: float, spacing_mm: float) -> "Patch":
+        """Only the pixels within reach are read, so the cost does not grow with the image."""
+        half = int(np.ceil(reach_mm / spacing_mm))
+        columns, rows = _positions(image, centre, spacing_mm, half)
+        known = np.outer(_inside(rows, image.size[1]), _inside(columns, image.size[0]))
+        return cls(_resample(image.array[round(centre[2])], rows, columns), known, spacing_mm, image, centre)
+
+    @property
+    def half(self) -> int:
+        return len(self.values) // 2
+
+    @cached_property
+    def offsets_mm(self) -> Array:
+        """The position of each column, and equally of each row."""
+        return np.arange(-self.half, self.half + 1, dtype=np.float32) * self.spacing_mm
+
+    @cached_property
+    def radius_mm(self) -> Array:
+        return np.hypot(self.offsets_mm, self.offsets_mm[:, None])
+
+    def smoothed(self, sigma_mm: float) -> Array:
+        return ndimage.gaussian_filter(self.values, sigma_mm / self.spacing_mm, mode="nearest", truncate=3)
+
+    def sample(self, plane: Array, points_mm: Array) -> Array:
+        """Interpolate an array of the patch's shape at points whose last axis is `(x, y)`."""
+        indices = np.moveaxis(points_mm[..., ::-1], -1, 0) / self.spacing_mm + self.half
+        return ndimage.map_coordinates(plane, indices, output=np.float32, order=1, mode="nearest")
+
+    def to_image(self, points_mm: Array) -> Array:
+        """Points as `(x, y, z)` rows on the image's grid."""
+        return np.column_stack([points_mm / self.image.spacing_mm[:2], np.zeros(len(points_mm))]) + self.centre
+
+    def coverage(self, region: Region) -> Array:
+        """The share of each pixel that a region of one slice covers."""
+        columns, rows = _positions(self.image, self.centre, self.spacing_mm, self.half)
+        _, top, left = region.corner
+        return _resample(np.pad(region.mask[0], 1), rows - top + 1, columns - left + 1).clip(0, 1)
+
+    def to_region(self, level: Array) -> Region:
+        """The image's pixels at which `level`, an array of the patch's shape, is positive."""
+        used = np.argwhere(level > 0)
+        if not len(used):
+            return Region.from_mask(level > 0)
+        extent = self.to_image((np.array([used.min(0) - 1, used.max(0) + 1])[:, ::-1] - self.half) * self.spacing_mm)
+        first = np.maximum(np.floor(extent[0]), 0).astype(int)
+        last = np.minimum(np.ceil(extent[1]), np.array(self.image.size) - 1)
+        columns, rows = (
+            (np.arange(first[axis], last[axis] + 1) - self.centre[axis]) * self.image.spacing_mm[axis]
+            for axis in (0, 1)
+        )
+        inside = _resample(level, rows / self.spacing_mm + self.half, columns / self.spacing_mm + self.half) > 0
+        return Region.from_mask(inside, (round(self.centre[2]), first[1], first[0]))
+
+
+def _positions(image: Image, centre: Point, spacing_mm: float, half: int) -> Sequence[Array]:
+    """The image's column under each of a patch's columns, and its row under each row."""
+    return [centre[axis] + np.arange(-half, half + 1) * spacing_mm / image.spacing_mm[axis] for axis in (0, 1)]
+
+
+def _inside(positions: Array, length: int) -> Mask:
+    return (positions >= -0.5) & (positions <= length - 0.5)
+
+
+def _resample(plane: Array, rows: Array, columns: Array) -> Array:
+    """Lanczos resampling at evenly spaced positions, as two matrix products. The plane's edge is repeated."""
+    down, used_rows = _weights(rows, plane.shape[0])
+    across, used_columns = _weights(columns, plane.shape[1])
+    return down @ plane[used_rows, used_columns].astype(np.float32) @ across.T
+
+
+def _weights(positions: Array, length: int) -> tuple[Array, slice]:
+    width = max(np.ptp(positions) / max(len(positions) - 1, 1), 1.0)
+    reach = int(np.ceil(_LANCZOS_LOBES * width))
+    positions = positions.clip(0, length - 1)[:, None]
+    taps = np.floor(positions).astype(int) + np.arange(1 - reach, reach + 1)
+    distances = (taps - positions) / width
+    kernel = np.sinc(distances) * np.sinc(distances / _LANCZOS_LOBES) * (np.abs(distances) < _LANCZOS_LOBES)
+    taps = taps.clip(0, length - 1)
+    first, stop = taps.min(), taps.max() + 1
+    weights = np.zeros((len(positions), stop - first), dtype=np.float32)
+    np.add.at(weights, (np.arange(len(positions))[:, None], taps - first), kernel / kernel.sum(1, keepdims=True))
+    return weights, slice(first, stop)
