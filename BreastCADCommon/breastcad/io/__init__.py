@@ -1,0 +1,39 @@
+"""The one place where files become images and tables, and results become files."""
+
+from breastcad.io.atomic import atomic_file, atomic_folder, require_free_file, require_free_folder
+from breastcad.io.cases import read_cases
+from breastcad.io.checks import require_usable
+from breastcad.io.grids import on_one_grid, region_on_grid
+from breastcad.io.header import Header, RawMammogram, SeriesChoice, SeriesChoiceError, times_from_labels
+from breastcad.io.masks import read_mask, read_request
+from breastcad.io.pictures import to_grey
+from breastcad.io.study import apply_source, read_header, read_study
+from breastcad.io.tables import write_table
+from breastcad.io.writers import Segment, write_image, write_mask, write_segmentation
+
+__all__ = [
+    "Header",
+    "RawMammogram",
+    "Segment",
+    "SeriesChoice",
+    "SeriesChoiceError",
+    "apply_source",
+    "atomic_file",
+    "atomic_folder",
+    "on_one_grid",
+    "read_cases",
+    "read_header",
+    "read_mask",
+    "read_request",
+    "read_study",
+    "region_on_grid",
+    "require_free_file",
+    "require_free_folder",
+    "require_usable",
+    "times_from_labels",
+    "to_grey",
+    "write_image",
+    "write_mask",
+    "write_segmentation",
+    "write_table",
+]

@@ -1,0 +1,109 @@
+"""Tables as rows of text: CSV and xlsx in, CSV out."""
+
+import csv
+import math
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from breastcad.errors import InputError
+from breastcad.io.atomic import atomic_file
+from breastcad.io.checks import decoding
+from breastcad.io.study import AnyPath
+
+Row = list[str]
+
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
+"""Text that a spreadsheet would run, or that looks like such text with its guarding apostrophe."""
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def read_table(path: Path, is_header: Callable[[Row], bool]) -> list[tuple[int, Row]]:
+    """The rows from the header on that are not empty, each with its line in the file. Empty if there is no header.
+
+    The header tells which delimiter or sheet is meant, and what is only a title above it.
+    """
+    if path.suffix.lower() in (".xls", ".ods", ".numbers") or path.is_dir():
+        raise InputError(f"{path} is not a CSV or xlsx file; save the table as one of those.")
+    with decoding(path):
+        for rows in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splits(path):
+            filled = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
+            start = next((index for index, (_, row) in enumerate(filled) if is_header(row)), None)
+            if start is not None:
+                return filled[start:]
+    return []
+
+
+def write_table(path: AnyPath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write CSV a row at a time. Text that a spreadsheet would run gets an apostrophe, which `read_table` takes off.
+
+    None and NaN are empty cells, and booleans are `true` and `false`.
+    """
+    with (
+        atomic_file(path, overwrite=True) as target,
+        tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="", dir=target.parent) as body,
+    ):
+        writer = csv.writer(body)
+        is_ascii = True
+        for row in _chain(header, rows):
+            cells = [_written(value) for value in row]
+            is_ascii = is_ascii and all(map(str.isascii, cells))
+            writer.writerow(cells)
+        body.seek(0)
+        # Excel needs a byte-order mark to see UTF-8, while other programs take it for part of the first name.
+        with target.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
+            shutil.copyfileobj(body, file)
+
+
+def _chain(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[Sequence[object]]:
+    yield header
+    yield from rows
+
+
+def _written(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if value is None or (isinstance(value, float | np.floating) and not math.isfinite(value)):
+        return ""
+    text = value.as_posix() if isinstance(value, Path) else str(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _unguarded(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _splits(path: Path) -> Iterator[list[Row]]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text; save it as "CSV UTF-8" or as xlsx.') from None
+    for delimiter in ",;\t":
+        yield [
+            [_unguarded(cell) for cell in row]
+            for row in csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        ]
+
+
+def _sheets(path: Path) -> Iterator[list[Row]]:
+    import openpyxl
+
+    with path.open("rb") as file:
+        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # Some programs state them wrongly.
+            yield [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+
+
+def _shown(cell: Any) -> str:
+    """A cell's value as text, with the leading zeros that its format gives an ID."""
+    value = cell.value
+    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
+        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+    return "" if value is None else _unguarded(str(value))
