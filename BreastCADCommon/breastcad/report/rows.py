@@ -1,0 +1,79 @@
+"""A finding as a row of a table: the one definition behind findings.csv, result.json and Slicer's table node."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from breastcad.findings import Analysis, Finding
+from breastcad.modality import AnyModality
+from breastcad.report.palette import Colour, segment_colour, segment_name
+from breastcad.scoring import Result
+
+Cell = str | float | bool | None
+Row = dict[str, Cell]
+
+SCORE_COLUMNS = ("rank", "score", "fused_score", "suspicious", "x", "y", "z", "error", "score_low", "score_high")
+FUSED_MODALITIES = ("mammo",)
+
+
+def finding_row(finding: Finding, rank: int, fused_score: float | None = None) -> Row:
+    """`SCORE_COLUMNS`, with None for what is unknown, then the finding's confidence, measurements and features."""
+    score = finding.score
+    x, y, z = finding.region.centroid if finding.region.voxel_count else (None, None, None)
+    value, suspicious, low, high = (score.value, bool(score.suspicious), score.low, score.high) if score else [None] * 4
+    cells = (rank, value, fused_score, suspicious, x, y, z, finding.problem, low, high)
+    measured = {"confidence": finding.confidence, **finding.measurements, **finding.features}
+    return dict(zip(SCORE_COLUMNS, cells, strict=True)) | measured
+
+
+def finding_columns(modality: AnyModality) -> tuple[str, ...]:
+    """Every column that a finding of this modality can have, in order."""
+    declared = (item.name for item in (*modality.measurements, *modality.features))
+    return tuple(dict.fromkeys((*SCORE_COLUMNS, "confidence", *declared)))
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A finding in its place in a result."""
+
+    finding: Finding
+    analysis: Analysis
+    image_number: int
+    """Which of the result's analyses holds it, from 1."""
+    rank: int
+    """1 is the most suspicious in its image."""
+    fused_score: float | None
+
+    @property
+    def name(self) -> str:
+        return segment_name(self.finding, self.rank)
+
+    @property
+    def colour(self) -> Colour:
+        return segment_colour(self.finding)
+
+    @property
+    def row(self) -> Row:
+        place: Row = {"image": self.image_number, "view": self.analysis.study.view, "lesion": self.name}
+        return place | finding_row(self.finding, self.rank, self.fused_score)
+
+
+def entries(result: Result) -> list[Entry]:
+    """Every finding of every view."""
+    fuses = result.modality.name in FUSED_MODALITIES
+    return [
+        Entry(finding, analysis, number, rank, result.fused_score(finding) if fuses else None)
+        for number, analysis in enumerate(result.analyses, start=1)
+        for rank, finding in enumerate(analysis.findings, start=1)
+    ]
+
+
+def outlined(listed: Iterable[Entry], analysis: Analysis) -> list[Entry]:
+    """The entries of one analysis that have an outline, and so a segment."""
+    return [entry for entry in listed if entry.analysis is analysis and entry.finding.region.voxel_count]
+
+
+def result_table(result: Result) -> tuple[tuple[str, ...], list[Row]]:
+    """The columns and rows of one study's findings. Every row has every column."""
+    columns = ("image", "view", "lesion", *finding_columns(result.modality))
+    rows = (entry.row for entry in entries(result))
+    return columns, [{column: row.get(column) for column in columns} for row in rows]

@@ -1,0 +1,47 @@
+"""How scores and measurements are put into words, in reports and panels alike."""
+
+import math
+
+from breastcad.findings import Finding, Score
+from breastcad.image import Study
+
+DISCLAIMER = "BreastCAD is for research. It is not a medical device, and must not guide a patient's care."
+SCORE_MEANING = (
+    "A score runs from 0 to 1 and says how much a finding resembles the model's malignant training cases."
+    " It is neither a patient's chance of cancer nor a BI-RADS category."
+)
+RANGE_MEANING = "Its range is how far it moves with another plausible outline and another training sample."
+RATING_MEANING = (
+    "A rating is the percentage of training cases that a group of features pushes less towards malignant."
+    " The bars show where the middle 50% and 90% of the benign and the malignant training cases are rated."
+    " A push is in log-odds, and is positive towards malignant."
+)
+
+_SIDES = {"L": "Left", "R": "Right"}
+_ORIGINS = {"click": "Outlined from a click", "outline": "Outline given by the user", "search": "Found by the search"}
+
+
+def verdict(score: Score | None) -> str:
+    if score is None:
+        return "No score"
+    return "Suspicious" if score.suspicious else "Not suspicious"
+
+
+def score_text(score: Score) -> str:
+    return f"{score.value:.2f} ({score.low:.2f} to {score.high:.2f})"
+
+
+def origin_text(finding: Finding) -> str:
+    return _ORIGINS[finding.origin]
+
+
+def view_text(study: Study) -> str:
+    """Such as "Left MLO"; empty if neither the side nor the view is known."""
+    return f"{_SIDES.get(study.side or '', '')} {study.view or ''}".strip()
+
+
+def value_text(value: float | str, unit: str = "") -> str:
+    """A measurement with its unit: three significant digits, but never fewer than its whole part has."""
+    if not isinstance(value, str):
+        value = f"{value:,.0f}" if math.fabs(value) >= 100 else f"{value:.3g}"
+    return f"{value}{'' if unit == '%' else ' '}{unit}".strip()
