@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Generic
 
 from breastcad.cases import Truth
+from breastcad.errors import InputError
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Request
 from breastcad.image import Array, Study
@@ -24,7 +25,7 @@ class OutlinerTraining(Generic[S]):
     """The outliners that learn."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Modality(Generic[S]):
     name: str
     title: str
@@ -41,6 +42,17 @@ class Modality(Generic[S]):
     comparisons: Mapping[str, Sequence[Method[S]]] = field(default_factory=dict)
     """The paper's tables by title, each a list of methods for `evaluate` to cross-validate side by side."""
     outliner_training: OutlinerTraining[S] | None = None
+
+    @property
+    def method_names(self) -> list[str]:
+        return [method.name for method in self.methods]
+
+    def method(self, name: str | None = None) -> Method[S]:
+        """The method of that name, or the default."""
+        for method in self.methods:
+            if name in (None, method.name):
+                return method
+        raise InputError(f'{self.title} has no method "{name}"; choose from {", ".join(self.method_names)}.')
 
 
 AnyModality = Modality[Any]

@@ -3,9 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from breastcad.errors import InputError
+
 Selection = Literal["none", "t-test", "wilcoxon", "relieff", "forward"]
 ClassifierName = Literal["logistic", "additive", "fisher", "svm", "perceptron"]
 ThresholdRule = Literal["balanced", "clear-studies"]
+
+ANY_VIEW = ""
+"""The key of the classifier that is fitted on all views, and scores a view that has none of its own."""
+
+THRESHOLD_RULES = {
+    "balanced": "the share of malignant findings in training, at which sensitivity and specificity weigh alike",
+    "clear-studies": "the score that leaves 95% of normal training studies unmarked, by inner cross-validation",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,8 @@ class Recipe:
     """`additive` is logistic regression with a bent line, not a straight one, for each feature."""
     penalty: float = 1.0
     """The L2 penalty on the weights of the standardised features; an SVM tunes its own."""
+    stiffness: float = 20.0
+    """The L2 penalty on each bend of an additive model's lines."""
     rising: tuple[str, ...] = ()
     falling: tuple[str, ...] = ()
     """Features with which a logistic or additive score may only rise, or only fall."""
@@ -27,5 +39,10 @@ class Recipe:
     per_view: bool = False
     """Fit CC and MLO apart, beside the classifier for both that an unknown view uses."""
     threshold_rule: ThresholdRule = "balanced"
-    """`balanced` weighs sensitivity and specificity alike; `clear-studies` leaves 95% of normal studies unmarked."""
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.features or self.hidden_units < 1:
+            raise InputError("A recipe needs at least one feature, and a perceptron at least one hidden unit.")
+        if self.oversample and self.classifier == "svm":
+            raise InputError("An SVM weighs the classes equally by itself; train it without oversampling.")
