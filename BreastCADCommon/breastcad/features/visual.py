@@ -31,7 +31,7 @@ FEATURES = (
     Feature("grey_kurtosis", "Grey-level kurtosis", "homogeneity", "",
             "The kurtosis of the grey levels in the mass: 3 for a normal distribution."),
     Feature("fluctuation_mean", "Mean local fluctuation", "homogeneity", "",
-            "The mean over the mass of each pixel's largest difference within 5 x 5 pixels, over the ring's deviation."),
+            "The mean over the mass of each pixel's largest difference within 5 x 5, over the ring's deviation."),
     Feature("fluctuation_deviation", "Deviation of local fluctuation", "homogeneity", "",
             "The standard deviation of that largest difference, over the ring's deviation."),
     Feature("radial_angle_kurtosis", "Radial angle kurtosis", "spiculation", "",
