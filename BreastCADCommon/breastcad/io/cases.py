@@ -17,7 +17,7 @@ _BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
 _NUMERIC = (*_CLICK, *_POSITION, *_BOX, "spacing_mm", "times_s")
 _KNOWN = (
     *_NUMERIC,
-    *("image", "patient", "lesion", "side", "view", "axes", "series", "mask", "segment"),
+    *("image", "patient", "lesion", "side", "view", "axes", "series", "phases", "mask", "segment"),
     *("label", "reference_mask", "margins", "shape"),
 )
 
@@ -84,6 +84,7 @@ def _source(cells: Cells) -> Source:
         series=cells.text("series") or None,
         click=cells.coordinates(*_CLICK, required=2),
         mask=cells.path("mask"),
+        phases=cells.whole_numbers("phases"),
         segment=cells.text("segment") or None,
     )
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +24,15 @@ def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
     )
 
 
+def _on_disk(path: Path) -> Path:
+    """A table from Windows or macOS may name a file in another letter case, which those systems accept."""
+    with suppress(OSError):
+        if not path.exists() and path.parent != path:
+            matches = [entry for entry in _on_disk(path.parent).iterdir() if entry.name.lower() == path.name.lower()]
+            return matches[0] if len(matches) == 1 else path
+    return path
+
+
 @dataclass(frozen=True)
 class Cells:
     table: Path
@@ -39,7 +49,7 @@ class Cells:
         text = self.texts.get(column, "")
         return "" if text.lower() in _BLANKS else text
 
-    def choice(self, column: str, meanings: Mapping[str, T], advice: str) -> T | None:
+    def choice(self, column: str, meanings: Mapping[str, T | None], advice: str) -> T | None:
         text = self.text(column)
         word = re.sub(r"[\s_]+", " ", re.sub(r"[.,]0+$", "", text.lower()))
         if text and word not in meanings:
@@ -70,9 +80,15 @@ class Cells:
             words = words[0].split(",")
         return tuple(self._number(column, word) for word in words if word) or None
 
+    def whole_numbers(self, column: str) -> tuple[int, ...] | None:
+        words = re.findall(r"[^\s,;|]+", self.text(column))
+        if not all(map(str.isdecimal, words)):
+            raise self.refusal(f'the {column} "{self.text(column)}" are not whole numbers; write them like 0 1 4')
+        return tuple(map(int, words)) or None
+
     def paths(self, column: str) -> tuple[Path, ...]:
         parts = [part.strip().strip('"') for part in self.text(column).split("|")]
-        return tuple(self.table.parent / part.replace("\\", "/") for part in parts if part)
+        return tuple(_on_disk(self.table.parent / part.replace("\\", "/")) for part in parts if part)
 
     def path(self, column: str) -> Path | None:
         paths = self.paths(column)

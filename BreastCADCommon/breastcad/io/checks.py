@@ -25,13 +25,15 @@ def require_within_limits(name: Path | str, columns: int, rows: int, slices: int
 
 def require_usable(image: Image, name: Path | str) -> None:
     """Refuse an image that is constant, or that holds values which are not numbers."""
-    if image.array.dtype.kind not in "buif":
-        raise InputError(f"{name} holds complex numbers; export the magnitude image.")
     low, high = image.array.min(), image.array.max()
     if not (np.isfinite(low) and np.isfinite(high)):
-        raise InputError(f"{name} holds NaN or infinite values; replace them with the background's grey level.")
+        raise not_finite(name)
     if low == high:
         raise InputError(f"{name} is constant (every pixel is {float(low):g}); export the image again.")
+
+
+def not_finite(name: Path | str) -> InputError:
+    return InputError(f"{name} holds NaN or infinite values; replace them with the background's grey level.")
 
 
 def damaged(path: Path) -> InputError:

@@ -45,8 +45,13 @@ def _open_dicom(inputs: Sequence[tuple[Path, Sequence[Path]]], series: str | Non
 
 
 def _dicom_files(path: Path) -> list[Path]:
+    """None of a folder's, if they are strays among pictures."""
     with decoding(path):
-        return [file for file in (_visible_files(path, "**/*") if path.is_dir() else [path]) if is_dicom(file)]
+        if not path.is_dir():
+            return [path] if is_dicom(path) else []
+        files = _visible_files(path, "**/*")
+        dicom = [file for file in files if is_dicom(file)]
+        return dicom if len(dicom) >= sum(is_picture(file) and file.parent == path for file in files) else []
 
 
 def _visible_files(folder: Path, pattern: str) -> list[Path]:

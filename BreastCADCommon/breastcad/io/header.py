@@ -30,6 +30,8 @@ class RawMammogram:
         exposure = loaded.astype(np.float32)
         if self.dense_is_bright:
             np.subtract(self.ceiling, exposure, out=exposure)
+            # ITK inverts within the bits of a JPEG 2000 stream, which may be more than the header's.
+            exposure %= self.ceiling + 1
         if not self.linear:
             return np.subtract(self.ceiling, exposure, out=exposure)
         np.maximum(exposure, 1, out=exposure)

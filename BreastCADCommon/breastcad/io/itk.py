@@ -59,8 +59,12 @@ def read_array(path: Path, image_io: str = "") -> Array:
 
 @contextmanager
 def _plain_path(path: Path) -> Iterator[Path]:
-    """`path`, or a temporary link to it under a name that ITK can open."""
-    if _is_plain(str(path)):
+    """`path`, or a temporary link to it under a name that ITK can open.
+
+    Asked for "a.nii.gz", ITK takes the pixels of an "a.nii" beside it. So that one needs a folder of its own too.
+    """
+    has_namesake = path.suffix.lower() == ".gz" and path.with_suffix("").exists()
+    if _is_plain(str(path)) and not has_namesake:
         yield path
         return
     with tempfile.TemporaryDirectory(dir=_plain_temporary_folder()) as folder:

@@ -1,5 +1,6 @@
 """Masks and clicks: what the user marks on a study."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,11 +23,12 @@ _SAME_ORIGIN_MM = 0.01
 
 def read_request(source: Source, study: Study) -> Request:
     """The source's mask, or else its click, or else a request to search."""
+    request = Request(phases=source.phases, correct_motion=source.correct_motion)
     image = study.image
     if source.mask is not None:
-        return Request(outlines=(read_mask(source.mask, image, source.segment, source=source),))
+        return replace(request, outlines=(read_mask(source.mask, image, source.segment, source=source),))
     if source.click is None:
-        return Request()
+        return request
     name = source.images[0] if source.images else "The image"
     if len(source.click) not in (2, 3):
         raise InputError(f"A click is a column, a row and perhaps a slice, not {len(source.click)} number(s).")
@@ -37,7 +39,7 @@ def read_request(source: Source, study: Study) -> Request:
         image.require_inside(click)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    return Request(clicks=(click,))
+    return replace(request, clicks=(click,))
 
 
 def read_mask(path: AnyPath, image: Image, segment: str | None = None, *, source: Source | None = None) -> Region:
@@ -47,11 +49,11 @@ def read_mask(path: AnyPath, image: Image, segment: str | None = None, *, source
     read from: if it overrides the spacing or axes, a mask on another grid is still placed by the file's own geometry.
     """
     path = Path(path)
-    mask = _read(path, segment)
+    mask = _read(path, segment, image)
     if _shares_pixels(mask, image):
         return Region.from_mask(mask.array)
     grid = _as_stored(image, mask, source)
-    if mask.spacing_source != UNKNOWN_SPACING:
+    if mask.spacing_source != UNKNOWN_SPACING or (volume_format(path) and _has_extent_of(mask, grid)):
         region = region_on_grid(mask, grid)
         if region.mask.size or not mask.array.any():
             return region
@@ -72,22 +74,30 @@ def _shares_pixels(mask: Image, image: Image) -> bool:
     return same_origin and (restated or not mask.oriented or np.allclose(mask.spacing_mm, image.spacing_mm))
 
 
+def _has_extent_of(mask: Image, image: Image) -> bool:
+    """Whether what looks like a placeholder spacing must be real, since it makes the mask as large as the image."""
+    extents = [np.multiply(each.size, each.spacing_mm) for each in (mask, image)]
+    return bool(np.all(np.abs(extents[0] - extents[1]) <= np.maximum(mask.spacing_mm, image.spacing_mm)))
+
+
 def _as_stored(image: Image, mask: Image, source: Source | None) -> Image:
     """The image where its file puts it, unless the mask's voxels show that it was made after the user's override."""
-    overridden = source is not None and source.images and (source.spacing_mm is not None or source.axes)
-    if source is None or not overridden or np.allclose(mask.affine[:3, :3], image.affine[:3, :3], atol=1e-4):
+    if source is None or (source.spacing_mm is None and not source.axes):
+        return image
+    if np.allclose(mask.affine[:3, :3], image.affine[:3, :3], atol=1e-4):
         return image
     header = read_header(source)
-    if header.spacing_mm is None:
+    stored = replace(image, affine=header.affine, spacing_source=header.spacing_source)
+    if header.spacing_mm is None and not np.allclose(mask.spacing_mm, stored.spacing_mm):
         return image
-    return replace(image, affine=header.affine, spacing_source=header.spacing_source)
+    return stored
 
 
-def _read(path: Path, segment: str | None) -> Image:
+def _read(path: Path, segment: str | None, image: Image) -> Image:
     if volume_format(path) and path.is_file():
         file = inspect_volume(path)
         if "Segment0_ID" in file.fields:
-            return _slicer_segment(file, segment)
+            return _uncropped(_slicer_segment(file, segment), file, image)
     elif not path.is_dir() and is_dicom(path):
         from breastcad.io.dicom.segmentation import is_segmentation, read_segment  # Imports highdicom, which is slow.
 
@@ -137,3 +147,16 @@ def _slicer_segment(file: VolumeFile, segment: str | None) -> Image:
         layer = file.read()[int(fields.get(f"Segment{index}_Layer", index))]  # Old files give each segment a layer.
         value = fields.get(f"Segment{index}_LabelValue")
         return volume_header(file).image(layer == int(value) if value else layer != 0)
+
+
+def _uncropped(mask: Image, file: VolumeFile, image: Image) -> Image:
+    """Slicer may save only the box around the segments. It records where that lay, and the size of its image."""
+    offset = re.fullmatch(r"(-?\d+) (-?\d+) (-?\d+)", file.fields.get("Segmentation_ReferenceImageExtentOffset", ""))
+    extent = "".join(f";0;{length - 1}" for length in image.size)
+    if not offset or f"{extent};|" not in file.fields.get("Segmentation_ConversionParameters", ""):
+        return mask
+    corner = np.array(offset.groups(), dtype=int)
+    affine = mask.affine.copy()
+    affine[:3, 3] = mask.to_physical(-corner)
+    whole = Region.from_mask(mask.array, corner[::-1].tolist()).on_grid(image)
+    return replace(mask, array=whole, affine=affine)

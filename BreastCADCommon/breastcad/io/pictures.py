@@ -44,7 +44,7 @@ def open_picture(path: Path) -> Scan:
 
     def load() -> list[Image]:
         with _opened(path) as picture:
-            return [Header().image(_stack([_grey_page(picture, page, path) for page in pages]))]
+            return [Header().image(stack((_grey_page(picture, page, path) for page in pages), len(pages)))]
 
     return Scan(Header(), (columns, rows, len(pages)), load)
 
@@ -65,13 +65,21 @@ def open_slices(folder: Path, paths: Sequence[Path]) -> Scan:
 
     def load() -> list[Image]:
         with decoding(folder):
-            return [header.image(_stack([scan.load()[0].array[0] for scan in scans.values()]))]
+            return [header.image(stack((scan.load()[0].array[0] for scan in scans.values()), len(scans)))]
 
     return Scan(header, (size[0], size[1], len(scans)), load)
 
 
-def _stack(slices: Sequence[Array]) -> Array:
-    return slices[0][np.newaxis] if len(slices) == 1 else np.stack(slices)
+def stack(slices: Iterator[Array], count: int) -> Array:
+    """Like `numpy.stack`, without holding all the slices twice."""
+    first = next(slices)
+    volume = first[np.newaxis] if count == 1 else np.empty((count, *first.shape), first.dtype)
+    volume[0] = first
+    for index, values in enumerate(slices, 1):
+        if not np.can_cast(values.dtype, volume.dtype):
+            volume = volume.astype(np.result_type(volume, values))
+        volume[index] = values
+    return volume
 
 
 def _numbered(folder: Path, paths: Sequence[Path]) -> dict[int, Path]:

@@ -34,12 +34,18 @@ def read_study(source: AnySource) -> Study:
     for phase, name in zip(phases, names, strict=True):
         require_usable(phase, name)
     header = _joined(scans)
-    dicom_files, notes = header.dicom_files, header.notes
-    moved = [str(number) for number, phase in enumerate(phases, 1) if not phase.has_grid_of(phases[0])]
-    if moved:
-        notes += (f"Put phase {', '.join(moved)} on the grid of the first.",)
-    on_grid = on_one_grid(phases, names)
-    study = Study(on_grid, header.times_s, header.timed_from_injection, header.side, header.view, dicom_files, notes)
+    stayed = [phase.has_grid_of(phases[0]) for phase in phases]
+    moved = ", ".join(str(number) for number, same in enumerate(stayed, 1) if not same)
+    study = Study(
+        phases=on_one_grid(phases, names),
+        times_s=header.times_s,
+        timed_from_injection=header.timed_from_injection,
+        side=header.side,
+        view=header.view,
+        # The files of a resampled phase are not the slices of the study.
+        dicom_files=tuple(files if same else () for files, same in zip(header.dicom_files, stayed, strict=False)),
+        notes=header.notes + ((f"Put phase {moved} on the grid of the first.",) if moved else ()),
+    )
     return apply_source(study, source)
 
 

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ Row = list[str]
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 """Text that a spreadsheet would run, or that looks like such text with its guarding apostrophe."""
+_END = "end"
+"""A line put after the last, which an unclosed quote swallows along with the rest of the table."""
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -32,7 +35,7 @@ def read_table(path: Path, is_header: Callable[[Row], bool]) -> list[tuple[int, 
     if path.suffix.lower() in (".xls", ".ods", ".numbers") or path.is_dir():
         raise InputError(f"{path} is not a CSV or xlsx file; save the table as one of those.")
     with decoding(path):
-        for rows in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splits(path):
+        for rows in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splits(path, is_header):
             filled = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
             start = next((index for index, (_, row) in enumerate(filled) if is_header(row)), None)
             if start is not None:
@@ -51,7 +54,7 @@ def write_table(path: AnyPath, header: Sequence[str], rows: Iterable[Sequence[ob
     ):
         writer = csv.writer(body)
         is_ascii = True
-        for row in _chain(header, rows):
+        for row in chain([header], rows):
             cells = [_written(value) for value in row]
             is_ascii = is_ascii and all(map(str.isascii, cells))
             writer.writerow(cells)
@@ -59,11 +62,6 @@ def write_table(path: AnyPath, header: Sequence[str], rows: Iterable[Sequence[ob
         # Excel needs a byte-order mark to see UTF-8, while other programs take it for part of the first name.
         with target.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as file:
             shutil.copyfileobj(body, file)
-
-
-def _chain(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[Sequence[object]]:
-    yield header
-    yield from rows
 
 
 def _written(value: object) -> str:
@@ -80,16 +78,17 @@ def _unguarded(cell: str) -> str:
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _splits(path: Path) -> Iterator[list[Row]]:
+def _splits(path: Path, is_header: Callable[[Row], bool]) -> Iterator[list[Row]]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f'{path} is not UTF-8 text; save it as "CSV UTF-8" or as xlsx.') from None
     for delimiter in ",;\t":
-        yield [
-            [_unguarded(cell) for cell in row]
-            for row in csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        ]
+        reader = csv.reader(StringIO(f"{text}\n{_END}"), delimiter=delimiter, skipinitialspace=True)
+        *rows, last = ([_unguarded(cell) for cell in row] for row in reader)
+        if last != [_END] and any(map(is_header, rows)):
+            raise InputError(f"{path}, line {len(rows) + 1} opens a quote that is never closed; close or remove it.")
+        yield rows
 
 
 def _sheets(path: Path) -> Iterator[list[Row]]:

@@ -13,6 +13,7 @@ from breastcad.image import UNKNOWN_SPACING, Array, Image, Side
 from breastcad.io.checks import decoding, require_within_limits
 from breastcad.io.header import Header, Scan, since_first, times_from_labels
 from breastcad.io.itk import itk_reader, read_array
+from breastcad.io.nifti import nifti_affine, require_intact_nifti
 from breastcad.io.pictures import to_grey
 
 VOLUME_FORMATS = {
@@ -45,6 +46,8 @@ class VolumeFile:
 
     def read(self) -> Array:
         """The values as `[layer, z, y, x]`."""
+        if self.format == "NIfTI":
+            require_intact_nifti(self.path, self.fields, math.prod(self.size) * self.layers)
         array = read_array(self.path, _IMAGE_IO[self.format])
         shape = self.size[::-1]
         return np.moveaxis(array.reshape(*shape, -1), -1, 0) if self.interleaved else array.reshape(-1, *shape)
@@ -55,20 +58,23 @@ def volume_format(path: Path) -> str | None:
 
 
 def inspect_volume(path: Path) -> VolumeFile:
+    import SimpleITK as sitk
+
     name = volume_format(path) or "NRRD"
     with itk_reader(path, _IMAGE_IO[name]) as reader:
         reader.ReadImageInformation()
         fields = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
-    columns, rows, slices, *more = (*reader.GetSize(), 1, 1, 1)
+    if reader.GetPixelID() in (sitk.sitkComplexFloat32, sitk.sitkComplexFloat64):
+        raise InputError(f"{path} holds complex numbers; export the magnitude image.")
+    columns, rows, slices, *more = [int(length) for length in reader.GetSize()] + [1, 1, 1]
     components = reader.GetNumberOfComponents()
     layers = math.prod(more) * components
     require_within_limits(path, columns, rows, slices * layers)
     if layers != max(*more, components):
         raise InputError(f"{path} has more than four axes; save three of space and at most one of time.")
     layer_spacing = (*reader.GetSpacing(), 0.0, 0.0, 0.0)[3]
-    return VolumeFile(
-        path, name, (columns, rows, slices), layers, components > 1, _affine(reader), layer_spacing, fields
-    )
+    affine = nifti_affine(fields, _affine(reader)) if name == "NIfTI" else _affine(reader)
+    return VolumeFile(path, name, (columns, rows, slices), layers, components > 1, affine, layer_spacing, fields)
 
 
 def open_volume(path: Path) -> Scan:
@@ -128,7 +134,8 @@ def _affine(reader: Any) -> Array:
 def _names_patient_axes(file: VolumeFile) -> bool:
     if file.format == "NIfTI":
         return file.fields.get("qform_code", "0") != "0" or file.fields.get("sform_code", "0") != "0"
-    return file.format == "MetaImage" or "superior" in file.fields.get("NRRD_space", "")
+    # NRRD has no name for the space of four axes that ITK writes, and MetaImage has none at all.
+    return file.format == "MetaImage" or file.layers > 1 or "superior" in file.fields.get("NRRD_space", "")
 
 
 def _times_s(file: VolumeFile) -> tuple[float, ...] | None:

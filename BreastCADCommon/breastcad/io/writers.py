@@ -16,6 +16,7 @@ from breastcad.io.study import AnyPath
 
 _GZIP = 16 + zlib.MAX_WBITS
 _NRRD_TYPES = {"float32": "float", "float64": "double"}
+_WIDER_TYPES = {"bool": "uint8", "float16": "float32"}
 _MAX_LABEL = 255
 
 
@@ -37,15 +38,11 @@ def write_image(path: AnyPath, image: Image | Study) -> None:
     if study.times_s:
         fields["BreastCAD_times_s"] = " ".join(str(float(time)) for time in study.times_s)
         fields["BreastCAD_timed_from_injection"] = str(study.timed_from_injection).lower()
-    dtype = (
-        np.result_type(np.uint8, *(phase.array for phase in study.phases))
-        if study.image.array.dtype == bool
-        else np.result_type(*(phase.array for phase in study.phases))
-    )
-    slices = (
-        np.stack(planes, axis=-1, dtype=dtype) for planes in zip(*(phase.array for phase in study.phases), strict=True)
-    )
-    _write_nrrd(path, study.image, len(study.phases), dtype, slices, fields, zlib.Z_DEFAULT_STRATEGY)
+    arrays = [phase.array for phase in study.phases]
+    dtype = np.result_type(*arrays)
+    dtype = np.dtype(_WIDER_TYPES.get(dtype.name, dtype))
+    slices = (np.stack(planes, axis=-1) for planes in zip(*arrays, strict=True))
+    _write_nrrd(path, study.image, len(arrays), dtype, slices, fields)
 
 
 def write_mask(path: AnyPath, region: Region, image: Image) -> None:
@@ -101,20 +98,14 @@ def _write_labels(path: AnyPath, image: Image, layers: Sequence[Sequence[Region]
             for layer, regions in enumerate(layers):
                 for value, region in enumerate(regions, 1):
                     if region.box[0].start <= z < region.box[0].stop:
-                        labels[(*region.box[1:], layer)][region.mask[z - region.corner[0]]] = value
+                        labels[:, :, layer][region.box[1:]][region.mask[z - region.corner[0]]] = value
             yield labels
 
-    _write_nrrd(path, image, len(layers), np.dtype(np.uint8), slices(), fields, zlib.Z_DEFAULT_STRATEGY)
+    _write_nrrd(path, image, len(layers), np.dtype(np.uint8), slices(), fields)
 
 
 def _write_nrrd(
-    path: AnyPath,
-    grid: Image,
-    layers: int,
-    dtype: np.dtype,
-    slices: Iterable[Array],
-    fields: Mapping[str, str],
-    strategy: int,
+    path: AnyPath, grid: Image, layers: int, dtype: np.dtype, slices: Iterable[Array], fields: Mapping[str, str]
 ) -> None:
     """`slices` are `[y, x, layer]` arrays."""
     *steps, origin = (f"({','.join(map(repr, column))})" for column in grid.affine[:3].T.astype(float).tolist())
@@ -132,7 +123,7 @@ def _write_nrrd(
         f"space origin: {origin}",
         *(f"{key}:=" + " ".join(value.replace("\\", "\\\\").splitlines()) for key, value in fields.items()),
     ]
-    compressor = zlib.compressobj(1, wbits=_GZIP, strategy=strategy)
+    compressor = zlib.compressobj(1, wbits=_GZIP)
     with atomic_file(path, overwrite=True) as target, target.open("wb") as file:
         file.write("\n".join([*lines, "", ""]).encode(errors="replace"))
         for values in slices:

@@ -17,7 +17,7 @@ from breastcad.io.header import SeriesChoice, SeriesChoiceError
 Run = list[Stack]
 """Stacks that repeat one acquisition, in time order: together they are the phases of a study."""
 
-_SAME_TIMING = 0.05
+_SAME_TIMING = 0.1
 _SAME_PLANE = 0.2
 
 

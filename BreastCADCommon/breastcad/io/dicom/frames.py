@@ -9,6 +9,7 @@ import numpy as np
 import pydicom
 from pydicom.pixels.utils import get_expected_length
 
+from breastcad.errors import InputError
 from breastcad.image import Array
 from breastcad.io.checks import damaged, decoding, require_within_limits
 from breastcad.io.dicom.tags import Tags
@@ -55,28 +56,34 @@ class Frame:
 
 
 def read_frames(path: Path) -> list[Frame]:
-    """The headers of a file's frames: none if it has no pixels, as a report or a DICOMDIR has not."""
+    """The headers of a file's frames: none if it is not meant to hold an image, as a report or a DICOMDIR is not."""
     with decoding(path), path.open("rb") as file:
         dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True)
-        if not (dataset.get("Rows") and dataset.get("Columns")):
-            return []
-        count = int(dataset.get("NumberOfFrames") or 1)
-        require_within_limits(path, dataset.Columns, dataset.Rows, count)
-        if not _has_pixels(dataset, file, path):
-            return []
+        count = _frame_count(dataset)
+        require_within_limits(path, dataset.get("Columns") or 0, dataset.get("Rows") or 0, count)
+        if not (dataset.get("Columns") and dataset.get("Rows") and _has_pixels(dataset, file, path)):
+            sop_class = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
+            if sop_class and "Image Storage" not in sop_class.name:
+                return []
+            raise no_pixels(path)
         if count > MAX_FRAMES:
             raise damaged(path)
-        shared = _macros(dataset, "SharedFunctionalGroupsSequence", 0)
-        return [
-            Frame(
-                path,
-                index,
-                count,
-                Tags(*_macros(dataset, "PerFrameFunctionalGroupsSequence", index), *shared, dataset),
-                dataset,
-            )
-            for index in range(count)
-        ]
+        return frames_of(path, dataset)
+
+
+def frames_of(path: Path, dataset: Any) -> list[Frame]:
+    count = _frame_count(dataset)
+    shared = _macros(dataset, "SharedFunctionalGroupsSequence", 0)
+    own = [_macros(dataset, "PerFrameFunctionalGroupsSequence", index) for index in range(count)]
+    return [Frame(path, index, count, Tags(*own[index], *shared, dataset), dataset) for index in range(count)]
+
+
+def _frame_count(dataset: Any) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def no_pixels(path: Path) -> InputError:
+    return InputError(f"{path} holds no pixel data; give an image, or export it again if it was truncated.")
 
 
 def _has_pixels(dataset: Any, file: Any, path: Path) -> bool:

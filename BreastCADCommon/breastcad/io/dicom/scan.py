@@ -1,5 +1,6 @@
 """DICOM files as the phases of a study: headers through pydicom, pixels through SimpleITK, as Slicer reads them."""
 
+import filecmp
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -7,16 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from breastcad.errors import InputError
-from breastcad.image import UNKNOWN_SPACING, Array, Image
+from breastcad.image import UNKNOWN_SPACING, Image
 from breastcad.io.checks import decoding
 from breastcad.io.dicom import mammography
 from breastcad.io.dicom.choice import choose
 from breastcad.io.dicom.clocks import phase_times
-from breastcad.io.dicom.frames import SEGMENTATION_CLASSES, Frame, read_frames
+from breastcad.io.dicom.frames import SEGMENTATION_CLASSES, Frame, no_pixels, read_frames
+from breastcad.io.dicom.pixels import read_pixels
 from breastcad.io.dicom.stacks import positions, stacks_of
 from breastcad.io.header import Header, Scan
-from breastcad.io.itk import read_array
-from breastcad.io.pictures import to_grey
 
 Phase = Sequence[Frame]
 
@@ -47,8 +47,7 @@ def open_dicom(inputs: Sequence[tuple[Path, Sequence[Path]]], series: str | None
 
     def load() -> list[Image]:
         with decoding(inputs[0][0]):
-            decoded: dict[Path, Array] = {}
-            return [header.image(_pixels(phase, decoded)) for header, phase in zip(headers, phases, strict=True)]
+            return [header.image(array) for header, array in zip(headers, read_pixels(phases), strict=True)]
 
     return Scan(header, (*phases[0][0].size, sum(map(len, phases))), load)
 
@@ -59,7 +58,7 @@ def _image_frames(path: Path, files: Sequence[Path]) -> list[Frame]:
     if frames and not images:
         raise InputError(f"{path} is a DICOM segmentation; give it as the mask, beside the image that it outlines.")
     if not images:
-        raise InputError(f"{path} holds no pixel data; give an image, or export it again if it was cut short.")
+        raise no_pixels(path)
     return images
 
 
@@ -71,13 +70,14 @@ def _are_slices(groups: Sequence[tuple[Path, Sequence[Frame]]]) -> bool:
 
 
 def _without_copies(frames: Sequence[Frame]) -> list[Frame]:
-    """Some anonymisers give all files one UID, so a copy must match in more than that."""
-    keywords = ("SOPInstanceUID", "SeriesInstanceUID", "InstanceNumber", "ImagePositionPatient", "AcquisitionTime")
-    distinct: dict[object, Frame] = {}
-    for frame in frames:
-        identity = (frame.index, frame.path.stat().st_size, *map(frame.tags.words, keywords))
-        distinct.setdefault(identity if frame.tags.word("SOPInstanceUID") else frame, frame)
-    return list(distinct.values())
+    """Some anonymisers give all files one UID, so a copy must have the same bytes too."""
+    originals: dict[tuple[int, str], Frame] = {}
+
+    def is_copy(frame: Frame) -> bool:
+        original = originals.setdefault((frame.index, frame.tags.word("SOPInstanceUID")), frame)
+        return original is not frame and filecmp.cmp(original.path, frame.path, shallow=False)
+
+    return [frame for frame in frames if not is_copy(frame)]
 
 
 def _header(phase: Phase) -> Header:
@@ -95,29 +95,3 @@ def _header(phase: Phase) -> Header:
         source = UNKNOWN_SPACING
     raw = mammography.raw_mammogram(tags, first.path)
     return Header(affine, source, points is not None, mammography.side(tags), mammography.view(tags), raw)
-
-
-def _pixels(phase: Phase, decoded: dict[Path, Array]) -> Array:
-    """`decoded` keeps multi-frame files, which several phases share."""
-    first = phase[0]
-    if [(frame.path, frame.index) for frame in phase] == [(first.path, index) for index in range(first.count)]:
-        return _decode(first)
-    volume = None
-    for index, frame in enumerate(phase):
-        if frame.count > 1 and frame.path not in decoded:
-            decoded[frame.path] = _decode(frame)
-        pixels = decoded[frame.path][frame.index] if frame.count > 1 else _decode(frame)[0]
-        if volume is None:
-            volume = np.empty((len(phase), *pixels.shape), pixels.dtype)
-        elif not np.can_cast(pixels.dtype, volume.dtype):  # Each slice may have a rescale slope of its own.
-            volume = volume.astype(np.result_type(volume, pixels))
-        volume[index] = pixels
-    assert volume is not None
-    return volume
-
-
-def _decode(frame: Frame) -> Array:
-    """All the frames of a file, rescaled, and inverted if they are MONOCHROME1."""
-    columns, rows = frame.size
-    array = read_array(frame.path, "GDCMImageIO").reshape(frame.count, rows, columns, -1)
-    return array[..., 0] if array.shape[-1] == 1 else to_grey(array)

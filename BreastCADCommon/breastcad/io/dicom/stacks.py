@@ -19,9 +19,10 @@ SAME_POSITION_MM = 0.05
 SAME_DIRECTION = 0.01
 
 _GE_IMAGE_TYPE = 0x0043102F
+_DYNAMIC = r"DYN\w*|DCE|VIBRANT|THRIVE|VIBE|FL3D"
 _NOT_DYNAMIC = {  # What ImageType or the series' description calls images that are no DCE phase.
     "scout": (r"LOCALIZER", r"LOC|LOCALI[SZ]ER|SCOUT|SURVEY|CALIBRATION"),
-    "subtraction": (r"SUB|SUBTRACT\w*", r"SUB|SUBTRA\w*"),
+    "subtraction": (r"SUB|SUBTRACT\w*", r"SUB\d*|SUBTRA\w*"),
     "projection": (r"\w*MIP\w*|PROJECTION IMAGE|SCREEN SAVE", r"MIP"),
     "phase image": (r"P|PHASE|PHASE MAP|REAL|IMAGINARY", None),
     "diffusion": (r"DIFFUSION|ADC", r"DWI|ADC|DIFF\w*"),
@@ -48,6 +49,8 @@ class Stack:
             return "raw" if is_raw(tags) else ""
         types = image_type(self.first)[2:]
         words = re.findall(r"[A-Z0-9]+", tags.word("SeriesDescription"))
+        if _any_is(_DYNAMIC, words):  # Then "T2" is a time point.
+            words = [word for word in words if word != "T2"]
         for kind, (in_type, in_description) in _NOT_DYNAMIC.items():
             if _any_is(in_type, types) or (in_description and _any_is(in_description, words)):
                 return kind
@@ -82,7 +85,8 @@ class Stack:
         for place in places:
             _require_one_per_phase(place, self.phase_count, when)
         phases = list(zip(*places, strict=True))
-        _require_even_steps(phases[0])
+        for phase in phases:
+            _require_even_steps(phase)
         return phases
 
 
