@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from breastcad.image import Point, Side
+from breastcad.image import Point, Region, Side, Study
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class Source:
     mask: Path | None = None
     segment: str | None = None
     """Which segment of `mask`, when it holds several."""
+    phases: tuple[int, ...] | None = None
+    correct_motion: bool = False
+    """These two pass into the `Request`."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,24 @@ class Case:
     """Every cell of the row as text, under its lower-case header."""
 
     @property
+    def simulated(self) -> bool:
+        """Whether the row says that it is a phantom, as those of `breastcad simulate` do."""
+        return self.columns.get("simulated", "").lower() == "true"
+
+    @property
     def lesion_key(self) -> tuple[str, ...]:
         """Equal for the views of one lesion."""
         return (self.patient, self.source.side or "", self.lesion) if self.lesion else (str(self.row),)
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedCase:
+    """A phantom with its truth, from which a row is written. A modality's `phantom.labelled_cases` yields these."""
+
+    patient: int
+    """Counted from 1. A patient's several cases are views of one lesion."""
+    study: Study
+    malignant: bool
+    click: Point | None = None
+    """None leaves the lesion to be found."""
+    reference: Region | None = None

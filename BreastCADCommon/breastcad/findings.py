@@ -129,6 +129,8 @@ class Analysis:
     """Once scored, the most suspicious comes first."""
     shown: Image
     """The image that the findings are best seen on, on the study's grid: for MRI, the scored phase."""
+    shown_phase: int = 0
+    """Which of the study's phases that is."""
     breast: Region | None = None
     maps: tuple[LabelMap, ...] = ()
     notes: tuple[str, ...] = ()

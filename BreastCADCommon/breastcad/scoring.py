@@ -1,6 +1,6 @@
 """From a study to ranked, scored findings, and the fusion of several views."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
@@ -73,3 +73,17 @@ class Result:
 
     def fused_score(self, finding: Finding) -> float | None:
         return fuse((each.score.value for each in self.views_of(finding) if each.score), self.fusion)
+
+
+def analyse_views(
+    modality: Modality[S], views: Sequence[tuple[Study, Request]], model: Model[S], fusion: Fusion = "mean"
+) -> Result:
+    """Analyse one study, or several views in which the first click or outline of each is one lesion, and so on."""
+    analyses = [modality.measure(study, request, model.method.settings) for study, request in views]
+    if len(analyses) > 1:
+        analyses = [replace(analysis, findings=_named_in_order(analysis.findings)) for analysis in analyses]
+    return Result(modality, model, tuple(score_analysis(analysis, model) for analysis in analyses), fusion)
+
+
+def _named_in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(replace(finding, lesion=f"Lesion {number}") for number, finding in enumerate(findings, start=1))

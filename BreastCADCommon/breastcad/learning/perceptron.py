@@ -58,7 +58,7 @@ def _descend(network: Perceptron, training: Labelled, validation: Labelled) -> P
 def _step(network: Perceptron, training: Labelled, damping: float) -> tuple[Perceptron, float]:
     """One Gauss-Newton step, damped more and more until it lowers the training error."""
     values, malignant = training
-    derivatives, errors = jacobian(network, values), malignant - probability(network(values))
+    derivatives, errors = jacobian(network, values), np.subtract(malignant, probability(network(values)))
     curvature, gradient = derivatives.T @ derivatives, errors @ derivatives
     while damping <= MAX_DAMPING:
         trial = moved(network, np.linalg.solve(curvature + damping * np.eye(len(gradient)), gradient))

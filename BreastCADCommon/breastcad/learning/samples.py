@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from breastcad.image import Array, Mask
 
 
@@ -36,6 +38,11 @@ class Samples:
         columns = [self.names.index(name) for name in names]
         groups = tuple(self.groups[column] for column in columns)
         return replace(self, names=tuple(names), groups=groups, values=self.values[:, columns])
+
+    @property
+    def complete(self) -> Mask:
+        """The rows in which every feature was measured."""
+        return np.asarray(np.isfinite(self.values).all(axis=1))
 
     @property
     def rarer_class_patients(self) -> int:

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from breastcad.image import Array, Mask
 from breastcad.learning.inner import Fitter, held_out_log_odds, inner_folds
 from breastcad.learning.samples import Samples
-from breastcad.learning.statistics import auc
+from breastcad.learning.statistics import plain_auc
 
 RELIEFF_NEIGHBOURS = 10
 RELIEFF_KEEPS = 8
@@ -73,7 +73,7 @@ def _best_subset(
     samples: Samples, subsets: list[tuple[str, ...]], fit: Fitter, seed: int
 ) -> tuple[tuple[str, ...], float]:
     folds = inner_folds(samples, seed)
-    areas = [auc(samples.malignant, held_out_log_odds(fit, samples.select(each), folds)).value for each in subsets]
+    areas = [plain_auc(samples.malignant, held_out_log_odds(fit, samples.select(each), folds)) for each in subsets]
     return subsets[np.argmax(areas)], max(areas)
 
 

@@ -11,7 +11,7 @@ from breastcad.learning.decisions import Kernel
 from breastcad.learning.inner import held_out_log_odds, inner_folds
 from breastcad.learning.linear import fit_logistic
 from breastcad.learning.samples import Samples
-from breastcad.learning.statistics import auc
+from breastcad.learning.statistics import plain_auc
 
 COSTS = (0.3, 1.0, 3.0, 10.0)
 NARROWNESSES = (0.1, 0.3, 1.0)
@@ -32,7 +32,7 @@ def fit_svm(samples: Samples, seed: int) -> Kernel:
     folds = inner_folds(samples, seed)
     fitters = [partial(fit_plain_svm, cost=cost, narrowness=value) for cost, value in product(COSTS, NARROWNESSES)]
     trials = [(fit, held_out_log_odds(fit, samples, folds)) for fit in fitters]
-    fit, margins = max(trials, key=lambda trial: auc(samples.malignant, trial[1]).value)
+    fit, margins = max(trials, key=lambda trial: plain_auc(samples.malignant, trial[1]))
     platt = fit_logistic(margins[:, None], samples.malignant, CALIBRATION_PENALTY)
     # A negative slope means that nothing was learned, not that the machine should be read backwards.
     slope, machine = max(float(platt.weights[0]), 0.0), fit(samples.values, samples.malignant)

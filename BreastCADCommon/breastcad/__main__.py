@@ -1,0 +1,3 @@
+from breastcad.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Work on many cases: `batch.run_batch`, `training.train` and `evaluation.evaluate`."""

@@ -1,0 +1,73 @@
+"""What each feature says by itself. These tables describe the whole cohort, and choose nothing."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from breastcad.cohort.table import FindingTable
+from breastcad.cohort.validation import Validation
+from breastcad.image import Array
+from breastcad.learning.selection import relieff_weights
+from breastcad.learning.statistics import Estimate, auc
+from breastcad.modality import AnyModality
+
+
+@dataclass(frozen=True)
+class FeatureSummary:
+    name: str
+    group: str
+    benign_median: float
+    malignant_median: float
+    auc: Estimate
+    """Below 0.5 when malignant lesions have the lower values."""
+    auc_by_view: dict[str, float]
+    relieff_weight: float
+    selected: float
+    """The share of test findings that were scored by a classifier that had chosen it."""
+
+
+@dataclass(frozen=True)
+class FeatureTables:
+    features: list[FeatureSummary]
+    spearman: list[list[float]]
+    """In the order of `features`."""
+
+
+def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTables | None:
+    """None unless both classes were measured."""
+    names = validation.method.recipe.features
+    table = FindingTable.of(
+        modality, validation.cases, [validation.observations[case.row] for case in validation.cases]
+    )
+    samples = table.samples.select(names).take(table.measured(names))
+    if not samples.rarer_class_patients:
+        return None
+    views = {view: samples.take(samples.views == view) for view in sorted(set(samples.views.tolist()) - {""})}
+    chosen = Counter(name for outcome in validation.outcomes for name in outcome.chosen)
+    weights = relieff_weights(samples.values, samples.malignant)
+    features = [
+        FeatureSummary(
+            name=name,
+            group=samples.groups[column],
+            benign_median=float(np.median(samples.values[~samples.malignant, column])),
+            malignant_median=float(np.median(samples.values[samples.malignant, column])),
+            auc=auc(samples.malignant, samples.values[:, column], samples.patients),
+            auc_by_view={
+                view: auc(part.malignant, part.values[:, column]).value
+                for view, part in views.items()
+                if part.rarer_class_patients
+            },
+            relieff_weight=float(weights[column]),
+            selected=chosen[name] / len(validation.outcomes),
+        )
+        for column, name in enumerate(names)
+    ]
+    return FeatureTables(features, _spearman(samples.values).tolist())
+
+
+def _spearman(values: Array) -> Array:
+    """A constant feature correlates with nothing."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.nan_to_num(np.atleast_2d(np.corrcoef(stats.rankdata(values, axis=0), rowvar=False)))

@@ -1,0 +1,70 @@
+"""Finished work on disk, so that a killed run resumes where it stopped."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from breastcad import __version__
+from breastcad.cases import Source
+from breastcad.io import atomic_file
+from breastcad.modality import AnyModality
+from breastcad.model_file import to_json
+
+PROGRESS_SUFFIX = ".breastcad-progress"
+_HEADERS_WITH_A_DATA_FILE = (".nhdr", ".mhd", ".hdr")
+
+
+@dataclass(frozen=True)
+class Journal:
+    """A folder of entries, each named by a digest of all that went into it, so that no stale one can be found."""
+
+    folder: Path
+
+    @classmethod
+    def inside(cls, output_folder: Path) -> "Journal":
+        return cls(output_folder.absolute() / PROGRESS_SUFFIX)
+
+    @classmethod
+    def beside(cls, output_file: Path) -> "Journal":
+        return cls(output_file.absolute().with_name(f".{output_file.name}{PROGRESS_SUFFIX}"))
+
+    def entry(self, *inputs: object) -> Path:
+        return self.folder / digest(*inputs)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def write_entry(entry: Path, content: object) -> None:
+    with atomic_file(entry, overwrite=True) as temporary:
+        temporary.write_bytes(to_json(content))
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(to_json(values)).hexdigest()[:32]
+
+
+def definitions_digest(modality: AnyModality, *settings: object) -> str:
+    """Changes with the settings, and with any definition behind a measurement."""
+    return digest(__version__, modality.name, modality.features, modality.outliners, settings)
+
+
+def source_digest(source: Source, *more_files: Path | None) -> str:
+    """Changes with anything that the user says of a study, and with any byte of its files."""
+    contents = []
+    for file in _files(path for path in (*source.images, source.mask, *more_files) if path):
+        with file.open("rb") as stream:
+            contents.append((file, hashlib.file_digest(stream, "sha256").hexdigest()))
+    return digest(source, contents)
+
+
+def _files(paths: Iterable[Path]) -> Iterable[Path]:
+    for path in paths:
+        if path.is_dir():
+            yield from sorted(file for file in path.rglob("*") if file.is_file() and PROGRESS_SUFFIX not in str(file))
+        elif path.suffix.lower() in _HEADERS_WITH_A_DATA_FILE and path.exists():
+            yield from sorted(file for file in path.parent.iterdir() if file.name.startswith(f"{path.stem}."))
+        elif path.exists():
+            yield path

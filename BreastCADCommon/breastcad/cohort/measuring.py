@@ -1,0 +1,140 @@
+"""Measuring every case of a cohort, and teaching an outliner from some of them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from itertools import compress
+from pathlib import Path
+from typing import Generic
+
+import msgspec
+import numpy as np
+
+from breastcad.cases import Case
+from breastcad.cohort.failure import describe_failure
+from breastcad.cohort.journal import Journal, definitions_digest, source_digest, write_entry
+from breastcad.cohort.observation import Observation, observe
+from breastcad.cohort.workers import CRASHED, Workers
+from breastcad.errors import InputError
+from breastcad.findings import Request
+from breastcad.image import Array, Mask, Study
+from breastcad.io import atomic_file, read_request, read_study
+from breastcad.method import Method, S
+from breastcad.modality import AnyModality, Modality
+from breastcad.model_file import load_model
+
+FEWEST_PATIENTS_FOR_AN_OUTLINER = 50
+
+
+def open_case(case: Case) -> tuple[Study, Request]:
+    study = read_study(case.source)
+    return study, replace(read_request(case.source, study), detail=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort(Generic[S]):
+    """Labelled cases, with the means to work on them."""
+
+    modality: Modality[S]
+    cases: Sequence[Case]
+    journal: Journal
+    workers: Workers
+
+    @cached_property
+    def patients(self) -> Array:
+        return np.array([case.patient for case in self.cases])
+
+    @cached_property
+    def malignant(self) -> Mask:
+        return np.array([bool(case.truth.malignant) for case in self.cases])
+
+    def measure(self, settings: Sequence[S]) -> list[list[Observation]]:
+        """For each of the settings, an observation of each case. An image is read once, and equal settings run once."""
+        keys = [definitions_digest(self.modality, each) for each in settings]
+        distinct = dict(zip(keys, settings, strict=True))
+        studies = defaultdict(list)
+        for case in self.cases:
+            studies[case.patient, case.source].append(case)
+        work = partial(_measure, self.modality, distinct, self.journal)
+        measured = self.workers.map(work, list(studies.values()), "Measuring", partial(_failed, distinct, CRASHED))
+        by_row: dict[str, dict[int, Observation]] = defaultdict(dict)
+        for by_key, cases in zip(measured, studies.values(), strict=True):
+            for key, observations in by_key.items():
+                by_row[key].update(zip((case.row for case in cases), observations, strict=True))
+        return [[by_row[key][case.row] for case in self.cases] for key in keys]
+
+    def fit_outliners(self, method: Method[S], teachers: Sequence[Mask]) -> list[S] | None:
+        """The method's settings with its outliner fitted to each set of cases.
+
+        None if the outliner does not learn, or if the table has too few true outlines to teach it.
+        """
+        training = self.modality.outliner_training
+        outlined = np.array([bool(case.truth.box or case.truth.reference_mask) for case in self.cases])
+        if not training or method.settings.outliner not in training.outliners:
+            return None
+        if len(set(self.patients[outlined].tolist())) < FEWEST_PATIENTS_FOR_AN_OUTLINER:
+            return None
+        key = definitions_digest(self.modality, method.settings)
+        work = partial(_write_examples, self.modality, method.settings, key, self.journal)
+        files = list(self.workers.map(work, self.cases, "Studying outlines", lambda case: None))
+        lessons = [[file for file in compress(files, cases) if file] for cases in teachers]
+        if not all(lessons):
+            return None
+        return list(
+            self.workers.map(partial(_fit_outliner, self.modality, method.settings), lessons, "Fitting outliners")
+        )
+
+    def ready_settings(self, method: Method[S]) -> S:
+        """The method's settings, with the shipped outliner if its own is one that learns."""
+        training = self.modality.outliner_training
+        if not training or method.settings.outliner not in training.outliners:
+            return method.settings
+        shipped = next(each for each in self.modality.methods if each.settings.outliner == method.settings.outliner)
+        return load_model(self.modality, shipped.name).method.settings
+
+
+def _measure(
+    modality: AnyModality, settings: Mapping[str, object], journal: Journal, cases: Sequence[Case]
+) -> dict[str, list[Observation]]:
+    opened = cache(partial(open_case, cases[0]))
+    try:
+        inputs = source_digest(cases[0].source, *(case.truth.reference_mask for case in cases))
+        entries = {key: journal.entry("observations", key, inputs, [case.truth for case in cases]) for key in settings}
+        for key, entry in entries.items():
+            if not entry.exists():
+                study, request = opened()
+                observations = observe(modality, modality.measure(study, request, settings[key]), request, cases)
+                write_entry(entry, observations)
+        return {key: msgspec.json.decode(entry.read_bytes(), type=list[Observation]) for key, entry in entries.items()}
+    except Exception as error:
+        return _failed(settings, describe_failure(error), cases)
+
+
+def _failed(settings: Mapping[str, object], problem: str, cases: Sequence[Case]) -> dict[str, list[Observation]]:
+    return {key: [Observation.failure(problem)] * len(cases) for key in settings}
+
+
+def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journal, case: Case) -> Path | None:
+    assert modality.outliner_training
+    try:
+        entry = journal.entry("examples", key, source_digest(case.source, case.truth.reference_mask), case.truth)
+        if not entry.exists():
+            examples = modality.outliner_training.examples(*open_case(case), case.truth, settings)
+            if examples is None:
+                return None
+            with atomic_file(entry, overwrite=True) as temporary, temporary.open("wb") as stream:
+                np.savez(stream, allow_pickle=False, **examples)
+    except (InputError, OSError):
+        # Measuring meets the same fault, and lists the case with it.
+        return None
+    return entry
+
+
+def _fit_outliner(modality: Modality[S], settings: S, files: Sequence[Path]) -> S:
+    assert modality.outliner_training
+    examples = []
+    for file in files:
+        with np.load(file) as arrays:
+            examples.append(dict(arrays))
+    return modality.outliner_training.fit(examples, settings)

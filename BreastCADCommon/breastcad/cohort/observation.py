@@ -1,0 +1,128 @@
+"""One case, measured and set against what is known of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from breastcad.cases import Case, Truth
+from breastcad.findings import Analysis, Finding, Request
+from breastcad.image import Image, Point, Region
+from breastcad.io import read_mask
+from breastcad.learning.statistics import Overlap, box_iou, overlap, region_box
+from breastcad.modality import AnyModality
+
+SMALLEST_SHARED_PART = 0.25
+"""Of a finding or of the reference, whichever is smaller. A vessel that only touches a lesion is not the lesion."""
+POSITION_TOLERANCE_MM = 5.0
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """A finding without its pixels. One with no `values` stands for a lesion that was missed, or a failed case."""
+
+    marked: bool
+    """Whether this is the lesion that the case's label speaks of, rather than something else that a search found."""
+    values: tuple[float | None, ...] = ()
+    """One for each of the modality's features."""
+    problem: str = ""
+    index: int | None = None
+    """Its place among the analysis's findings, before they are ranked."""
+    confidence: float = 1.0
+    centroid: Point | None = None
+    box_iou: float | None = None
+    overlap: Overlap | None = None
+    sizes: tuple[float, float] | None = None
+    """The area or volume of the outline and of the reference, in mm2 or mm3."""
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    findings: tuple[Observed, ...]
+    view: str = ""
+    searched: bool = False
+    failed: bool = False
+
+    @classmethod
+    def failure(cls, problem: str) -> "Observation":
+        return cls((Observed(marked=True, problem=problem),), failed=True)
+
+
+def observe(modality: AnyModality, analysis: Analysis, request: Request, cases: Sequence[Case]) -> list[Observation]:
+    """An observation for each of the rows that share a study. Findings that no row marks go to the first row."""
+    image, view = analysis.study.image, analysis.study.view or ""
+    references = [read_reference(case, image) for case in cases]
+    marks = [
+        _marked(analysis.findings, image, case.truth, reference) if request.searches else [0]
+        for case, reference in zip(cases, references, strict=True)
+    ]
+    if request.searches and any(case.truth.malignant and not _is_located(case.truth) for case in cases):
+        problem = "It is malignant, but nothing says where; give its lesion_x, lesion_y, lesion_z or reference_mask."
+        return [Observation.failure(problem)] * len(cases)
+
+    observed = [_observed(modality, finding, index) for index, finding in enumerate(analysis.findings)]
+    unmarked = [each for each in observed if not any(each.index in indices for indices in marks)]
+    observations: list[Observation] = []
+    for case, reference, indices in zip(cases, references, marks, strict=True):
+        own = [_compared(observed[at], analysis.findings[at].region, image, case.truth, reference) for at in indices]
+        if not own and _is_located(case.truth):
+            own = [Observed(marked=True, problem="The search missed the lesion.")]
+        observations.append(Observation((*own, *(() if observations else unmarked)), view, request.searches))
+    return observations
+
+
+def read_reference(case: Case, image: Image) -> Region | None:
+    path = case.truth.reference_mask
+    return read_mask(path, image, source=case.source) if path else None
+
+
+def _is_located(truth: Truth) -> bool:
+    return truth.position is not None or truth.reference_mask is not None
+
+
+def _marked(findings: Sequence[Finding], image: Image, truth: Truth, reference: Region | None) -> list[int]:
+    """Which findings are the true lesion."""
+    regions = {index: finding.region for index, finding in enumerate(findings) if finding.region.voxel_count}
+    if reference:
+        return [
+            index
+            for index, region in regions.items()
+            if region.overlap(reference)
+            >= SMALLEST_SHARED_PART * max(min(region.voxel_count, reference.voxel_count), 1)
+        ]
+    if truth.position is None:
+        return []
+    image.require_inside(truth.position)
+    distances = {index: _distance_mm(truth.position, region, image) for index, region in regions.items()}
+    return sorted((index for index in regions if distances[index] <= POSITION_TOLERANCE_MM), key=distances.__getitem__)[
+        :1
+    ]
+
+
+def _distance_mm(point: Point, region: Region, image: Image) -> float:
+    """A point may lie in the hole of a ring, but not outside a finding's box."""
+    if not all(part.start - 1 <= value <= part.stop for part, value in zip(region.box, point[::-1], strict=True)):
+        return np.inf
+    offsets = (np.argwhere(region.mask) + region.corner)[:, ::-1] - point
+    return float(np.linalg.norm(offsets * image.spacing_mm, axis=1).min())
+
+
+def _observed(modality: AnyModality, finding: Finding, index: int) -> Observed:
+    values = tuple(finding.features.get(feature.name) for feature in modality.features)
+    return Observed(
+        marked=False,
+        values=tuple(None if value is None else float(value) for value in values) if finding.features else (),
+        problem=finding.problem,
+        index=index,
+        confidence=float(finding.confidence),
+        centroid=finding.region.centroid if finding.region.voxel_count else None,
+    )
+
+
+def _compared(observed: Observed, region: Region, image: Image, truth: Truth, reference: Region | None) -> Observed:
+    observed = replace(observed, marked=True, box_iou=box_iou(region_box(region), truth.box) if truth.box else None)
+    if not reference:
+        return observed
+    unit = image.voxel_volume_mm3 / (image.spacing_mm[2] if image.size[2] == 1 else 1)
+    sizes = (region.voxel_count * unit, reference.voxel_count * unit)
+    return replace(observed, overlap=overlap(region, reference), sizes=sizes)

@@ -1,0 +1,147 @@
+"""Spreading work over processes or a Dask cluster, with the same results as in one process."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from breastcad.errors import InputError
+from breastcad.learning.folds import Mapper
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+TASKS_PER_WORKER = 8
+PROGRESS_LINE = "{desc}: {n} of {total}, {remaining} left"
+CRASHED = "The process working on it died; the file may be damaged, or memory may have run out."
+
+
+class _ProgressLines(tqdm):
+    """For logs and panels, which cannot redraw a bar."""
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            print(self, file=sys.stderr, flush=True)
+
+
+class Workers:
+    """Runs work in this process by default, in `jobs` child processes, or on the Dask scheduler at `scheduler`."""
+
+    def __init__(self, jobs: int | None = None, scheduler: str | None = None, *, show_progress: bool = False) -> None:
+        if jobs is not None and jobs < 1:
+            raise InputError(f"The number of jobs must be at least 1, not {jobs}.")
+        self._jobs, self._show_progress = jobs or 1, show_progress
+        self._executor: Executor | None = None
+        self._client: Any = None
+        self._crashes: tuple[type[Exception], ...] = (BrokenProcessPool,)
+        if scheduler:
+            self._connect(scheduler)
+        elif jobs:
+            self._executor = self._new_pool()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._client:
+            self._client.close()
+        elif self._executor:
+            self._executor.shutdown(cancel_futures=True)
+
+    def map(
+        self, work: Callable[[T], R], items: Sequence[T], step: str, if_crashed: Callable[[T], R] | None = None
+    ) -> Iterator[R]:
+        """`work` of each item, in order. An item that kills its process gives `if_crashed` of it instead."""
+        task = partial(_on_one_thread, work)
+        results = self._spread(task, items, if_crashed) if self._executor else map(task, items)
+        if not self._show_progress:
+            return results
+        bar = tqdm if sys.stderr.isatty() else partial(_ProgressLines, bar_format=PROGRESS_LINE, mininterval=1)
+        return iter(bar(results, step, len(items), leave=False, delay=1))
+
+    def mapper(self, step: str) -> Mapper:
+        return partial(self.map, step=step)
+
+    def _spread(self, task: Callable[[T], R], items: Iterable[T], if_crashed: Callable[[T], R] | None) -> Iterator[R]:
+        waiting = iter(items)
+        running: deque[tuple[T, Future[R]]] = deque()
+        while True:
+            # Only a few items are under way at a time, so that memory does not grow with the cohort.
+            room = TASKS_PER_WORKER * self._jobs - len(running)
+            running.extend((item, self._submit(task, item)) for item in islice(waiting, room))
+            if not running:
+                return
+            item, future = running.popleft()
+            try:
+                yield future.result()
+            except self._crashes:
+                # A crash takes innocent items with it, so each runs again by itself.
+                for suspect in [item, *(other for other, _ in running)]:
+                    yield self._run_alone(task, suspect, if_crashed)
+                running.clear()
+
+    def _run_alone(self, task: Callable[[T], R], item: T, if_crashed: Callable[[T], R] | None) -> R:
+        try:
+            return self._submit(task, item).result()
+        except self._crashes:
+            if if_crashed is None:
+                raise InputError("A worker process died; memory may have run out, so try fewer jobs.") from None
+            return if_crashed(item)
+
+    def _submit(self, task: Callable[[T], R], item: T) -> Future[R]:
+        assert self._executor
+        try:
+            return self._executor.submit(task, item)
+        except BrokenProcessPool:
+            self._executor = self._new_pool()
+            return self._executor.submit(task, item)
+
+    def _new_pool(self) -> Executor:
+        return ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _exit_with_parent)
+
+    def _connect(self, address: str) -> None:
+        try:
+            from distributed import Client, KilledWorker
+
+            client = Client(address, set_as_default=False)
+        except ImportError:
+            raise InputError('A scheduler needs Dask; install BreastCAD with its "dask" extra.') from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address} ({error}).") from None
+        self._client, self._executor, self._crashes = client, client.get_executor(pure=False), (KilledWorker,)
+        self._jobs = max(sum(client.nthreads().values()), 1)
+
+
+def _on_one_thread(work: Callable[[Any], R], item: object) -> R:
+    _limit_threads()
+    return work(item)
+
+
+@cache
+def _limit_threads() -> None:
+    """Jobs would fight over the cores, and sums split over threads can round differently."""
+    import SimpleITK
+
+    threadpool_limits(1)
+    SimpleITK.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+
+
+def _exit_with_parent() -> None:
+    """A pool's processes would otherwise wait for work for ever once their parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
