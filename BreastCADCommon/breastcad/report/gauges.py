@@ -1,4 +1,4 @@
-"""Small SVG graphics of a score and its reasons. They use no style sheet or text, so Qt draws them as a browser does."""
+"""Small SVG graphics of a score and its reasons. They use no style sheet or text, so Qt can draw them too."""
 
 from breastcad.findings import GroupRating, Score
 from breastcad.report.palette import NOT_SUSPICIOUS, SUSPICIOUS, Colour, to_hex

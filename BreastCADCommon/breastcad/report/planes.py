@@ -73,6 +73,8 @@ class Viewport:
     plane: Plane
     box: Box
     """One voxel thick for a slice; thicker for a maximum-intensity projection."""
+    field_mm: float
+    """How much the frame spans."""
 
     @property
     def counts(self) -> Array:
@@ -81,7 +83,7 @@ class Viewport:
 
     @property
     def units_per_mm(self) -> float:
-        return float(FRAME / (self.counts * self._spacing_mm).max())
+        return FRAME / self.field_mm
 
     @property
     def extent(self) -> Array:

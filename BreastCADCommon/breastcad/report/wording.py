@@ -1,14 +1,17 @@
 """How scores and measurements are put into words, in reports and panels alike."""
 
-import math
+from collections.abc import Callable
 
 from breastcad.findings import Finding, Score
 from breastcad.image import Study
 
-DISCLAIMER = "BreastCAD is for research. It is not a medical device, and must not guide a patient's care."
 SCORE_MEANING = (
     "A score runs from 0 to 1 and says how much a finding resembles the model's malignant training cases."
     " It is neither a patient's chance of cancer nor a BI-RADS category."
+)
+SHAPE_SCORE_MEANING = (
+    "A shape score runs from 0 to 1 and says how much a finding resembles the simulated lesions that the model learned"
+    " from. It has not been tested on patients, and says nothing of a patient's chance of cancer."
 )
 RANGE_MEANING = "Its range is how far it moves with another plausible outline and another training sample."
 RATING_MEANING = (
@@ -19,6 +22,12 @@ RATING_MEANING = (
 
 _SIDES = {"L": "Left", "R": "Right"}
 _ORIGINS = {"click": "Outlined from a click", "outline": "Outline given by the user", "search": "Found by the search"}
+_BRIEFLY: dict[str, Callable[[float | str], str]] = {
+    "diameter_mm": lambda length: value_text(length, "mm"),
+    "side": lambda side: _SIDES.get(str(side), str(side)).lower(),
+    "clock": lambda hour: value_text(hour, "o'clock"),
+    "depth": lambda third: f"{third} third",
+}
 
 
 def verdict(score: Score | None) -> str:
@@ -43,5 +52,17 @@ def view_text(study: Study) -> str:
 def value_text(value: float | str, unit: str = "") -> str:
     """A measurement with its unit: three significant digits, but never fewer than its whole part has."""
     if not isinstance(value, str):
-        value = f"{value:,.0f}" if math.fabs(value) >= 100 else f"{value:.3g}"
+        value = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return f"{value}{'' if unit == '%' else ' '}{unit}".strip()
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def size_and_place(finding: Finding) -> str:
+    """Such as "14.2 mm, left, 2 o'clock, middle third", as far as these are known."""
+    return ", ".join(
+        form(finding.measurements[name]) for name, form in _BRIEFLY.items() if name in finding.measurements
+    )

@@ -1,0 +1,42 @@
+"""A DICOM Segmentation and a TID 1500 measurement report for an image that was read from DICOM."""
+
+from collections.abc import Sequence
+from io import BytesIO
+
+from pydicom import Dataset
+from pydicom.uid import generate_uid
+
+from breastcad.report.dicom.measurements import measurement_report
+from breastcad.report.dicom.segmentation import segmentation
+from breastcad.report.dicom.sources import ExportError, copy_identity, source_frames
+from breastcad.report.rows import Entry
+from breastcad.scoring import Result
+
+__all__ = ["ExportError", "export"]
+
+
+def export(result: Result, segmented: Sequence[Entry], run: str) -> dict[str, bytes]:
+    """The two files for the outlined findings of one image. Within a `run`, a lesion's views share a tracking UID."""
+    tracking_uids = [
+        generate_uid(entropy_srcs=[run, ascii(entry.finding.lesion or (entry.image_number, entry.rank))])
+        for entry in segmented
+    ]
+    try:
+        frames = source_frames(segmented[0].analysis)
+        outlines = segmentation(result, segmented, tracking_uids, frames)
+        datasets = {"segmentation": outlines, "measurements": measurement_report(result, segmented, outlines, frames)}
+        for dataset in datasets.values():
+            copy_identity(frames[0], dataset)
+        return {kind: _encoded(dataset) for kind, dataset in datasets.items()}
+    except ExportError:
+        raise
+    except Exception as error:
+        # Headers are malformed in endless ways, none of which may cost the rest of the result. The libraries' own
+        # messages quote paths and header values, so they are not passed on.
+        raise ExportError(f"its files are gone or their headers cannot be used ({type(error).__name__}).") from error
+
+
+def _encoded(dataset: Dataset) -> bytes:
+    file = BytesIO()
+    dataset.save_as(file, enforce_file_format=True)
+    return file.getvalue()

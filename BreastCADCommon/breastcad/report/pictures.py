@@ -1,0 +1,198 @@
+"""The pictures of a study and of each of its findings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from breastcad.findings import Analysis, Finding, Stroke
+from breastcad.image import Array, Box, Image, Region
+from breastcad.report import drawing
+from breastcad.report.palette import MARGIN_RAMP, SPICULE, Colour, segment_colour
+from breastcad.report.planes import Plane, Viewport, planes_of
+from breastcad.report.rows import Entry
+
+SMALLEST_FIELD_MM = 30.0
+FIELD_PER_DIAMETER = 2.0
+MOST_PIXELS_ACROSS = 600
+"""An overview reads no more pixels than twice this along a side."""
+
+
+@dataclass(frozen=True)
+class Key:
+    """An item of a legend: one colour, or a ramp."""
+
+    text: str
+    colours: tuple[Colour, ...]
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: str
+    caption: str
+    legend: tuple[Key, ...] = ()
+
+    @property
+    def data_uri(self) -> str:
+        return drawing.data_uri(self.svg.encode(), "image/svg+xml")
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a modality's readers are used to seeing it."""
+
+    as_stored: bool = False
+    """Mammograms are stored as they are hung, and tomosynthesis is read in its slices alone."""
+    green: bool = False
+
+    def planes(self, image: Image) -> list[Plane]:
+        return [Plane()] if self.as_stored else planes_of(image)
+
+
+LOOKS = {"mammo": Look(as_stored=True), "mri": Look(), "ctlm": Look(green=True)}
+
+
+def close_up(analysis: Analysis, finding: Finding, look: Look) -> Picture:
+    """One picture of a finding, which has an outline or a click, in the plane of the slices."""
+    view = _close_views(analysis.shown, finding, look)[0]
+    return _picture(view, [*_backgrounds([view], look), _mark(view, finding)], _slice_title(view, "Outline"))
+
+
+def finding_pictures(analysis: Analysis, finding: Finding, look: Look) -> list[Picture]:
+    """Where the finding lies, its close-up in each plane, and its evidence and maps; none if it has no place."""
+    if not finding.region.voxel_count and finding.click is None:
+        return []
+    image = analysis.shown
+    views = _close_views(image, finding, look)
+    backgrounds = _backgrounds(views, look)
+    near, background = views[0], backgrounds[0]
+    box = (near.box[0], *_whole(image)[1:])
+    wide = Viewport(image, near.plane, box, _longest_side_mm(image, box, near.plane))
+    pictures = [_picture(wide, [_overview(wide, look), _mark(wide, finding, 1.1)], _slice_title(wide, "Overview"))]
+    strokes = [stroke for stroke in finding.evidence if _lies_in(near, stroke)]
+    if len(views) == 1:
+        pictures.append(_picture(near, [background], "Close-up"))
+    if len(views) > 1 or not any(stroke.kind == "margin" for stroke in strokes):
+        for view, pixels in zip(views, backgrounds, strict=True):
+            pictures.append(
+                _picture(view, [pixels, _mark(view, finding)], view.plane.title if views[1:] else "Outline")
+            )
+    if strokes:
+        layers = [background, *(drawing.stroke(near, stroke) for stroke in strokes)]
+        pictures.append(replace(_picture(near, layers, "Evidence"), legend=_evidence_legend(strokes)))
+    for labels in analysis.maps if finding.region.voxel_count else ():
+        layers = [background, drawing.label_map(near, labels), drawing.outline(near, finding.region, (255,) * 3, 1)]
+        legend = tuple(Key(name, (labels.colours[name],)) for name in labels.classes)
+        pictures.append(replace(_picture(near, layers, labels.title), legend=legend))
+    return pictures
+
+
+def projections(analysis: Analysis, marked: Sequence[Entry], look: Look) -> list[Picture]:
+    """A volume's maximum-intensity projections within the breast, with findings outlined and numbered by rank."""
+    image, planes = analysis.shown, look.planes(analysis.shown)
+    if len(planes) == 1:
+        return []
+    regions = [entry.finding.region for entry in marked]
+    box, values = _whole(image), image.array
+    if analysis.breast is not None and analysis.breast.voxel_count:
+        boxes = [region.padded_box(image, 12) for region in (analysis.breast, *regions)]
+        box = tuple(slice(min(p.start for p in ps), max(p.stop for p in ps)) for ps in zip(*boxes, strict=True))
+        inside = analysis.breast.within(box)
+        for region in regions:
+            inside[_shifted(region.box, box)] |= region.mask
+        values = np.where(inside, image.array[box], image.array[box].min())
+    flats = [plane.flatten(values) for plane in planes]
+    window, field_mm = _window(flats), max(_longest_side_mm(image, box, plane) for plane in planes)
+    pictures = []
+    for plane, flat in zip(planes, flats, strict=True):
+        view = Viewport(image, plane, box, field_mm)
+        layers = [drawing.pixels(view, _levels(flat, window), look.green)]
+        layers += [drawing.outline(view, entry.finding.region, entry.colour, 1.1) for entry in reversed(marked)]
+        layers += [drawing.tag(view, entry.finding.region, str(entry.rank), entry.colour) for entry in reversed(marked)]
+        pictures.append(_picture(view, layers, f"{plane.title} maximum intensity"))
+    return pictures
+
+
+def _picture(view: Viewport, layers: Iterable[str], caption: str) -> Picture:
+    return Picture(drawing.frame([*layers, drawing.scale_and_letters(view)]), caption)
+
+
+def _mark(view: Viewport, finding: Finding, width: float = 1.5) -> str:
+    if finding.click is not None and not finding.region.voxel_count:
+        return drawing.cross(view, finding.click, segment_colour(finding))
+    return drawing.outline(view, finding.region, segment_colour(finding), width)
+
+
+def _close_views(image: Image, finding: Finding, look: Look) -> list[Viewport]:
+    """At one scale, each through the slice where the finding is largest."""
+    region = finding.region
+    if finding.click is not None and not region.voxel_count:
+        region = Region.from_mask(np.ones((1, 1, 1)), np.round(finding.click[::-1]).tolist())
+    planes = look.planes(image)
+    diameter_mm = max(_longest_side_mm(image, region.box, plane) for plane in planes)
+    field_mm = max(FIELD_PER_DIAMETER * diameter_mm, SMALLEST_FIELD_MM)
+    field_mm = min(field_mm, max(_longest_side_mm(image, _whole(image), plane) for plane in planes))
+    around = []
+    for part, length, spacing_mm in zip(region.box, image.array.shape, image.spacing_mm[::-1], strict=True):
+        count = min(int(np.ceil(field_mm / spacing_mm)), length)
+        start = int(np.clip((part.start + part.stop - count) // 2, 0, length - count))
+        around.append(slice(start, start + count))
+    views = []
+    for plane in planes:
+        axis = 2 - plane.normal
+        areas = region.mask.sum(axis=tuple(other for other in range(3) if other != axis))
+        largest = np.flatnonzero(areas == areas.max())
+        index = region.corner[axis] + int(largest[len(largest) // 2])
+        views.append(Viewport(image, plane, (*around[:axis], slice(index, index + 1), *around[axis + 1 :]), field_mm))
+    return views
+
+
+def _backgrounds(views: Sequence[Viewport], look: Look) -> list[str]:
+    flats = [view.plane.flatten(view.image.array[view.box]) for view in views]
+    window = _window(flats)
+    return [drawing.pixels(view, _levels(flat, window), look.green) for view, flat in zip(views, flats, strict=True)]
+
+
+def _overview(view: Viewport, look: Look) -> str:
+    flat = view.plane.flatten(view.image.array[view.box])
+    step = max(max(flat.shape) // MOST_PIXELS_ACROSS, 1)
+    flat = flat[min(step, flat.shape[0]) // 2 :: step, min(step, flat.shape[1]) // 2 :: step]
+    return drawing.pixels(view, _levels(flat, _window([flat])), look.green)
+
+
+def _window(flats: Sequence[Array]) -> tuple[float, float]:
+    values = np.concatenate([flat.ravel()[:: 1 + flat.size // 50_000 | 1] for flat in flats])
+    low, high = np.percentile(values, [0.5, 99.9])
+    return float(low), float(high if high > low else max(values.max(), low + 1))
+
+
+def _levels(flat: Array, window: tuple[float, float]) -> Array:
+    low, high = window
+    return np.clip((flat.astype(np.float32) - low) * (255 / (high - low)), 0, 255).astype(np.uint8, order="C")
+
+
+def _lies_in(view: Viewport, stroke: Stroke) -> bool:
+    return len(stroke.points) > 1 and bool(np.all(np.abs(stroke.points[:, 2] - view.box[0].start) <= 0.5))
+
+
+def _evidence_legend(strokes: Sequence[Stroke]) -> tuple[Key, ...]:
+    keys = {"margin": Key("blurred to sharp margin", MARGIN_RAMP), "spicule": Key("spicule", (SPICULE,))}
+    return tuple(key for kind, key in keys.items() if any(stroke.kind == kind for stroke in strokes))
+
+
+def _slice_title(view: Viewport, title: str) -> str:
+    return f"{title}, slice {view.box[0].start}" if view.image.size[2] > 1 else title
+
+
+def _whole(image: Image) -> Box:
+    return tuple(slice(0, length) for length in image.array.shape)
+
+
+def _shifted(box: Box, frame: Box) -> Box:
+    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, frame, strict=True))
+
+
+def _longest_side_mm(image: Image, box: Box, plane: Plane) -> float:
+    return max(
+        (box[2 - axis].stop - box[2 - axis].start) * image.spacing_mm[axis] for axis in (plane.across, plane.down)
+    )

@@ -1,0 +1,76 @@
+"""Writing one study's result to a folder, for commands and panels alike."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from breastcad.findings import Analysis
+from breastcad.io import Segment, atomic_folder, require_free_folder, write_segmentation, write_table
+from breastcad.report import palette
+from breastcad.report.record import result_json
+from breastcad.report.rows import Entry, entries, outlined, result_table
+from breastcad.report.study_page import study_html
+from breastcad.scoring import Result
+
+RESULT_FILES = ("result.json", "findings.csv", "segmentation.seg.nrrd", "report.html")
+"""What every result holds."""
+
+_FILES_OF_AN_IMAGE = re.compile(r"segmentation(-\d)?\.(seg\.nrrd|dcm)|measurements(-\d)?\.dcm")
+
+
+def write_result(
+    folder: str | os.PathLike[str], result: Result, *, overwrite: bool = False, dicom: bool = True
+) -> tuple[str, ...]:
+    """Write every file or none, and return notes for the user, such as why a DICOM export was left out.
+
+    With `dicom`, an image that was read from DICOM also gets a DICOM Segmentation and a measurement report.
+    """
+    require_free_folder(folder, RESULT_FILES, overwrite)
+    listed, run = entries(result), os.urandom(16).hex()
+    files: list[dict[str, str]] = []
+    notes: list[str] = []
+    with atomic_folder(folder, overwrite) as staging:
+        for number, analysis in enumerate(result.analyses, start=1):
+            suffix = f"-{number}" if number > 1 else ""
+            segmented = outlined(listed, analysis)
+            names = {"segmentation": f"segmentation{suffix}.seg.nrrd"}
+            write_segmentation(staging / names["segmentation"], analysis.study.image, _segments(analysis, segmented))
+            if dicom and segmented and any(analysis.study.dicom_files):
+                for kind, content in _dicom_files(result, segmented, run, notes).items():
+                    names[f"dicom_{kind}"] = f"{kind}{suffix}.dcm"
+                    (staging / names[f"dicom_{kind}"]).write_bytes(content)
+            files.append(names)
+        columns, rows = result_table(result)
+        write_table(staging / "findings.csv", columns, [list(row.values()) for row in rows])
+        (staging / "result.json").write_bytes(result_json(result, files, notes))
+        (staging / "report.html").write_text(study_html(result, notes), encoding="utf-8", errors="replace")
+    if overwrite:
+        _remove_leftovers(Path(folder), {name for names in files for name in names.values()})
+    return tuple(notes)
+
+
+def _segments(analysis: Analysis, segmented: Sequence[Entry]) -> list[Segment]:
+    segments = [Segment(entry.name, entry.finding.region, entry.colour) for entry in segmented]
+    if analysis.breast is not None and analysis.breast.voxel_count:
+        segments.append(Segment(palette.BREAST_NAME, analysis.breast, palette.BREAST))
+    return segments
+
+
+def _dicom_files(result: Result, segmented: Sequence[Entry], run: str, notes: list[str]) -> dict[str, bytes]:
+    """None, and a note that says why, if the image's headers do not allow them."""
+    from breastcad.report.dicom import ExportError, export  # highdicom is slow to load, and most input is not DICOM.
+
+    try:
+        return export(result, segmented, run)
+    except ExportError as error:
+        image = f"Image {segmented[0].image_number}" if len(result.analyses) > 1 else "The image"
+        notes.append(f"{image} has no DICOM Segmentation or measurement report: {error}")
+        return {}
+
+
+def _remove_leftovers(folder: Path, written: set[str]) -> None:
+    """A replaced result's second view or DICOM files would pass for part of the new one."""
+    for path in folder.iterdir():
+        if _FILES_OF_AN_IMAGE.fullmatch(path.name) and path.name not in written:
+            path.unlink()
