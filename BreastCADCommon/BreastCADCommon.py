@@ -1,0 +1,50 @@
+"""The hidden module that the three others depend on. It carries the shared packages and offers the sample data."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+from slicer.i18n import translate
+from slicer.ScriptedLoadableModule import ScriptedLoadableModule
+
+SAMPLES = {"MammoCAD": "MammoPhantom", "BreastMRICAD": "BreastMRIPhantom", "CTLMCAD": "CTLMPhantom"}
+
+
+class BreastCADCommon(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = _("BreastCAD Common")
+        parent.categories = [translate("qSlicerAbstractCoreModule", "BreastCAD")]
+        parent.contributors = ["BreastCAD contributors"]
+        parent.helpText = _("What MammoCAD, BreastMRICAD and CTLMCAD share.")
+        parent.acknowledgementText = ""
+        parent.hidden = True
+        slicer.selfTests.pop(self.moduleName)
+        slicer.app.connect("startupCompleted()", register_samples)
+
+
+def register_samples() -> None:
+    if not hasattr(slicer.modules, "sampledata"):
+        return
+    from SampleData import SampleDataLogic
+
+    for module_name, sample_name in SAMPLES.items():
+        module = getattr(slicer.modules, module_name.lower(), None)
+        if module is not None:
+            SampleDataLogic.registerCustomSampleDataSource(
+                category="BreastCAD",
+                sampleName=sample_name,
+                # Nothing is downloaded: the phantom is generated here, so this is only a name.
+                uris=f"breastcad:{sample_name}",
+                nodeNames=sample_name,
+                thumbnailFileName=str(Path(module.path).parent / "Resources" / "Icons" / f"{module_name}.png"),
+                customDownloader=partial(_open_sample, module_name),
+            )
+
+
+def _open_sample(module_name: str, _source: Any) -> None:
+    """In its module, which first asks to install the packages that generate it if they are missing."""
+    slicer.util.selectModule(module_name)
+    slicer.util.getModuleWidget(module_name).when_ready(lambda panel: panel.action(panel.show_sample)())

@@ -1,0 +1,136 @@
+"""One finding's score and the reasons for it."""
+
+import html
+from functools import partial
+
+import qt
+from slicer.i18n import tr as _
+
+from breastcad.findings import Finding, GroupRating, Score
+from breastcad.modality import AnyModality
+from breastcad.model import AnyModel
+from breastcad.report import wording
+from breastcad.report.gauges import rating_svg, score_svg
+from breastcad.report.palette import NOT_SUSPICIOUS, SUSPICIOUS
+from breastcad.scoring import model_summary
+from breastcad_slicer.panels.gauge import Gauge
+from breastcad_slicer.panels.widgets import Widget, column, label, swatch
+
+
+class ResultsView:
+    def __init__(self, modality: AnyModality) -> None:
+        self._modality = modality
+        self._features = {feature.name: feature for feature in modality.features}
+        self._bars: list[Gauge] = []
+        self._blind = False
+        self._shown: tuple[Finding, AnyModel, str] | None = None
+        self.headline = label()
+        font = self.headline.font
+        font.setBold(True)
+        self.headline.font = font
+        self.headline.toolTip = f"<p>{wording.SCORE_MEANING} {wording.RANGE_MEANING}</p>"
+        self.gauge = Gauge()
+        self.gauge.setFixedHeight(self.headline.fontMetrics().height() + 4)
+        self.details = label()
+        self.groups = _group_tree()
+        for signal in ("itemExpanded(QTreeWidgetItem*)", "itemCollapsed(QTreeWidgetItem*)"):
+            self.groups.connect(signal, self._fit_height)
+        self.trained_on = label()
+        self.reasons = column(self.groups, _legend(), self.trained_on)
+        self.widget = column(self.headline, self.gauge, self.details, self.reasons)
+        self.clear()
+
+    def set_blind(self, blind: bool) -> None:
+        self._blind = blind
+        if self._shown:
+            self.show(*self._shown)
+
+    def clear(self) -> None:
+        self._shown = None
+        self.headline.text = self.details.text = ""
+        self.widget.hide()
+
+    def show(self, finding: Finding, model: AnyModel, title: str) -> None:
+        self._shown = (finding, model, title)
+        score = None if self._blind else finding.score
+        if score is not None:
+            text = _("{title}: {name} {value:.2f} (range {low:.2f} to {high:.2f})")
+            self.headline.text = text.format(
+                title=title, name=model.card.score_name, value=score.value, low=score.low, high=score.high
+            )
+            self.gauge.draw(partial(score_svg, score, model.threshold))
+            self.details.text = _verdict(score, model)
+            self.trained_on.text = model_summary(self._modality, model)
+            self._show_groups(score)
+        elif self._blind:
+            self.headline.text, self.details.text = title, _("Scores are hidden for blind reading.")
+        else:
+            self.headline.text, self.details.text = _("{title}: no score").format(title=title), finding.problem
+        self.reasons.visible = self.gauge.visible = score is not None
+        self.widget.show()
+
+    def _show_groups(self, score: Score) -> None:
+        items = map(self.groups.topLevelItem, range(self.groups.topLevelItemCount))
+        expanded = {item.text(0) for item in items if item.isExpanded()}
+        self.groups.clear()
+        self._bars = []
+        for rating in score.groups:
+            item = self._add_group(rating)
+            item.setExpanded(item.text(0) in expanded)
+        self._fit_height()
+
+    def _add_group(self, rating: GroupRating) -> Widget:
+        item = qt.QTreeWidgetItem([rating.group.capitalize(), "", f"{rating.push:+.2f}"])
+        self.groups.addTopLevelItem(item)
+        bar = Gauge()
+        bar.draw(partial(rating_svg, rating))
+        bar.toolTip = _("Pushes higher than in {rating:.0f}% of the training cases.").format(rating=rating.rating)
+        self._bars.append(bar)
+        self.groups.setItemWidget(item, 1, bar)
+        for contribution in rating.contributions:
+            feature = self._features[contribution.feature]
+            value = wording.value_text(contribution.value, feature.unit)
+            child = qt.QTreeWidgetItem([feature.title, value, f"{contribution.push:+.2f}"])
+            child.setToolTip(0, f"<b>{html.escape(feature.title)}</b><br>{html.escape(feature.meaning)}")
+            item.addChild(child)
+        return item
+
+    def _fit_height(self) -> None:
+        """The panel scrolls as a whole, so the tree never does."""
+        items = [self.groups.topLevelItem(n) for n in range(self.groups.topLevelItemCount)]
+        rows = sum(1 + item.childCount() * item.isExpanded() for item in items)
+        frame = self.groups.header().sizeHint.height() + 2 * self.groups.frameWidth
+        self.groups.setFixedHeight(frame + rows * self.groups.sizeHintForRow(0))
+
+
+def _verdict(score: Score, model: AnyModel) -> str:
+    if score.suspicious:
+        verdict = _("Suspicious at the model's threshold of {threshold:.2f}.")
+    else:
+        verdict = _("Not suspicious at the model's threshold of {threshold:.2f}.")
+    words = f" {', '.join(score.descriptors).capitalize()}." if score.descriptors else ""
+    return verdict.format(threshold=model.threshold) + words
+
+
+def _group_tree() -> Widget:
+    tree = qt.QTreeWidget()
+    tree.setHeaderLabels([_("Why"), _("Rating"), _("Push")])
+    tree.headerItem().setToolTip(0, _("Expand a group to see its features."))
+    tree.headerItem().setToolTip(1, f"<p>{wording.RATING_MEANING}</p>")
+    tree.headerItem().setToolTip(2, _("What it adds to the score, in log-odds. Positive is towards malignant."))
+    tree.uniformRowHeights = True
+    tree.indentation = 14
+    tree.selectionMode = qt.QAbstractItemView.NoSelection
+    tree.setVerticalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
+    tree.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
+    tree.header().stretchLastSection = False
+    for place, mode in enumerate((qt.QHeaderView.Stretch, qt.QHeaderView.Stretch, qt.QHeaderView.ResizeToContents)):
+        tree.header().setSectionResizeMode(place, mode)
+    return tree
+
+
+def _legend() -> Widget:
+    text = _("{mark} this finding, {benign} benign and {malignant} malignant training cases")
+    legend = label(text.format(mark="<b>|</b>", benign=swatch(NOT_SUSPICIOUS), malignant=swatch(SUSPICIOUS)))
+    legend.textFormat = qt.Qt.RichText
+    return legend

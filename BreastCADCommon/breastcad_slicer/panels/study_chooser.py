@@ -1,0 +1,132 @@
+"""Choosing a study: a volume that is in the scene, or files opened through our own reader."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from breastcad.cases import Source
+from breastcad.image import Study
+from breastcad.io import SeriesChoiceError, read_study
+from breastcad_slicer.panels.messages import Messages
+from breastcad_slicer.panels.task import BackgroundTask
+from breastcad_slicer.panels.widgets import let_shrink, row
+from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.geometry import local_to_world
+from breastcad_slicer.scene.loaded import adopt, source_files, study_volume_of
+from breastcad_slicer.scene.volumes import add_study, revision
+
+VOLUME_CLASSES = ("vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode", "vtkMRMLMultiVolumeNode")
+FOLDER_SETTING = "BreastCAD/ImageFolder"
+
+
+class StudyChooser:
+    """Either way, `on_chosen` gets a volume that `study_from_volume` can read, or None. Files are read on the task."""
+
+    def __init__(
+        self, messages: Messages, task: BackgroundTask, on_chosen: Callable[[Node], None], *, several_files: bool = True
+    ) -> None:
+        self._task = task
+        self._on_chosen = on_chosen
+        self._shown_id = ""
+        self.selector = slicer.qMRMLNodeComboBox()
+        self.selector.nodeTypes = VOLUME_CLASSES
+        self.selector.showChildNodeTypes = False
+        self.selector.noneEnabled = True
+        self.selector.addEnabled = self.selector.removeEnabled = False
+        self.selector.setMRMLScene(slicer.mrmlScene)
+        self.selector.setCurrentNode(None)
+        let_shrink(self.selector.findChild(qt.QComboBox))
+        # Not currentNodeChanged, which also fires when the selector replaces a deleted node by its neighbour.
+        self.selector.connect("nodeActivated(vtkMRMLNode*)", messages.guarded(self._activated))
+        self.open_button = qt.QPushButton(_("Open") if several_files else _("Open..."))
+        self.open_button.toolTip = _("Read DICOM, NRRD, NIfTI or pictures as the breastcad command does.")
+        if several_files:
+            menu = qt.QMenu(self.open_button)
+            menu.addAction(_("Folder...")).connect("triggered()", messages.guarded(self._ask_for_folder))
+            menu.addAction(_("Files...")).connect("triggered()", messages.guarded(self._ask_for_files))
+            self.open_button.setMenu(menu)
+        else:
+            self.open_button.connect("clicked()", messages.guarded(self._ask_for_file))
+        self.widget = row(self.selector, self.open_button, stretch=0)
+
+    def show(self, volume: Node) -> None:
+        self._shown_id = volume.GetID() if volume else ""
+        self._reset_selector()
+
+    def open(self, source: Source) -> None:
+        self._task.start(
+            _("Reading the images"), lambda _progress: _read_or_offer(source), lambda read: self._opened(source, read)
+        )
+
+    def choose(self, *volumes: Node) -> None:
+        """One volume, sequence or MultiVolume of the scene, or several volumes as phases in time order."""
+        for volume in volumes:
+            local_to_world(volume)  # Refuses a non-linear transform before any file is read.
+        if len(volumes) == 1 and (adopted := study_volume_of(volumes[0])):
+            self._on_chosen(adopted)
+            return
+        database = slicer.dicomDatabase
+        find = database.fileForInstance if database and database.isOpen else lambda _uid: ""
+        each = [source_files(volume, find) for volume in volumes]
+        files = [file for own in each for file in own] if all(each) else []
+        self._task.start(
+            _("Reading the header"),
+            lambda _progress: read_study(files) if files else None,
+            lambda study: self._on_chosen(adopt(volumes, files, study)),
+            inputs=lambda: [revision(volume) for volume in volumes],
+        )
+
+    def _opened(self, source: Source, read: Study | SeriesChoiceError) -> None:
+        if isinstance(read, Study):
+            name = source.images[0].name.split(".")[0] or source.images[0].name
+            self._on_chosen(add_study(slicer.mrmlScene, read, name))
+            return
+        dialog = qt.QInputDialog(self.widget)
+        dialog.windowTitle, dialog.labelText = _("Open a study"), _("The folder holds several. Which is meant?")
+        choices = {f"{choice.summary} {choice.description}".strip(): choice.series for choice in read.choices}
+        dialog.setComboBoxItems(list(choices))
+        if dialog.exec_():
+            self.open(replace(source, series=choices[dialog.textValue()]))
+
+    def _reset_selector(self) -> None:
+        was_blocked = self.selector.blockSignals(True)
+        self.selector.setCurrentNodeID(self._shown_id)
+        self.selector.blockSignals(was_blocked)
+
+    def _activated(self) -> None:
+        volume = self.selector.currentNode()
+        # It changes once the volume has been read and accepted.
+        self._reset_selector()
+        if volume is None:
+            self._on_chosen(None)
+        else:
+            self.choose(volume)
+
+    def _ask_for_file(self) -> None:
+        self._open_paths([qt.QFileDialog.getOpenFileName(self.widget, _("Open an image"), _last_folder())])
+
+    def _ask_for_files(self) -> None:
+        self._open_paths(qt.QFileDialog.getOpenFileNames(self.widget, _("Open a study"), _last_folder()))
+
+    def _ask_for_folder(self) -> None:
+        self._open_paths([qt.QFileDialog.getExistingDirectory(self.widget, _("Open a study"), _last_folder())])
+
+    def _open_paths(self, names: Sequence[str]) -> None:
+        if paths := tuple(Path(name) for name in names if name):
+            qt.QSettings().setValue(FOLDER_SETTING, str(paths[0].parent))
+            self.open(Source(paths))
+
+
+def _read_or_offer(source: Source) -> Study | SeriesChoiceError:
+    try:
+        return read_study(source)
+    except SeriesChoiceError as error:
+        return error
+
+
+def _last_folder() -> str:
+    return qt.QSettings().value(FOLDER_SETTING, "")

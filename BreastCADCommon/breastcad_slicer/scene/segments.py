@@ -1,0 +1,122 @@
+"""Segments as regions of a volume's grid. The cost follows the size of the segments, not of the image."""
+
+import hashlib
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util import numpy_support
+
+from breastcad.errors import InputError
+from breastcad.image import Array, Image, Point, Region, as_point
+from breastcad.io import region_on_grid
+from breastcad.report.palette import Colour
+from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.geometry import grid_to_local, index_to_world, local_to_world, to_matrix
+
+LABELMAP = "Binary labelmap"
+CLICK_TAG = "BreastCAD.Click"
+SAME_GRID_TOLERANCE_PIXELS = 1e-2
+
+EMPTY_REGION = Region.from_mask(np.zeros((1, 1, 1), dtype=bool))
+
+
+def add_segmentation(volume: Node, name: str) -> Node:
+    """An empty segmentation on the volume's grid, drawn as unfilled outlines."""
+    scene = volume.GetScene()
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", scene.GenerateUniqueName(name))
+    node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    node.CreateDefaultDisplayNodes()
+    node.GetDisplayNode().SetVisibility2DFill(False)
+    node.GetDisplayNode().SetSliceIntersectionThickness(2)
+    return node
+
+
+def drawn_on(segmentation: Node) -> Node:
+    """The volume whose grid it has, or None."""
+    return segmentation.GetNodeReference(segmentation.GetReferenceImageGeometryReferenceRole())
+
+
+def segment_ids(segmentation: Node) -> list[str]:
+    return list(segmentation.GetSegmentation().GetSegmentIDs())
+
+
+def get_segment(segmentation: Node, segment_id: str) -> Node:
+    return segmentation.GetSegmentation().GetSegment(segment_id)
+
+
+def add_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour) -> str:
+    """Returns its ID, which stays the same when the segment is renamed."""
+    segment_id = segmentation.GetSegmentation().AddEmptySegment("", name, [value / 255 for value in colour])
+    write_region(segmentation, segment_id, volume, region)
+    return segment_id
+
+
+def write_region(segmentation: Node, segment_id: str, volume: Node, region: Region) -> None:
+    """Replace one segment's voxels. Segments that it overlaps keep theirs."""
+    if not region.mask.size:
+        segmentation.GetSegmentation().ClearSegment(segment_id)
+        return
+    labelmap = slicer.vtkOrientedImageData()
+    labelmap.SetExtent([limit for part in reversed(region.box) for limit in (part.start, part.stop - 1)])
+    labelmap.GetPointData().SetScalars(numpy_support.numpy_to_vtk(region.mask.astype(np.uint8).ravel(), deep=True))
+    labelmap.SetImageToWorldMatrix(to_matrix(np.linalg.inv(local_to_world(segmentation)) @ index_to_world(volume)))
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    logic.SetBinaryLabelmapToSegment(labelmap, segmentation, segment_id, logic.MODE_REPLACE)
+
+
+def read_region(segmentation: Node, segment_id: str, volume: Node) -> Region:
+    """One segment on the volume's grid, resampled if it was drawn on another."""
+    segment = get_segment(segmentation, segment_id)
+    if segment.GetRepresentation(LABELMAP) is None and not segmentation.CreateBinaryLabelmapRepresentation():
+        raise InputError(f'The segment "{segment.GetName()}" cannot be turned into pixels; draw it again.')
+    labelmap = segment.GetRepresentation(LABELMAP)
+    if labelmap.IsEmpty() or labelmap.GetPointData().GetScalars() is None:
+        return EMPTY_REGION
+    labels = numpy_support.vtk_to_numpy(labelmap.GetPointData().GetScalars()).reshape(labelmap.GetDimensions()[::-1])
+    region = Region.from_mask(labels == segment.GetLabelValue(), labelmap.GetExtent()[4::-2])
+    if not region.mask.size:
+        return region
+    grid = Image(_blank(volume), index_to_world(volume))
+    drawn = Image(labels, local_to_world(segmentation) @ grid_to_local(labelmap))
+    corners = np.array([[0, 0, 0], *np.diag(grid.size)])
+    on_grid = np.allclose(grid.to_index(drawn.to_physical(corners)), corners, rtol=0, atol=SAME_GRID_TOLERANCE_PIXELS)
+    if on_grid and all(
+        part.start >= 0 and part.stop <= n for part, n in zip(region.box, grid.array.shape, strict=True)
+    ):
+        return region
+    return region_on_grid(drawn.crop(region.box).with_array(region.mask), grid)
+
+
+def _blank(volume: Node) -> Array:
+    return np.broadcast_to(False, volume.GetImageData().GetDimensions()[::-1])
+
+
+def set_colour(segment: Node, colour: Colour) -> None:
+    """Only if it differs, since any change to a segment ends what can be redone."""
+    if tuple(round(255 * value) for value in segment.GetColor()) != colour:
+        segment.SetColor([value / 255 for value in colour])
+
+
+def fingerprint(region: Region) -> str:
+    """Equal for equal regions: it tells which segments a stroke or an undo has changed."""
+    place = repr((region.corner, region.mask.shape)).encode()
+    return hashlib.blake2b(place + np.packbits(region.mask).tobytes(), digest_size=8).hexdigest()
+
+
+def read_tag(segment: Node, tag: str) -> str:
+    """Empty if it was never set. Tags are saved with the scene, and undo restores them with the voxels."""
+    text = vtk.reference("")
+    segment.GetTag(tag, text)
+    return str(text)
+
+
+def read_click(segment: Node) -> Point | None:
+    """The pixel from which the segment was outlined."""
+    text = read_tag(segment, CLICK_TAG)
+    return as_point([float(value) for value in text.split()]) if text else None
+
+
+def write_click(segment: Node, click: Point) -> None:
+    segment.SetTag(CLICK_TAG, " ".join(map(str, click)))

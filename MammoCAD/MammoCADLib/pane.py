@@ -1,0 +1,145 @@
+"""The mammograms in the slice views. CC and MLO lie at the same place in the scene, so each is confined to one."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import qt
+import slicer
+
+from breastcad.findings import Finding
+from breastcad.image import Point, Region
+from breastcad_slicer.scene import Node, points
+from breastcad_slicer.scene.geometry import index_to_world, to_array, to_matrix, to_world, transformed
+from breastcad_slicer.scene.volumes import voxels
+from MammoCADLib.evidence import add_evidence_node, draw_evidence
+from MammoCADLib.mammogram import Mammogram
+
+VIEW_NAMES = {"CC": "Red", "MLO": "Yellow"}
+
+
+class Pane:
+    """Owns the nodes that only show things: the draggable clicks and the evidence."""
+
+    def __init__(self, slot: str, view: Mammogram, on_click_moved: Callable[[], None]) -> None:
+        self.view = view
+        self._view_name = VIEW_NAMES[slot]
+        self._view_id = f"vtkMRMLSliceNode{self._view_name}"
+        self._grid = b""
+        self.clicks = points.add_point_list(view.volume, f"{view.volume.GetName()} clicks")
+        self.evidence = add_evidence_node(view.volume)
+        self.clicks.SetSaveWithScene(False)
+        self.clicks.GetDisplayNode().SetSaveWithScene(False)
+        self.clicks.AddObserver(self.clicks.PointEndInteractionEvent, lambda *_event: on_click_moved())
+        for node in (view.outlines, self.clicks, self.evidence):
+            node.GetDisplayNode().SetViewNodeIDs([self._view_id])
+        view.outlines.GetDisplayNode().SetVisibility(True)
+        # Thin, so that the margin's colours show on either side of it.
+        view.outlines.GetDisplayNode().SetSliceIntersectionThickness(1)
+
+    @property
+    def is_in_scene(self) -> bool:
+        return all(slicer.mrmlScene.IsNodePresent(node) for node in (self.clicks, self.evidence))
+
+    @property
+    def composite(self) -> Node:
+        """What the slice view shows. None when Slicer runs with no main window."""
+        logic = self._slice_logic()
+        return logic.GetSliceCompositeNode() if logic else None
+
+    def moved_clicks(self) -> dict[str, Point]:
+        """Those that the user has dragged to another pixel, by segment ID."""
+        were = self.view.clicks
+        now = points.read_points(self.clicks, self.view.volume)
+        return {key: pixel for key, pixel in now.items() if key in were and pixel != were[key]}
+
+    def show(self, with_evidence: Sequence[Finding]) -> None:
+        points.write_points(self.clicks, self.view.volume, self.view.clicks)
+        strokes = [stroke for finding in with_evidence for stroke in finding.evidence]
+        draw_evidence(self.evidence, self.view.volume, strokes)
+        grid = index_to_world(self.view.volume).tobytes()
+        # Loading any volume puts it into every view, where it would lie under our outlines.
+        displaced = self.composite is not None and self.composite.GetBackgroundVolumeID() != self.view.volume.GetID()
+        if grid != self._grid or displaced:
+            self._grid = grid
+            self.fit()
+
+    def fit(self) -> None:
+        """Show the image as it is stored, columns to the right and rows downwards, whatever its place in space."""
+        logic = self._slice_logic()
+        if logic is None:
+            return
+        volume = self.view.volume
+        composite = logic.GetSliceCompositeNode()
+        composite.SetLinkedControl(False)
+        composite.SetBackgroundVolumeID(volume.GetID())
+        composite.SetForegroundVolumeID(None)
+        composite.SetLabelVolumeID(None)
+        axes = index_to_world(volume)[:3, :3]
+        right, up = axes[:, 0] / np.linalg.norm(axes[:, 0]), -axes[:, 1] / np.linalg.norm(axes[:, 1])
+        slice_to_world = np.eye(4)
+        slice_to_world[:3, :3] = np.column_stack([right, up, np.cross(up, right)])
+        logic.GetSliceNode().GetSliceToRAS().DeepCopy(to_matrix(slice_to_world))
+        logic.GetSliceNode().UpdateMatrices()
+        logic.FitSliceToBackground()
+        logic.GetSliceNode().JumpSliceByOffsetting(*to_world(volume, (0, 0, len(voxels(volume)) // 2)))
+
+    def reveal(self, region: Region) -> None:
+        """Go to its slice of a stack, and pan to it if it lies outside the view."""
+        logic = self._slice_logic()
+        if logic is None or not region.voxel_count:
+            return
+        x, y, z = region.centroid
+        world = to_world(self.view.volume, (x, y, round(z)))
+        node = logic.GetSliceNode()
+        node.JumpSliceByOffsetting(*world)
+        on_screen = transformed(np.linalg.inv(to_array(node.GetXYToRAS())), world)[:2]
+        if np.any(on_screen < 0) or np.any(on_screen > node.GetDimensions()[:2]):
+            node.JumpSliceByCentering(*world)
+
+    def remove(self, hide_outlines: bool = False) -> None:
+        if hide_outlines and self.view.outlines.GetDisplayNode() is not None:
+            self.view.outlines.GetDisplayNode().SetVisibility(False)
+        for node in (self.clicks, self.evidence):
+            if slicer.mrmlScene.IsNodePresent(node) and not slicer.mrmlScene.IsClosing():
+                slicer.mrmlScene.RemoveNode(node)
+
+    def _slice_logic(self) -> Node:
+        layout = slicer.app.layoutManager()
+        return layout.sliceWidget(self._view_name).sliceLogic() if layout else None
+
+
+class Panes:
+    def __init__(self, on_click_moved: Callable[[], None]) -> None:
+        self._on_click_moved = on_click_moved
+        self.by_slot: dict[str, Pane] = {}
+
+    @property
+    def composites(self) -> list[Node]:
+        return [pane.composite for pane in self.by_slot.values()]
+
+    def hold(self, views: Mapping[str, Mammogram]) -> None:
+        """Have one pane for each of these views."""
+        for slot, pane in list(self.by_slot.items()):
+            if pane.view is not views.get(slot) or not pane.is_in_scene:
+                self.by_slot.pop(slot).remove(hide_outlines=True)
+        for slot in views.keys() - self.by_slot.keys():
+            self.by_slot[slot] = Pane(slot, views[slot], self._on_click_moved)
+
+    def arrange(self) -> None:
+        """Side by side, or one view alone."""
+        layouts = slicer.vtkMRMLLayoutNode
+        alone = {"CC": layouts.SlicerLayoutOneUpRedSliceView, "MLO": layouts.SlicerLayoutOneUpYellowSliceView}
+        if not self.by_slot:
+            return
+        layout = layouts.SlicerLayoutSideBySideView if len(self.by_slot) > 1 else alone[next(iter(self.by_slot))]
+        if slicer.app.layoutManager().layout != layout:
+            slicer.app.layoutManager().setLayout(layout)
+            # The views get their new size, which fitting depends on.
+            slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
+            for pane in self.by_slot.values():
+                pane.fit()
+
+    def release(self) -> None:
+        for pane in self.by_slot.values():
+            pane.remove()
+        self.by_slot = {}

@@ -1,0 +1,146 @@
+"""Using Slicer as a person does: with the mouse, the keyboard and the file dialogs."""
+
+import time
+
+import ctk
+import numpy as np
+import qt
+import slicer
+
+from breastcad_slicer.scene.geometry import to_array, to_world, transformed
+
+PATIENCE_S = 300
+LARGEST_SCREENSHOT_BYTES = 300_000
+
+
+def open_module(name):
+    """Returns its panel."""
+    slicer.util.selectModule(name)
+    panel = slicer.util.getModuleWidget(name).panel
+    settle(panel)
+    return panel
+
+
+def load_sample(name):
+    """Press its button in the Sample Data module. Returns the panel that this opens."""
+    slicer.util.selectModule("SampleData")
+    press(slicer.util.findChild(slicer.util.getModuleWidget("SampleData").parent, f"{name}PushButton"))
+    return open_module(slicer.util.selectedModule())
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        slicer.app.processEvents()
+        time.sleep(0.005)
+
+
+def settle(panel=None):
+    """Let layouts, renders, and the panel's task and rescoring, come to an end."""
+    for _ in range(3):
+        slicer.app.processEvents()
+        wait_until(lambda: panel is None or not panel.busy)
+        time.sleep(0.01)
+
+
+def press(button):
+    assert button.enabled
+    _mouse(button, qt.QEvent.MouseButtonPress, button.rect.center(), qt.Qt.LeftButton, qt.Qt.LeftButton)
+    _mouse(button, qt.QEvent.MouseButtonRelease, button.rect.center(), qt.Qt.LeftButton, qt.Qt.NoButton)
+
+
+def type_into(field, text):
+    """Replace a line edit's text, and press Enter."""
+    field.setFocus()
+    field.selectAll()
+    for key, letters in ((0, text), (qt.Qt.Key_Return, "\r")):
+        qt.QApplication.sendEvent(field, qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.NoModifier, letters))
+
+
+def choose(combo, index):
+    """An item of a plain combo box."""
+    combo.currentIndex = index
+    combo.activated(index)
+
+
+def choose_node(selector, node):
+    selector.setCurrentNode(node)
+    selector.nodeActivated(node)
+
+
+def choose_effect(editor, name):
+    """Press an effect's button in an `OutlineEditor`, or "UndoButton" or "RedoButton"; "NULL" puts the effect down."""
+    press(editor.widget.findChild(qt.QToolButton, name))
+    settle()
+
+
+def answer_file_dialog(path):
+    """Call before pressing the button that opens the dialog."""
+
+    def answer():
+        dialog = qt.QApplication.activeModalWidget()
+        if dialog is None:
+            qt.QTimer.singleShot(20, answer)
+        else:
+            dialog.findChild(qt.QLineEdit, "fileNameEdit").text = str(path)
+            dialog.accept()
+
+    qt.QApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)
+    qt.QTimer.singleShot(0, answer)
+
+
+def on_screen(view_name, volume, pixel):
+    """Where a pixel of a volume is drawn, in the coordinates of the slice view's widget."""
+    widget = slicer.app.layoutManager().sliceWidget(view_name)
+    x, y, _ = transformed(np.linalg.inv(to_array(widget.mrmlSliceNode().GetXYToRAS())), to_world(volume, pixel))
+    view = widget.sliceView()
+    ratio = view.devicePixelRatioF()
+    point = qt.QPoint(round(x / ratio), view.height - 1 - round(y / ratio))
+    assert view.rect.contains(point), f"{pixel} is not visible in the {view_name} view"
+    return point
+
+
+def click(view_name, volume, pixel):
+    drag(view_name, volume, [pixel])
+
+
+def drag(view_name, volume, pixels):
+    """With the left button down through these pixels: a paint stroke, or moving a point."""
+    settle()
+    points = [on_screen(view_name, volume, pixel) for pixel in pixels]
+    drag_on(slicer.app.layoutManager().sliceWidget(view_name).sliceView(), points)
+
+
+def drag_on(view, points):
+    """The same in any slice or 3D view, through `QPoint`s. The events take the way that the window system's do."""
+    target = view.VTKWidget()
+    qt.QApplication.sendEvent(target, qt.QEvent(qt.QEvent.Enter))
+    _mouse(target, qt.QEvent.MouseMove, points[0], qt.Qt.NoButton, qt.Qt.NoButton)
+    _mouse(target, qt.QEvent.MouseButtonPress, points[0], qt.Qt.LeftButton, qt.Qt.LeftButton)
+    for point in points[1:]:
+        _mouse(target, qt.QEvent.MouseMove, point, qt.Qt.NoButton, qt.Qt.LeftButton)
+    _mouse(target, qt.QEvent.MouseButtonRelease, points[-1], qt.Qt.LeftButton, qt.Qt.NoButton)
+    qt.QApplication.sendEvent(target, qt.QEvent(qt.QEvent.Leave))
+
+
+def save_and_reopen(path):
+    assert slicer.util.saveScene(str(path))
+    slicer.mrmlScene.Clear()
+    settle()
+    slicer.util.loadScene(str(path))
+
+
+def save_screenshot(path, widget=None):
+    """A .png of a panel, or a .jpg of the whole window, whose images would make a PNG too large."""
+    settle()
+    slicer.util.forceRenderAllViews()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    picture = ctk.ctkWidgetsUtils.grabWidget(widget or slicer.util.mainWindow())
+    assert picture.save(str(path), None, 88 if path.suffix == ".jpg" else -1)
+    assert path.stat().st_size < LARGEST_SCREENSHOT_BYTES
+    return path
+
+
+def _mouse(widget, kind, point, button, buttons):
+    qt.QApplication.sendEvent(widget, qt.QMouseEvent(kind, qt.QPointF(point), button, buttons, qt.Qt.NoModifier))

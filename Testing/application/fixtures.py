@@ -1,0 +1,47 @@
+"""The fixtures of tests that run inside Slicer."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+
+import ctk
+import pytest
+import slicer
+
+from application.driving import save_screenshot, settle
+
+LAPTOP_WINDOW = (1440, 860)
+
+
+@pytest.fixture(autouse=True)
+def clean_application(monkeypatch):
+    """An empty scene before each test. Afterwards, no slot may have raised and Slicer may have logged no error."""
+    slicer.util.selectModule("Data")
+    slicer.mrmlScene.Clear()
+    slicer.util.mainWindow().setGeometry(0, 0, *LAPTOP_WINDOW)
+    settle()
+    raised = []
+    monkeypatch.setattr(sys, "excepthook", lambda *error: raised.append("".join(traceback.format_exception(*error))))
+    log = slicer.app.errorLogModel()
+    log.clear()
+    yield
+    settle()
+    assert not raised, raised[0]
+    grave = (ctk.ctkErrorLogLevel.Error, ctk.ctkErrorLogLevel.Critical, ctk.ctkErrorLogLevel.Fatal)
+    assert [log.logEntryDescription(n) for n in range(log.logEntryCount()) if log.logEntryLevel(n) in grave] == []
+
+
+@pytest.fixture
+def screenshot(tmp_path):
+    """`screenshot(name)` saves the main window: for the manual under `retake_screenshots.py`, else to scratch."""
+    folder = Path(os.environ.get("BREASTCAD_SCREENSHOTS") or tmp_path)
+    return lambda name, widget=None: save_screenshot(folder / name, widget)
+
+
+@pytest.fixture
+def dicom_database(tmp_path):
+    from DICOMLib import DICOMUtils
+
+    with DICOMUtils.TemporaryDICOMDatabase(str(tmp_path / "database")) as database:
+        yield database
