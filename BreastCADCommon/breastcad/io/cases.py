@@ -14,9 +14,10 @@ from breastcad.io.tables import Row, read_table
 _CLICK = ("x", "y", "z")
 _POSITION = ("lesion_x", "lesion_y", "lesion_z")
 _BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
-_NUMERIC = (*_CLICK, *_POSITION, *_BOX, "spacing_mm", "times_s")
+_COORDINATES = (*_CLICK, *_POSITION, *_BOX)
 _KNOWN = (
-    *_NUMERIC,
+    *_COORDINATES,
+    *("spacing_mm", "times_s"),
     *("image", "patient", "lesion", "side", "view", "axes", "series", "phases", "mask", "segment"),
     *("label", "reference_mask", "margins", "shape"),
 )
@@ -35,10 +36,14 @@ def read_cases(path: AnyPath) -> list[Case]:
     if not table:
         raise InputError(f'{path} has no "image" column; add a header row that names one.')
     header = _header(path, table[0][1])
-    rows = [(line, row) for line, row in table[1:] if row != table[0][1]]  # Joined tables repeat their header.
+    rows = [(line, row) for line, row in table[1:] if _is_case(row, table[0][1], header)]
     if not rows:
         raise InputError(f"{path} has no cases; add a row for each image below the header.")
-    marks = decimal_marks(cell for _, row in rows for name, cell in zip(header, row, strict=False) if name in _NUMERIC)
+    coordinates, spacings = (
+        [cell for _, row in rows for name, cell in zip(header, row, strict=False) if name in names]
+        for names in (_COORDINATES, ("spacing_mm",))
+    )
+    marks = decimal_marks(coordinates) or decimal_marks(spacings) or {"."}
     spellings: dict[tuple[str, str], str] = {}
     cases = []
     for number, (line, row) in enumerate(rows, 1):
@@ -68,6 +73,15 @@ def _header(path: Path, titles: Row) -> list[str]:
         if header.count(name) > 1:
             raise InputError(f'{path} has two columns named "{name}"; remove or rename one.')
     return header
+
+
+def _is_case(row: Row, titles: Row, header: Sequence[str]) -> bool:
+    """Not so a header repeated where tables were joined, a row of units, or one of totals."""
+    cells = dict(zip(header, row, strict=False))
+    if cells.get("image"):
+        return row != titles
+    is_total = re.fullmatch(r"(total|sum|mean|average)s?:?", next(filter(None, row)).lower())
+    return not is_total and bool(cells.get("patient") or re.search(r"\d", "".join(row)))
 
 
 def _source(cells: Cells) -> Source:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,15 +14,15 @@ from breastcad.errors import InputError
 T = TypeVar("T")
 
 _BLANKS = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?P<mark>[' ]|[.,](?=\d{3}[.,]))\d{3}(?!(?P=mark))([.,]\d+)?")
+"""A number whose thousands mark cannot be taken for a decimal one."""
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 
 
-def decimal_marks(cells: Iterable[str]) -> frozenset[str]:
-    """The marks that these numbers use beyond doubt for decimals. With no evidence, it is the point."""
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that these numbers use for decimals beyond doubt."""
     numbers = [word for cell in cells for word in cell.split() if not _MAYBE_THOUSANDS.fullmatch(word)]
-    return frozenset(match[1] for word in numbers if (match := re.fullmatch(r"[+-]?\d*([.,])\d+", word))) or frozenset(
-        "."
-    )
+    return {match[1] for word in numbers if (match := re.fullmatch(r"[+-]?[\d.,]*([.,])\d+", word))}
 
 
 def _on_disk(path: Path) -> Path:
@@ -39,10 +40,11 @@ class Cells:
     row: int
     line: int
     texts: Mapping[str, str]
-    decimal_marks: frozenset[str]
+    decimal_marks: set[str]
+    """Those of the whole table, which decide what "1,234" means."""
 
     def refusal(self, problem: str) -> InputError:
-        return InputError(f"{self.table}, row {self.row} (line {self.line}): {problem}.")
+        return InputError(f"{self.table}, row {self.row} (line {self.line}): {' '.join(problem.split())}.")
 
     def text(self, column: str) -> str:
         """The cell, or the empty string if it stands for a missing value."""
@@ -64,7 +66,7 @@ class Cells:
             raise self.refusal(f"{given[0]} is given without {missing[0]}; give both or neither")
         for column in given:
             doubtful = _MAYBE_THOUSANDS.fullmatch(self.text(column))
-            if doubtful and doubtful[1] not in self.decimal_marks:
+            if doubtful and self.decimal_marks != {doubtful[1]}:
                 raise self.refusal(
                     f'the {column} "{doubtful[0]}" could hold thousands or decimals; write it with no thousands mark, '
                     "and with the decimal mark of the other rows"
@@ -97,6 +99,9 @@ class Cells:
         return paths[0] if paths else None
 
     def _number(self, column: str, word: str) -> float:
+        word = unicodedata.normalize("NFKC", word)
+        if grouped := _GROUPED.fullmatch(word):
+            word = word.replace(grouped["mark"], "")
         try:
             number = float(word.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:

@@ -9,6 +9,7 @@ import pydicom
 from breastcad.image import Array
 from breastcad.io.checks import decoding
 from breastcad.io.dicom.frames import Frame, frames_of
+from breastcad.io.dicom.stacks import positions
 from breastcad.io.itk import read_array
 from breastcad.io.pictures import stack, to_grey
 
@@ -35,11 +36,8 @@ def _decode(frame: Frame) -> Array:
     frames = frames_of(frame.path, frame.dataset) if frame.count > 1 else [frame]
     rescales = np.array([_rescale(each) for each in frames])
     with decoding(frame.path):
-        if (
-            frame.count > 1
-            and frame.position is not None
-            and all(np.array_equal(each.position, frame.position) for each in frames)
-        ):
+        points = positions(frames)
+        if frame.count > 1 and points is not None and np.all(points == points[0]):
             # One slice at several times, which ITK refuses for its slice spacing of zero.
             array, applied = pydicom.dcmread(frame.path).pixel_array, (1.0, 0.0)
         else:
