@@ -1,0 +1,159 @@
+"""The body on a coarse grid: its skin, which way it faces, and the torso from which the breasts stand out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.image import Array, Image, Mask
+from breastcad.mri.grid import Turn, coarsened, steps_per_mm, voxel_mm
+from breastcad.mri.morphology import filled, large_parts, local_mean
+from breastcad.segmentation.clustering import boundaries
+from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
+from breastcad.segmentation.surface import base_surface
+
+COARSE_MM = 2.9
+SMALLEST_FIELD_MM = 90.0
+LEAST_PROTRUSION_MM = 10.0
+CHEST_RADIUS_MM = 200.0
+"""How the chest curves away to either side of the breastbone."""
+_DOME_RADII_MM = (300.0, 80.0)
+_HEADER_TRUST = 0.6
+_FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """Arrays are turned so that y runs from front to back. Maps are `[z, x]`, in millimetres from the front face."""
+
+    image: Image
+    mask: Mask
+    tissue: Array
+    """The grey levels, with air at 0 and typical tissue at 1."""
+    turn: Turn
+    """From the study's own axes to these."""
+
+    @cached_property
+    def depth_mm(self) -> Array:
+        """Each voxel's y in millimetres, ready to compare with `a_map[:, None]`."""
+        return np.arange(self.mask.shape[1])[:, None] * voxel_mm(self.image)[1]
+
+    @cached_property
+    def skin_mm(self) -> Array:
+        """Infinite where a line from front to back misses the body."""
+        skin = np.where(self.mask.any(axis=1), self.mask.argmax(axis=1) * voxel_mm(self.image)[1], np.inf)
+        return ndimage.median_filter(skin, 3)
+
+    @cached_property
+    def torso_mm(self) -> Array:
+        """Roughly where the skin would be without the breasts: level with the breastbone, or with one breast's base."""
+        cleft = cleft_between_breasts(self.skin_mm, voxel_mm(self.image)[::2])
+        if cleft is not None:
+            return _chest_from_breastbone(self, *cleft)
+        height_mm = np.where(self.skin_mm < np.inf, -self.skin_mm, np.inf)
+        return -base_surface(height_mm, voxel_mm(self.image)[::2], _DOME_RADII_MM)
+
+    @cached_property
+    def protruding(self) -> Mask:
+        """The voxels that stand so far out from the torso that they can only be breast."""
+        return large_parts(self.mask & (self.depth_mm < self.torso_mm[:, None] - LEAST_PROTRUSION_MM), 0.1)
+
+    @cached_property
+    def under_skin_mm(self) -> Array:
+        """The distance from the air in front of the torso."""
+        air = ~self.mask & (self.depth_mm < self.torso_mm[:, None] + LEAST_PROTRUSION_MM)
+        return ndimage.distance_transform_edt(~air, voxel_mm(self.image))
+
+    @cached_property
+    def logs(self) -> Array:
+        """Log grey levels, in which the coil's uneven sensitivity is a slow offset."""
+        values = np.maximum(self.image.array, 0)
+        return np.log(values + 0.05 * values[self.protruding].mean())
+
+    @cached_property
+    def fat_suppressed(self) -> bool:
+        """Whether the skin outshines the fat under it, which it does only when fat is suppressed."""
+        skin = self.protruding & (self.under_skin_mm < 5)
+        fat = self.protruding & ~skin & (self.under_skin_mm < 10)
+        if not (skin.any() and fat.any()):
+            return True
+        above_fat = self.logs - local_mean(self.logs, fat, 8 * steps_per_mm(self.image))
+        return bool(np.percentile(above_fat[skin], 90) > 0.2)
+
+
+def find_body(image: Image) -> Body | None:
+    """None if the image shows no breast against air, as in a crop around a lesion."""
+    if np.sort(image.array.shape * voxel_mm(image))[1] < SMALLEST_FIELD_MM:
+        return None
+    to_patient = Turn.to_patient(image)
+    coarse = coarsened(to_patient.image(image), COARSE_MM)
+    tissue = _tissue_share(coarse)
+    mask = tissue > 0.3
+    for axis in range(3):
+        mask = filled(mask, axis)
+    mask = large_parts(ndimage.gaussian_filter(mask, 2.5 * steps_per_mm(coarse), output=np.float32) > 0.5, 0.1)
+    merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in _FACINGS])
+    merits[0] += _HEADER_TRUST * image.oriented
+    if merits.max() < 0.1:
+        return None
+    turn = _FACINGS[merits.argmax()]
+    body = Body(turn.image(coarse), turn.array(mask), turn.array(tissue), to_patient.then(turn))
+    return body if (body.protruding & (body.skin_mm > 0)[:, None]).any() else None
+
+
+def cleft_between_breasts(skin_mm: Array, spacing_mm: Array) -> tuple[int, Array] | None:
+    """The column of a front surface `[z, x]` that parts two breasts, and how deep the cleft is there in each row."""
+    skin = np.minimum(skin_mm, skin_mm[np.isfinite(skin_mm)].max())
+    rim = np.maximum(np.minimum.accumulate(skin, axis=1), np.minimum.accumulate(skin[:, ::-1], axis=1)[:, ::-1])
+    hollow = skin - rim
+    by_column = np.maximum(hollow - LEAST_PROTRUSION_MM / 2, 0).sum(axis=0)
+    if not by_column.any():
+        return None
+    column = int(np.searchsorted(np.cumsum(by_column), by_column.sum() / 2))
+    columns = np.flatnonzero(np.isfinite(skin_mm).any(axis=0))
+    if min(column - columns[0], columns[-1] - column) * spacing_mm[1] < 80:
+        return None
+    return column, hollow[:, column]
+
+
+def _chest_from_breastbone(body: Body, column: int, hollow_mm: Array) -> Array:
+    z_mm, _, x_mm = voxel_mm(body.image)
+    rows, across = np.arange(len(hollow_mm)), np.arange(body.mask.shape[2]) - column
+    breastbone = np.minimum(body.skin_mm[:, np.abs(across) * x_mm < 8], body.depth_mm.max()).max(axis=1)
+    known = rows[hollow_mm > 0.3 * hollow_mm.max()]
+    # The median of the slopes between rows is not misled by folds of skin, or by slices where the signal fades.
+    first, second = np.triu_indices(len(known), 1)
+    slopes = (breastbone[known[second]] - breastbone[known[first]]) / (known[second] - known[first])
+    slope = np.clip(np.median(slopes), -0.4 * z_mm, 0.4 * z_mm) if slopes.size else 0.0
+    line = slope * rows + np.percentile(breastbone[known] - slope * known, 70)
+    return line[:, None] + (across * x_mm) ** 2 / (2 * CHEST_RADIUS_MM)
+
+
+def _tissue_share(image: Image) -> Array:
+    values = np.maximum(image.array, 0)
+    bright = np.percentile(values, 99)
+    if bright <= values.min():
+        return np.zeros_like(values)
+    logs = np.log(values + 0.03 * bright)
+    dark = logs < boundaries(fuzzy_c_means(logs.ravel(), 2))[0]
+    air, tissue = np.median(values[dark]), np.median(values[~dark])
+    return (values - air) / (tissue - air) * (tissue > 1.7 * air)
+
+
+def _frontness(mask: Mask, tissue: Array) -> float:
+    """How much more the start of y looks like the front than its end does: the body tapers, and its skin is bright."""
+    areas = mask.sum(axis=(0, 2))
+    if np.count_nonzero(areas) < 3:
+        return -np.inf
+    offsets = np.arange(len(areas)) - np.average(np.arange(len(areas)), weights=areas)
+    skewness = np.average(offsets**3, weights=areas) / np.average(offsets**2, weights=areas) ** 1.5
+    front, back = _skin_brightness(mask, tissue), _skin_brightness(mask[:, ::-1], tissue[:, ::-1])
+    return float((front - back) / (front + back + 1) - skewness)
+
+
+def _skin_brightness(mask: Mask, tissue: Array) -> float:
+    """The summed brightness of the body where it is first met along y, after air."""
+    first = mask.argmax(axis=1)
+    under = np.minimum(first[:, None] + np.arange(2)[:, None], mask.shape[1] - 1)
+    return float(np.clip(np.take_along_axis(tissue, under, axis=1).max(axis=1), 0, 3)[first > 0].sum())

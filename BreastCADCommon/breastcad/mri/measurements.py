@@ -1,0 +1,75 @@
+"""What a reader reports of a lesion: its size, and where it lies."""
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.anatomy import clock_position, depth_third, quadrant
+from breastcad.image import Array, Image, Point, Region, Side, Study
+from breastcad.mri.grid import Turn, voxel_mm
+from breastcad.mri.landmarks import Landmarks, distances_mm
+
+CENTRAL_MM = 5.0
+"""A lesion whose centre is this near the line through the nipple has no clock position."""
+_SPIRAL = np.arange(400) + 0.5
+_DIRECTIONS = np.column_stack(
+    [np.sqrt(1 - (_SPIRAL / 400) ** 2) * f(_SPIRAL * 2.39996) for f in (np.cos, np.sin)] + [_SPIRAL / 400]
+)
+"""Unit vectors spread evenly over half a sphere."""
+
+
+def size_of(region: Region, image: Image) -> dict[str, float | str]:
+    """The longest diameter and two more at right angles to it, and the volume; for one slice, two and no volume."""
+    points = _surface_mm(region, image)
+    voxel = image.affine[:3, :3] * (np.array(image.size) > 1)
+    sizes: dict[str, float | str] = {}
+    for name in ("diameter_mm", "second_diameter_mm", "third_diameter_mm")[: np.count_nonzero(voxel.any(axis=0))]:
+        extremes = points[np.unique([pick(points @ _DIRECTIONS.T, axis=0) for pick in (np.argmin, np.argmax)])]
+        chords = (extremes[:, None] - extremes).reshape(-1, 3)
+        longest = chords[np.linalg.norm(chords, axis=1).argmax()]
+        length = np.linalg.norm(longest)
+        if length < 1e-6:
+            sizes[name] = float(voxel_mm(image).min())
+            continue
+        direction = longest / length
+        # Outer voxels' centres lie inside the true surface, by about a quarter of a voxel at a rounded mass's tips.
+        sizes[name] = float(length + np.linalg.norm(direction @ voxel) / 2)
+        points = points - np.outer(points @ direction, direction)
+    if min(image.size) > 1:
+        sizes["volume_mm3"] = region.voxel_count * image.voxel_volume_mm3
+    return sizes
+
+
+def location_of(region: Region, study: Study, landmarks: Landmarks) -> dict[str, float | str]:
+    """Side, clock position and distances, for an image whose directions are anatomical."""
+    image = study.image
+    centre = image.to_physical(region.centroid)
+    nearest = landmarks.nearest_nipple(centre)
+    nipple, points = landmarks.nipples[nearest], _surface_mm(region, image)
+    side: Side = "R" if nearest == 0 else "L"
+    if len(landmarks.nipples) == 1:
+        side = study.side or ("L" if nipple[0] > 0 else "R")
+
+    half_voxel = voxel_mm(image).min() / 2
+    targets = {"nipple": nipple[None], "skin": landmarks.skin, "chest_wall": landmarks.wall}
+    location: dict[str, float | str] = {"side": side}
+    for name, target in targets.items():
+        location[f"{name}_distance_mm"] = max(float(distances_mm(points, target).min() - half_voxel), 0.0)
+    offset = centre - nipple
+    location["depth"] = depth_third(offset[1], max(distances_mm(nipple[None], landmarks.wall)[0], 1.0))
+    if min(Turn.to_patient(image).image(image).size) > 1:
+        if np.hypot(offset[0], offset[2]) < CENTRAL_MM:
+            location["quadrant"] = "central"
+        else:
+            location |= {"clock": clock_position(offset), "quadrant": quadrant(offset, side)}
+    return location
+
+
+def behind_wall_mm(point: Point, image: Image, landmarks: Landmarks) -> float:
+    """How far a point lies behind the nearest part of the chest wall; negative in front of it."""
+    centre = image.to_physical(point)
+    return float(centre[1] - landmarks.wall[np.linalg.norm((landmarks.wall - centre)[:, ::2], axis=1).argmin(), 1])
+
+
+def _surface_mm(region: Region, image: Image) -> Array:
+    surface = region.mask & ~ndimage.binary_erosion(region.mask)
+    return image.to_physical((np.argwhere(surface) + region.corner)[:, ::-1])

@@ -1,0 +1,36 @@
+"""The selectable ways from a study to a score."""
+
+from breastcad.learning.recipe import Recipe
+from breastcad.method import Method
+from breastcad.mri.declarations import PAPER_FEATURES
+from breastcad.mri.settings import MriSettings
+
+_PAPER_NAMES = tuple(feature.name for feature in PAPER_FEATURES)
+_SVM = Recipe(_PAPER_NAMES, selection="relieff", classifier="svm")
+_FISHER = Recipe(_PAPER_NAMES, selection="relieff", classifier="fisher")
+_CHAN_VESE = MriSettings("chan-vese", "gvf-snake")
+_FCM = MriSettings("fcm", "gvf-snake")
+_FCM_GVF = MriSettings("fcm-gvf", "gvf-snake")
+
+METHODS = (
+    Method(
+        "default",
+        "3D chest wall, Chan-Vese outline, and logistic regression on size and the pattern of enhancement.",
+        MriSettings(),
+        Recipe(("area_mm2", "glcm_sum_average", "glcm_information_correlation_2")),
+    ),
+    Method(
+        "paper", "GVF chest wall, Chan-Vese outline, 23 features, ReliefF, subset search and SVM.", _CHAN_VESE, _SVM
+    ),
+    Method("fisher", "The paper's method with Fisher's discriminant.", _CHAN_VESE, _FISHER),
+    Method("fcm", "The paper's method with a fuzzy c-means outline.", _FCM, _SVM),
+    Method("fcm-gvf", "The paper's method with a fuzzy c-means outline refined by a GVF snake.", _FCM_GVF, _SVM),
+)
+
+COMPARISONS = {
+    "Outliner and classifier": tuple(
+        Method(f"{outliner}, {classifier}", f"{outliner} outline, classified by {classifier}.", settings, recipe)
+        for outliner, settings in (("FCM", _FCM), ("FCM-GVF", _FCM_GVF), ("Chan-Vese", _CHAN_VESE))
+        for classifier, recipe in (("Fisher", _FISHER), ("SVM", _SVM))
+    )
+}

@@ -1,0 +1,75 @@
+"""Which phases of a study serve as pre-contrast, early and late, and the images made from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from breastcad.errors import InputError
+from breastcad.image import Box, Image, Study
+
+EARLY_S = 150.0
+LATE_S = 450.0
+
+
+@dataclass(frozen=True)
+class Phases:
+    """Places among a study's phases, counted from 0. The early phase is the one that is scored."""
+
+    pre: int | None
+    early: int
+    late: int | None = None
+
+    def __str__(self) -> str:
+        roles = {"pre-contrast": self.pre, "early": self.early, "late": self.late}
+        return ", ".join(f"{role} {index}" for role, index in roles.items() if index is not None)
+
+
+def choose_phases(study: Study, chosen: tuple[int, ...] | None = None) -> Phases:
+    """The user's phases; else those nearest 150 s and 450 s after injection; else the first and last after the first.
+
+    One chosen phase is post-contrast; two are pre-contrast and early.
+    """
+    count = len(study.phases)
+    if chosen is not None:
+        if not 1 <= len(set(chosen)) == len(chosen) <= 3 or not all(0 <= index < count for index in chosen):
+            raise InputError(
+                f"The phases {', '.join(map(str, chosen))} do not fit this study; give different numbers from 0 to "
+                f"{count - 1} for the pre-contrast, early and late phases."
+            )
+        return Phases(None, chosen[0]) if len(chosen) == 1 else Phases(*chosen)
+    if count == 1:
+        return Phases(None, 0)
+    if study.times_s is None or not study.timed_from_injection:
+        return Phases(0, 1, count - 1 if count > 2 else None)
+
+    times = study.times_s
+    pre = max((index for index in range(count - 1) if times[index] <= 0), default=0)
+    if pre == count - 2:
+        return Phases(pre, pre + 1)
+    early = min(range(pre + 1, count - 1), key=lambda index: abs(times[index] - EARLY_S))
+    return Phases(pre, early, min(range(early + 1, count), key=lambda index: abs(times[index] - LATE_S)))
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """A post-contrast image, less the pre-contrast one if that is given. It is worked out a box at a time."""
+
+    image: Image
+    pre: Image | None = None
+
+    def window(self, box: Box) -> Image:
+        window = self.image.crop(box)
+        values = window.array.astype(np.float32)
+        return window.with_array(values if self.pre is None else values - self.pre.array[box].astype(np.float32))
+
+
+def subtraction(study: Study, phases: tuple[int, ...] | None = None) -> Image:
+    """The early phase less the pre-contrast one, never below 0. With no pre-contrast phase, the early phase itself."""
+    chosen = choose_phases(study, phases)
+    early = study.phases[chosen.early]
+    if chosen.pre is None:
+        return early
+    pre = study.phases[chosen.pre].array
+    difference = np.maximum(early.array, pre)
+    difference -= pre
+    return early.with_array(difference)

@@ -1,0 +1,15 @@
+"""The choices on the way from pixels to features. A model keeps those that it was trained with."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class MriSettings:
+    outliner: Literal["chan-vese", "fcm", "fcm-gvf"] = "chan-vese"
+    chest_wall: Literal["surface", "gvf-snake"] = "surface"
+    working_spacing_mm: float = 1.0
+    grey_levels: int = 16
+    scored_phase: Literal["early"] = "early"
+    scored_plane: Literal["finest"] = "finest"
+    """The plane with the smallest pixels, which is the one that was scanned."""
