@@ -79,7 +79,8 @@ def cross(view: Viewport, point: Point, colour: Colour) -> str:
 def tag(view: Viewport, region: Region, text: str, colour: Colour) -> str:
     """A few letters above a region."""
     corners = view.place([[part.start for part in region.box[::-1]], [part.stop for part in region.box[::-1]]])
-    return _text(corners[:, 0].mean(), max(corners[:, 1].min() - 5, 12), text, to_hex(colour))
+    letters = _text(corners[:, 0].mean(), max(corners[:, 1].min() - 5, 14), text, to_hex(colour))
+    return f'<g font-size="16" font-weight="bold">{letters}</g>'
 
 
 def scale_and_letters(view: Viewport) -> str:
@@ -115,5 +116,5 @@ def _lines(lines: Iterable[Array], colour: Colour, width: float) -> str:
 
 
 def _text(x: float, y: float, text: str, colour: str = "#fff") -> str:
-    halo = 'stroke="#000" stroke-width="2.5" paint-order="stroke"'
-    return f'<text x="{x:.1f}" y="{y:.1f}" fill="{colour}" {halo}>{escape(text)}</text>'
+    paints = 'stroke="#000" stroke-width="2.5"', f'fill="{colour}"'  # A halo, then the letters.
+    return "".join(f'<text x="{x:.1f}" y="{y:.1f}" {paint}>{escape(text)}</text>' for paint in paints)

@@ -8,12 +8,15 @@ import numpy as np
 from breastcad.findings import Analysis, Finding, Stroke
 from breastcad.image import Array, Box, Image, Region
 from breastcad.report import drawing
+from breastcad.report.lettering import without_lettering
 from breastcad.report.palette import MARGIN_RAMP, SPICULE, Colour, segment_colour
 from breastcad.report.planes import Plane, Viewport, planes_of
 from breastcad.report.rows import Entry
 
 SMALLEST_FIELD_MM = 30.0
-FIELD_PER_DIAMETER = 2.0
+FIELD_PER_DIAMETER = 1.4
+SURROUNDINGS_MM = 18.0
+SMALLEST_WHOLE_BREAST_MM = 100.0
 MOST_PIXELS_ACROSS = 600
 """An overview reads no more pixels than twice this along a side."""
 
@@ -44,12 +47,14 @@ class Look:
     as_stored: bool = False
     """Mammograms are stored as they are hung, and tomosynthesis is read in its slices alone."""
     green: bool = False
+    lettered: bool = False
+    """Whether its pictures often carry burnt-in text."""
 
     def planes(self, image: Image) -> list[Plane]:
         return [Plane()] if self.as_stored else planes_of(image)
 
 
-LOOKS = {"mammo": Look(as_stored=True), "mri": Look(), "ctlm": Look(green=True)}
+LOOKS = {"mammo": Look(as_stored=True, lettered=True), "mri": Look(), "ctlm": Look(green=True, lettered=True)}
 
 
 def close_up(analysis: Analysis, finding: Finding, look: Look) -> Picture:
@@ -130,7 +135,7 @@ def _close_views(image: Image, finding: Finding, look: Look) -> list[Viewport]:
         region = Region.from_mask(np.ones((1, 1, 1)), np.round(finding.click[::-1]).tolist())
     planes = look.planes(image)
     diameter_mm = max(_longest_side_mm(image, region.box, plane) for plane in planes)
-    field_mm = max(FIELD_PER_DIAMETER * diameter_mm, SMALLEST_FIELD_MM)
+    field_mm = max(FIELD_PER_DIAMETER * diameter_mm + SURROUNDINGS_MM, SMALLEST_FIELD_MM)
     field_mm = min(field_mm, max(_longest_side_mm(image, _whole(image), plane) for plane in planes))
     around = []
     for part, length, spacing_mm in zip(region.box, image.array.shape, image.spacing_mm[::-1], strict=True):
@@ -157,7 +162,10 @@ def _overview(view: Viewport, look: Look) -> str:
     flat = view.plane.flatten(view.image.array[view.box])
     step = max(max(flat.shape) // MOST_PIXELS_ACROSS, 1)
     flat = flat[min(step, flat.shape[0]) // 2 :: step, min(step, flat.shape[1]) // 2 :: step]
-    return drawing.pixels(view, _levels(flat, _window([flat])), look.green)
+    levels = _levels(flat, _window([flat]))
+    if look.lettered and view.field_mm >= SMALLEST_WHOLE_BREAST_MM:
+        levels = without_lettering(levels, view.extent / view.units_per_mm)
+    return drawing.pixels(view, levels, look.green)
 
 
 def _window(flats: Sequence[Array]) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
 from breastcad.modality import AnyModality
 from breastcad.report.palette import Colour, segment_colour, segment_name
@@ -29,6 +30,13 @@ def finding_columns(modality: AnyModality) -> tuple[str, ...]:
     """Every column that a finding of this modality can have, in order."""
     declared = (item.name for item in (*modality.measurements, *modality.features))
     return tuple(dict.fromkeys((*SCORE_COLUMNS, "confidence", *declared)))
+
+
+def readings(modality: AnyModality, finding: Finding) -> list[tuple[Feature, float | str]]:
+    """What a reader reports of a finding: its measurements, and its kinetics whether or not the model uses them."""
+    values = {**finding.features, **finding.measurements}
+    kinetics = (feature for feature in modality.features if feature.group == "kinetics")
+    return [(item, values[item.name]) for item in (*modality.measurements, *kinetics) if item.name in values]
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from breastcad.features.declaration import Feature
 from breastcad.report.curve import enhancement_curve
 from breastcad.report.page import render
 from breastcad.report.pictures import LOOKS, Look, Picture, finding_pictures, projections
 from breastcad.report.record import settings_of
-from breastcad.report.rows import Entry, entries, outlined
+from breastcad.report.rows import Entry, entries, outlined, readings
 from breastcad.scoring import Result, model_summary
 
 ALWAYS_SHOWN = 3
@@ -19,6 +20,7 @@ MOST_SHOWN = 12
 class Section:
     entry: Entry
     pictures: Sequence[Picture]
+    readings: Sequence[tuple[Feature, float | str]]
 
 
 def study_html(result: Result, notes: Sequence[str] = ()) -> str:
@@ -29,10 +31,10 @@ def study_html(result: Result, notes: Sequence[str] = ()) -> str:
         "study.html",
         result=result,
         entries=listed,
-        sections=[Section(entry, _pictures(entry, look)) for entry in shown],
+        sections=[Section(entry, _pictures(entry, look), readings(modality, entry.finding)) for entry in shown],
         projections=[p for analysis in result.analyses for p in projections(analysis, outlined(shown, analysis), look)],
         fused=_fused_lesions(result, listed),
-        declared={item.name: item for item in (*modality.features, *modality.measurements)},
+        declared={feature.name: feature for feature in modality.features},
         summary=model_summary(modality, result.model),
         settings=settings_of(result),
         notes=notes,

@@ -21,6 +21,7 @@ _SIDES = {"L": codes.SCT.Left, "R": codes.SCT.Right}
 _QUANTITIES = {
     "diameter_mm": codes.SCT.LongAxis,
     "short_diameter_mm": codes.SCT.ShortAxis,
+    "second_diameter_mm": codes.SCT.PerpendicularAxis,
     "area_mm2": codes.SCT.Area,
     "volume_mm3": codes.SCT.Volume,
 }

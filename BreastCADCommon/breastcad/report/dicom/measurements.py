@@ -11,7 +11,7 @@ from breastcad import __version__
 from breastcad.io.dicom.frames import Frame
 from breastcad.report.dicom import codes
 from breastcad.report.dicom.sources import stand_in
-from breastcad.report.rows import Entry
+from breastcad.report.rows import Entry, readings
 from breastcad.report.wording import capitalised, verdict
 from breastcad.scoring import Result, model_summary
 
@@ -48,14 +48,13 @@ def measurement_report(
 def _group(
     result: Result, entry: Entry, outlines: Dataset, segment: Dataset, frames: Sequence[Frame]
 ) -> hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
-    declared = {item.name: item for item in result.modality.measurements}
     numbers, words = [], []
-    for name, value in entry.finding.measurements.items():
-        quantity = codes.quantity(declared[name])
+    for item, value in readings(result.modality, entry.finding):
+        quantity = codes.quantity(item)
         if isinstance(value, str):
             words.append(hd.sr.QualitativeEvaluation(quantity, codes.private(value, value)))
         else:
-            numbers.append(hd.sr.Measurement(quantity, float(value), codes.unit(declared[name].unit)))
+            numbers.append(hd.sr.Measurement(quantity, float(value), codes.unit(item.unit)))
     call = verdict(entry.finding.score)
     words.append(hd.sr.QualitativeEvaluation(codes.private("verdict", "Model's verdict"), codes.private(call, call)))
     return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(

@@ -1,0 +1,150 @@
+import re
+from base64 import b64decode
+from io import BytesIO
+from itertools import permutations, product
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image as Pillow
+from PIL import ImageDraw
+
+from breastcad.findings import GroupRating, LabelMap, Stroke
+from breastcad.image import Image, Region
+from breastcad.report import palette
+from breastcad.report.gauges import rating_svg
+from breastcad.report.lettering import without_lettering
+from breastcad.report.pictures import LOOKS, close_up, finding_pictures, projections
+from breastcad.report.planes import FRAME
+from breastcad.report.rows import entries
+from sample_files import placed
+from sample_results import analysis, finding, result
+
+EVERY_ORIENTATION = ["".join(axes) for pairs in permutations(["LR", "PA", "SI"]) for axes in product(*pairs)]
+
+
+def shapes(svg, tag):
+    return ElementTree.fromstring(svg).findall(f".//{{*}}{tag}")
+
+
+def line(picture, colour):
+    paths = [path.get("d") for path in shapes(picture.svg, "path") if path.get("stroke") == palette.to_hex(colour)]
+    return np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", " ".join(paths)), dtype=float)
+
+
+def middle(points):
+    return (points.min(axis=0) + points.max(axis=0)) / 2
+
+
+def layer(picture, index=0):
+    """The colours of an embedded image, and where each of its pixels lies in the frame."""
+    element = shapes(picture.svg, "image")[index]
+    pixels = np.asarray(Pillow.open(BytesIO(b64decode(element.get("href").partition(",")[2]))).convert("RGB"))
+    x, y, width, height = (float(element.get(name)) for name in ("x", "y", "width", "height"))
+    places = (np.indices(pixels.shape[:2])[::-1].transpose(1, 2, 0) + 0.5) / pixels.shape[1::-1]
+    return pixels, places * (width, height) + (x, y)
+
+
+def bright_spot(picture):
+    pixels, places = layer(picture)
+    return places[pixels[..., 1] > 128].mean(axis=0)
+
+
+def texts(picture):
+    return {text.text: (float(text.get("x")), float(text.get("y"))) for text in shapes(picture.svg, "text")}
+
+
+def ball(axes="LPS"):
+    """A bright ball of 16 mm in a cube of 60 mm: to the patient's left, anterior and superior."""
+    image = placed(np.zeros((30, 40, 60)), (1, 1.5, 2), axes)
+    centre = image.to_physical((29.5, 19.5, 14.5)) + np.array([18, -12, 6])
+    mask = np.linalg.norm(image.to_physical(np.indices(image.size).T) - centre, axis=-1) <= 8
+    return image.with_array(mask * 100), Region.from_mask(mask)
+
+
+@pytest.mark.parametrize("axes", EVERY_ORIENTATION[::3])
+def test_a_volume_is_hung_as_radiologists_hang_it_however_it_is_stored(axes):
+    image, region = ball(axes)
+    scored = analysis(image, finding(region))
+    pictures = {each.caption.split()[0]: each for each in projections(scored, entries(result(scored)), LOOKS["mri"])}
+    expected = {"Axial": ((18, -12), "RLAP"), "Sagittal": ((-12, -6), "APSI"), "Coronal": ((18, -6), "RLSI")}
+    for plane, (offset_mm, (left, right, top, bottom)) in expected.items():
+        picture, place = pictures[plane], FRAME / 2 + np.array(offset_mm) * FRAME / 60
+        assert bright_spot(picture) == pytest.approx(place, abs=2)
+        assert middle(line(picture, palette.SUSPICIOUS)) == pytest.approx(place, abs=3)
+        letters = texts(picture)
+        assert letters[left][0] < letters[right][0]
+        assert letters[top][1] < letters[bottom][1]
+
+
+def test_a_ball_is_round_and_as_long_as_the_scale_bar_says_in_every_plane():
+    image, region = ball("PIR")
+    scored = analysis(image, finding(region))
+    pictures = finding_pictures(scored, scored.findings[0], LOOKS["mri"])
+    assert [picture.caption for picture in pictures[1:]] == ["Sagittal", "Axial", "Coronal"]
+    for picture in pictures:
+        (label,) = [text for text in texts(picture) if text.endswith("mm")]
+        units_per_mm = np.ptp(line(picture, (255, 255, 255))[:, 0]) / float(label.split()[0])
+        outline = line(picture, palette.SUSPICIOUS)
+        assert np.ptp(outline, axis=0) / units_per_mm == pytest.approx((16, 16), abs=1.1)
+        assert bright_spot(picture) == pytest.approx(middle(outline), abs=3)
+
+
+def test_a_picture_with_no_orientation_claims_none():
+    array = np.zeros((40, 80))
+    array[5:15, 60:70] = 1
+    scored = analysis(Image.from_array(array, 0.5), finding(Region.from_mask(array)))
+    overview = finding_pictures(scored, scored.findings[0], LOOKS["mammo"])[0]
+    assert list(texts(overview)) == ["10 mm"]
+    assert bright_spot(overview) == pytest.approx(np.array([65, 30]) * FRAME / 80, abs=1)
+
+
+def test_ctlm_is_green():
+    image, region = ball()
+    scored = analysis(image, finding(region))
+    red, green, blue = layer(close_up(scored, scored.findings[0], LOOKS["ctlm"]))[0].mean(axis=(0, 1))
+    assert green > 1.3 * max(red, blue)
+
+
+def test_evidence_and_maps_lie_where_they_were_found():
+    image, region = ball("RAS")
+    x, y, z = region.centroid
+    z = region.corner[0] + region.mask.shape[0] // 2
+    ring = np.array([(x + 8 * np.cos(turn), y + 8 / 1.5 * np.sin(turn), z) for turn in np.linspace(0, 2 * np.pi, 41)])
+    spicule = Stroke("spicule", np.array([(x, y, z), (x, y + 6, z)]), np.ones(2))
+    strokes = Stroke("margin", ring, (ring[:, 0] > x) * 1.0), spicule
+    washout = LabelMap("Kinetics", {"washout": region}, {"washout": (255, 0, 0)})
+    scored = analysis(image, finding(region, evidence=strokes), maps=(washout,))
+    *_, evidence, kinetics = finding_pictures(scored, scored.findings[0], LOOKS["mri"])
+    centre = bright_spot(evidence)
+    blurred, sharp = (line(evidence, palette.MARGIN_RAMP[end])[:, 0].mean() for end in (0, -1))
+    assert sharp < centre[0] < blurred  # x runs to the patient's right, which is the picture's left.
+    start, tip = line(evidence, palette.SPICULE)
+    assert start == pytest.approx(centre, abs=2)
+    assert tip[1] < start[1]
+    pixels, places = layer(kinetics, 1)
+    assert places[pixels[..., 0] == 255].mean(axis=0) == pytest.approx(centre, abs=1)
+
+
+def test_burnt_in_text_is_blurred_and_the_breast_is_not():
+    page = Pillow.new("L", (600, 800), 10)
+    draw = ImageDraw.Draw(page)
+    draw.ellipse((-350, 100, 350, 700), 140)
+    draw.text((380, 30), "DOE, JANE", 255, font_size=30)
+    draw.rectangle((420, 700, 590, 760), 255)
+    draw.text((430, 715), "19610203", 0, font_size=30)
+    levels = np.asarray(page) + np.random.default_rng(0).integers(0, 9, (800, 600), np.uint8) * (
+        np.asarray(page) == 140
+    )
+    cleaned = without_lettering(levels, np.array([180, 240]))
+    assert np.array_equal(cleaned[300:500, :330], levels[300:500, :330])
+    for label in (np.s_[20:80, 370:], np.s_[690:770, 410:]):
+        assert np.abs(np.diff(cleaned[label].astype(int))).max() < 10
+
+
+def test_the_pointer_stands_at_the_rating():
+    group = GroupRating("shape", 0.5, 80, (0, 10, 20, 30, 60), (30, 50, 70, 90, 100), ())
+    svg = rating_svg(group, width=110)
+    assert shapes(svg, "path")[0].get("d").startswith("M80.5 0h9")
+    bars = [(float(bar.get("x")), float(bar.get("width"))) for bar in shapes(svg, "rect")]
+    assert bars == [(5, 100), (5, 60), (15, 20), (35, 70), (55, 40)]
