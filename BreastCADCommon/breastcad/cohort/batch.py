@@ -1,5 +1,6 @@
 """Analysing every case of a table."""
 
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +25,7 @@ from breastcad.scoring import Fusion, analyse, fuse
 FINDINGS_FILE = "findings.csv"
 MASK_FOLDER = "masks"
 MASK_COLUMNS = ("mask", "breast_mask")
+_MASK_NAME = re.compile(r"row\d+-(breast|finding\d+)\.nrrd")
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,11 @@ def run_batch(
             for row in _rows(case, each, fused, staging)
         )
         write_table(staging / FINDINGS_FILE, header, lines)
+        written = {path.name for path in staging.glob(f"{MASK_FOLDER}/*")}
+    # Masks of a replaced run would pass for part of this one.
+    for path in out.glob(f"{MASK_FOLDER}/row*.nrrd") if overwrite else ():
+        if path.name not in written and _MASK_NAME.fullmatch(path.name):
+            path.unlink()
     journal.discard()
     return {case.row: each.problem for case, each in zip(cases, done, strict=True) if each.problem}
 

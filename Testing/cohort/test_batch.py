@@ -1,0 +1,140 @@
+import csv
+import os
+import pickle
+import subprocess
+import sys
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from distributed import LocalCluster
+
+from breastcad.cohort.batch import run_batch
+from breastcad.cohort.workers import Workers
+from breastcad.errors import InputError
+from breastcad.io import read_mask, read_study
+from toy_modality import BUG, CRASH, TOY, as_cases, write_toy_image
+
+
+def findings(folder):
+    with (folder / "findings.csv").open(encoding="utf-8-sig", newline="") as table:
+        return list(csv.DictReader(table))
+
+
+def logging_to(log, model, pause_s=0.0):
+    log.touch()
+    settings = replace(model.method.settings, log=str(log), pause_s=pause_s)
+    return replace(model, method=replace(model.method, settings=settings))
+
+
+def wait_for_lines(log, count):
+    deadline = time.monotonic() + 120
+    while len(log.read_text().split()) < count:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return log.read_text().split()
+
+
+def test_each_view_gets_a_line_a_mask_and_its_lesions_fused_score(tmp_path, rows, model):
+    rows[0] |= {"comment": "=1+1"}
+    cases = as_cases(tmp_path, rows[:4])
+    assert run_batch(TOY, cases, tmp_path / "out", model) == {}
+    cc, mlo, *_ = lines = findings(tmp_path / "out")
+    assert list(cc)[:13] == (
+        "row patient lesion rank score fused_score suspicious x y z mask breast_mask error".split()  # noqa: SIM905
+    )
+    assert [line["row"] for line in lines] == ["1", "2", "3", "4"]
+    assert float(cc["fused_score"]) == pytest.approx((float(cc["score"]) + float(mlo["score"])) / 2)
+    assert (cc["x"], cc["case_x"], cc["comment"]) == ("7.5", "8", "'=1+1")
+    assert read_mask(tmp_path / "out" / cc["mask"], read_study(cases[0].source).image).voxel_count == 64
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["findings.csv", "masks"]
+
+
+def test_a_search_ranks_its_findings_and_a_case_with_none_keeps_its_line(tmp_path, model):
+    write_toy_image(tmp_path / "two.nrrd", 90, other=130)
+    write_toy_image(tmp_path / "none.nrrd", 0)
+    assert not run_batch(
+        TOY, as_cases(tmp_path, [{"image": "two.nrrd"}, {"image": "none.nrrd"}]), tmp_path / "o", model
+    )
+    lines = [(line["row"], line["rank"], line["x"], line["suspicious"]) for line in findings(tmp_path / "o")]
+    assert lines == [("1", "1", "23.5", "true"), ("1", "2", "7.5", "false"), ("2", "", "", "")]
+
+
+def test_bad_cases_are_listed_and_the_rest_match_a_run_in_one_process(tmp_path, rows, model):
+    run_batch(TOY, as_cases(tmp_path, rows), tmp_path / "one", model)
+    rows[0]["image"], rows[3]["x"] = "missing.nrrd", 20
+    write_toy_image(tmp_path / rows[1]["image"], 100, corner=CRASH)
+    write_toy_image(tmp_path / rows[2]["image"], 100, corner=BUG)
+    with Workers(2) as workers:
+        problems = run_batch(TOY, as_cases(tmp_path, rows), tmp_path / "two", model, workers=workers)
+    causes = ["does not exist", "died", "ZeroDivisionError", "nothing at the click"]
+    assert list(problems) == [1, 2, 3, 4]
+    assert all(cause in line["error"] for cause, line in zip(causes, findings(tmp_path / "two"), strict=False))
+    assert findings(tmp_path / "two")[4:] == findings(tmp_path / "one")[4:]
+
+
+def test_earlier_output_is_replaced_only_when_asked(tmp_path, rows, model):
+    run_batch(TOY, as_cases(tmp_path, rows[:4]), tmp_path / "out", model)
+    with pytest.raises(InputError, match="exists already"):
+        run_batch(TOY, as_cases(tmp_path, rows[:2]), tmp_path / "out", model)
+    assert len(findings(tmp_path / "out")) == 4
+    run_batch(TOY, as_cases(tmp_path, rows[:2]), tmp_path / "out", model, overwrite=True)
+    assert len(findings(tmp_path / "out")) == len(list((tmp_path / "out" / "masks").iterdir())) == 2
+
+
+def test_a_killed_run_leaves_no_table_and_resumes_with_only_what_is_new_or_changed(tmp_path, rows, model):
+    log, out = tmp_path / "log", tmp_path / "out"
+    cases, slow = as_cases(tmp_path, rows[:20]), logging_to(log, model, pause_s=0.05)
+    (tmp_path / "job").write_bytes(pickle.dumps((TOY, cases, out, slow)))
+    script = "import pickle; from breastcad.cohort.batch import run_batch; run_batch(*pickle.load(open('job', 'rb')))"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, env=environment) as run:
+        wait_for_lines(log, 6)
+        run.kill()
+    started = len(log.read_text().split())
+    assert not (out / "findings.csv").exists()
+
+    write_toy_image(tmp_path / rows[0]["image"], 77)
+    run_batch(TOY, cases, out, slow)
+    # The changed image is redone, and so is the case that was under way, unless it had just been saved.
+    assert len(log.read_text().split()) - started in (20 - started + 1, 20 - started + 2)
+    assert float(findings(out)[0]["brightness"]) == pytest.approx(77, abs=0.5)
+
+
+def test_an_interrupted_run_is_not_served_to_another_model(tmp_path, rows, model, monkeypatch):
+    cases = as_cases(tmp_path, rows[:2])
+    with monkeypatch.context() as patch:
+        patch.setattr("breastcad.cohort.batch.write_table", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            run_batch(TOY, cases, tmp_path / "out", replace(model, threshold=0.0))
+    run_batch(TOY, cases, tmp_path / "out", replace(model, threshold=1.0))
+    assert [line["suspicious"] for line in findings(tmp_path / "out")] == ["false", "false"]
+
+
+def test_memory_does_not_grow_with_the_cohort(tmp_path, rows, model):
+    peaks = []
+    for count in (20, 20, 200):
+        cases = as_cases(tmp_path, [rows[0] | {"lesion": "", "x": 8 + n / 1000} for n in range(count)])
+        tracemalloc.start()
+        run_batch(TOY, cases, tmp_path / "out", model, overwrite=True)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (peaks[2] - peaks[1]) / 180 < 3000, "bytes per case; even the toy's pixels take 4096"
+
+
+def test_dask_gives_the_same_table_though_a_worker_is_killed(tmp_path, rows, model):
+    cases, log = as_cases(tmp_path, rows), tmp_path / "log"
+    run_batch(TOY, cases, tmp_path / "here", model)
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Workers(scheduler=cluster.scheduler_address) as workers,
+        ThreadPoolExecutor() as background,
+    ):
+        slow = logging_to(log, model, pause_s=0.05)
+        run = background.submit(run_batch, TOY, cases, tmp_path / "there", slow, workers=workers)
+        os.kill(int(wait_for_lines(log, 8)[-1]), 9)
+        assert run.result(timeout=120) == {}
+    assert str(os.getpid()) not in log.read_text().split()
+    assert findings(tmp_path / "there") == findings(tmp_path / "here")

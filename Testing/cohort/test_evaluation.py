@@ -1,0 +1,146 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from breastcad.cohort.comparison import birads_category
+from breastcad.cohort.evaluation import evaluate
+from breastcad.cohort.journal import Journal
+from breastcad.cohort.measuring import Cohort
+from breastcad.cohort.training import train
+from breastcad.cohort.validation import Scheme, cross_validate_method
+from breastcad.cohort.workers import Workers
+from breastcad.errors import InputError
+from breastcad.image import Image, Region
+from breastcad.io import write_mask
+from toy_modality import LEARNING, METHOD, TOY, as_cases, toy_rows, write_toy_image
+
+SCHEMES = [Scheme(), Scheme("leave-one-out"), Scheme("leave-half-out", repeats=2), Scheme("leave-site-out")]
+
+
+def validate(folder, rows, method=METHOD, scheme=SCHEMES[0]):
+    return cross_validate_method(Cohort(TOY, as_cases(folder, rows), Journal.inside(folder), Workers()), method, scheme)
+
+
+def test_the_three_files_agree_and_keep_text_as_text(tmp_path, rows):
+    for number, row in enumerate(rows):
+        row |= {"scanner": "<b>A" if number < 24 else "B", "birads": "5" if row["label"] == "malignant" else "3"}
+    rows[0]["image"] = rows[1]["image"] = rows[2]["image"] = rows[3]["image"] = "Jane Doe.nrrd"
+    out = tmp_path / "out"
+    summary = evaluate(TOY, as_cases(tmp_path, rows), out, subgroups=["Scanner"], paper_tables=True)
+
+    with (out / "scores.csv").open(encoding="utf-8-sig") as table:
+        lesions = [line for line in csv.DictReader(table) if line["view"] == "CC" and line["fused_score"]]
+    # The unread cancer ranks below every score; the unread benign lesion earns nothing.
+    truth, scores = [line["label"] == "malignant" for line in lesions], [float(line["fused_score"]) for line in lesions]
+    assert json.loads((out / "metrics.json").read_text())["auc"] == pytest.approx(
+        roc_auc_score([*truth, 1], [*scores, -1])
+    )
+    figures = summary.per_lesion
+    assert (figures.lesions, figures.unscored_malignant, figures.unscored_benign) == (24, 1, 1)
+    assert figures.confusion.true_positives + figures.confusion.false_negatives == 12
+    assert [each.name for each in summary.breakdowns["scanner"]] == ["<b>A", "B"]
+    assert [each.name for each in summary.breakdowns["fusion rule"]] == ["mean", "minimum", "maximum"]
+    assert summary.comparisons["A reader's BI-RADS"][0].performance.auc.value == 1
+    assert summary.comparisons["Features"][0].against_evaluated.difference.value < -0.1
+    assert summary.feature_tables.features[0].auc.value > 0.8
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;A" in page
+    assert not any(text in page for text in ("<b>A", "Jane Doe", str(tmp_path)))
+    assert sorted(path.name for path in out.iterdir()) == ["metrics.json", "report.html", "scores.csv"]
+
+
+@pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
+def test_an_outliner_never_learns_from_the_patient_that_it_is_tested_on(tmp_path, scheme):
+    rows = toy_rows(tmp_path, patients=50)
+    for number, row in enumerate(rows):
+        row |= {"box_x0": 4, "box_y0": 4, "box_x1": 12, "box_y1": 12, "site": number % 5}
+    validation = validate(tmp_path, rows, LEARNING, scheme)
+    for case in validation.cases:
+        teachers = {validation.cases[row - 1].patient for row in validation.settings[case.row].teachers}
+        assert len(teachers) >= 20
+        assert case.patient not in teachers
+    assert {outcome.finding.box_iou for outcome in validation.outcomes} == {1}
+    assert len(validation.outcomes) == 100 * (2 if scheme.name == "leave-half-out" else 1)
+
+
+def test_a_patients_label_has_no_effect_on_their_own_score_or_threshold(tmp_path, rows):
+    method, scheme = replace(METHOD, recipe=replace(METHOD.recipe, selection="forward")), Scheme("leave-one-out")
+    before = validate(tmp_path, rows, method, scheme).outcomes
+    rows[0]["label"] = rows[1]["label"] = "benign"
+    after = validate(tmp_path, rows, method, scheme).outcomes
+    assert (before[0].score, before[0].threshold) == (after[0].score, after[0].threshold)
+    assert before[2].score != after[2].score
+
+
+def test_a_search_labels_only_the_marked_finding_and_counts_a_miss(tmp_path):
+    rows = []
+    for number in range(24):
+        malignant = number % 2 == 0
+        write_toy_image(tmp_path / f"{number}.nrrd", 100 + number % 5 + 50 * malignant, number, other=100 + number % 3)
+        where = {"lesion_x": 8, "lesion_y": 8} if malignant else {}
+        rows.append({"patient": number, "image": f"{number}.nrrd", "label": int(malignant), **where})
+    rows[0] |= {"lesion_x": 28, "lesion_y": 2}
+    rows[2] |= {"lesion_x": None, "lesion_y": None}
+    rows[4] |= {"lesion_x": None, "lesion_y": None, "reference_mask": "reference.nrrd"}
+    write_mask(
+        tmp_path / "reference.nrrd", Region(np.ones((1, 8, 4), bool), (0, 4, 4)), Image.from_array(np.eye(32), 1)
+    )
+    summary = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out")
+    assert (summary.per_lesion.malignant, summary.per_lesion.unscored_malignant) == (12, 2)
+    assert "missed" in summary.problems[1]
+    assert "nothing says where" in summary.problems[3]
+    assert summary.detection.froc.sensitivity[-1] == pytest.approx(10 / 12)
+    assert (summary.detection.normal_studies, summary.detection.normal_studies_clear) == (12, 1)
+    assert (summary.agreement.dice, summary.agreement.reference_covered) == (pytest.approx(2 / 3), 1)
+
+
+def test_two_marked_lesions_of_one_study_are_not_each_others_false_marks(tmp_path):
+    rows = []
+    for number in range(20):
+        write_toy_image(tmp_path / f"{number}.nrrd", 100 + number, number, other=100 + number)
+        row = {"patient": number, "image": f"{number}.nrrd", "label": int(number >= 10)}
+        rows += [row | {"lesion_x": at, "lesion_y": at} for at in (8, 24)] if number >= 10 else [row]
+    card = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json").model.card
+    assert (card.findings, card.malignant) == (40, 20)
+
+
+def test_a_fixed_model_is_tested_as_it_is(tmp_path, rows, model):
+    for row in rows:
+        row["label"] = "benign" if row["label"] == "malignant" else "malignant"
+    assert evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out", model).auc < 0.15
+
+
+def test_any_number_of_jobs_gives_the_same_model(tmp_path, rows):
+    cases = as_cases(tmp_path, rows)
+    train(TOY, cases, tmp_path / "one" / "model.json")
+    with Workers(2) as workers:
+        train(TOY, cases, tmp_path / "two" / "model.json", workers=workers)
+    assert (tmp_path / "one" / "model.json").read_bytes() == (tmp_path / "two" / "model.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows[:38], "19 patients, and at least 20"),
+        (lambda rows: [row | {"label": "benign"} for row in rows], "0 patients labelled malignant"),
+        (lambda rows: [*rows, rows[0] | {"patient": ""}], "Row 49 has no patient"),
+        (lambda rows: [row | {"image": "gone.nrrd"} for row in rows], "No case could be measured. Row 1: .*gone.nrrd"),
+    ],
+)
+@pytest.mark.parametrize("run", [train, evaluate])
+def test_a_table_that_cannot_teach_is_refused_and_nothing_is_written(tmp_path, rows, change, message, run):
+    cases = as_cases(tmp_path, change(rows))
+    before = set(tmp_path.iterdir())
+    with pytest.raises(InputError, match=message):
+        run(TOY, cases, tmp_path / "out")
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_birads_categories_are_ordered_and_0_and_6_are_no_opinion():
+    ordered = [birads_category(text) for text in ("2", "3.0", "4a", "BI-RADS 4B", "4c", "5")]
+    assert ordered == sorted(set(ordered))
+    assert [birads_category(text) for text in ("0", "6", "", "high")] == [None] * 4

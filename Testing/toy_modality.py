@@ -1,0 +1,106 @@
+"""A tiny modality that finds bright squares, so that the cohort machinery can be tested in milliseconds.
+
+The top left pixel can ask for trouble, and every measurement leaves a line in the file that `log` names.
+"""
+
+import os
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.features.declaration import Feature
+from breastcad.findings import Analysis, Finding
+from breastcad.image import Image, Region
+from breastcad.io import read_cases, write_image, write_table
+from breastcad.learning.recipe import Recipe
+from breastcad.method import Method
+from breastcad.modality import Modality, OutlinerTraining
+
+CRASH, BUG = -1, -2
+
+
+@dataclass(frozen=True)
+class ToySettings:
+    outliner: str = "threshold"
+    log: str = ""
+    pause_s: float = 0.0
+    teachers: tuple[int, ...] = ()
+
+
+def measure(study, request, settings):
+    array = study.image.array
+    if array[0, 0, 0] == CRASH:
+        os._exit(1)
+    if array[0, 0, 0] == BUG:
+        raise ZeroDivisionError("on purpose")
+    if settings.log:
+        with Path(settings.log).open("a") as log:
+            log.write(f"{os.getpid()}\n")
+    time.sleep(settings.pause_s)
+    labels, count = ndimage.label(array > 10)
+    regions = [Region.from_mask(labels == label) for label in range(1, count + 1)]
+    if not request.searches:
+        regions = [region for region in regions if region.contains(request.clicks[0])]
+    findings = [
+        Finding(region, "search", features={"brightness": array[region.box].mean(), "grain": array[region.box].std()})
+        for region in regions
+    ]
+    nothing = Finding(Region.from_mask(np.zeros((1, 1, 1))), "click", problem="There is nothing at the click.")
+    return Analysis(study, tuple(findings or ([] if request.searches else [nothing])), study.image)
+
+
+def examples(study, request, truth, settings):
+    return {"number": study.image.array[0, 0, 1]}
+
+
+def fit(lessons, settings):
+    return replace(settings, teachers=tuple(sorted(round(1000 * float(each["number"])) for each in lessons)))
+
+
+METHOD = Method("default", "Bright is bad.", ToySettings(), Recipe(("brightness", "grain")))
+LEARNING = replace(METHOD, name="learning", settings=ToySettings("learned"))
+TOY = Modality(
+    name="mammo",
+    title="Toy",
+    settings_type=ToySettings,
+    features=(Feature("brightness", "Brightness", "contrast", "", ""), Feature("grain", "Grain", "texture", "", "")),
+    measurements=(),
+    outliners={"threshold": 1, "learned": 1},
+    methods=(METHOD, LEARNING),
+    model_folder=Path(),
+    measure=measure,
+    comparisons={"Features": [replace(METHOD, name="grain alone", recipe=Recipe(("grain",)))]},
+    outliner_training=OutlinerTraining(examples, fit, ("learned",)),
+)
+
+
+def write_toy_image(path, brightness, number=0, other=None, corner=0):
+    """A square around 8, 8, and perhaps another around 24, 24."""
+    array = np.zeros((32, 32), np.float32)
+    grain = np.random.default_rng(number).normal(size=(8, 8))
+    array[0, :2] = corner, number / 1000
+    array[4:12, 4:12] = brightness + grain
+    if other:
+        array[20:28, 20:28] = other + grain
+    write_image(path, Image.from_array(array, 1))
+
+
+def toy_rows(folder, patients=24, gap=20.0):
+    """Two views of one lesion for each patient. Even patients are malignant, and brighter by `gap`."""
+    random, rows = np.random.default_rng(0), []
+    for patient in range(patients):
+        for view in ("CC", "MLO"):
+            name = f"{patient}{view}.nrrd"
+            write_toy_image(folder / name, random.normal(100, 10) + gap * (patient % 2 == 0), len(rows) + 1)
+            label = ("malignant", "benign")[patient % 2]
+            rows.append({"patient": patient, "lesion": 1, "view": view, "image": name, "x": 8, "y": 8, "label": label})
+    return rows
+
+
+def as_cases(folder, rows):
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    write_table(folder / "cases.csv", header, [[row.get(name) for name in header] for row in rows])
+    return read_cases(folder / "cases.csv")
