@@ -139,7 +139,7 @@ def glcm_features(levels: Array, distances: Sequence[int] = (1,)) -> dict[str, A
     for repeats the distance before it; if there is none, each voxel is paired with itself.
     """
     counts = cooccurrence(levels, distances)
-    paired = counts.any(axis=(2, 3))
+    paired: Mask = counts.sum(axis=(2, 3)) > 0
     if not paired[0].any():
         counts[0, 0], paired[0, 0] = np.diag(np.bincount(levels[levels > 0])[1:]), True
     taken_from = np.maximum.accumulate(np.arange(len(distances)) * paired.any(axis=1))

@@ -1,0 +1,66 @@
+"""The breast: its mask, how deep each voxel lies, and which way it faces."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.ctlm.grid import Grid
+from breastcad.errors import InputError
+from breastcad.image import Array, Mask, Region
+
+_COARSE_MM = 3.0
+
+
+def coronal_axes(first_slice: Literal["chest-wall", "nipple"], mirrored: bool = False) -> str:
+    """The axes of a stack of coronal pictures with the head at the top, for `Image.with_axes`.
+
+    A picture that is not mirrored is seen facing the patient, so her left is on its right.
+    """
+    if first_slice not in ("chest-wall", "nipple"):
+        raise InputError(f'The first slice is at the "chest-wall" or the "nipple", not "{first_slice}".')
+    return ("R" if mirrored else "L") + "I" + ("A" if first_slice == "chest-wall" else "P")
+
+
+def find_breast(slices: Array, spacing_mm: Sequence[float]) -> Region:
+    """All that is brighter than the air in the slices' corners. The spacing is `[z, y, x]`."""
+    grid = Grid.over(tuple(slice(0, length) for length in slices.shape), slices.shape, spacing_mm, _COARSE_MM)
+    coarse = grid.sample(slices)
+    corners = coarse[:, [0, 0, -1, -1], [0, -1, 0, -1]]
+    air = np.median(corners)
+    noise = 1.5 * np.median(np.abs(corners - air))
+    lit = coarse[coarse > air + max(4 * noise, 0.02 * (np.percentile(coarse, 99.9) - air))]
+    if lit.size == 0:
+        raise InputError("Nothing in the image is brighter than its corners; give a CTLM study with air shown dark.")
+    level = air + 0.45 * (np.median(lit) - air)
+    labels, _ = ndimage.label(coarse > level)
+    sizes = np.bincount(labels.ravel())
+    sizes[0] = 0
+    body = labels == sizes.argmax()
+    # A window that blacks out the tissue leaves loose vessels, which then mark out the breast together.
+    if sizes.max() < 0.7 * np.count_nonzero(_span(body)):
+        body = ndimage.binary_dilation((sizes > 3)[labels], iterations=2)
+    body = _span(body)
+    rim = ndimage.binary_dilation(body)
+    field = np.where(body, np.maximum(coarse - level, 0.1 * (level - air)), np.where(rim, coarse - level, air - level))
+    return Region.from_mask(grid.restore(np.minimum(field, level - air)) > 0)
+
+
+def nipple_is_last(breast: Mask) -> bool:
+    """Whether the breast narrows from its first slice to its last."""
+    return bool(np.count_nonzero(breast, axis=(1, 2)) @ np.linspace(-1, 1, len(breast)) <= 0)
+
+
+def skin_distance_mm(breast: Mask, step_mm: float) -> Array:
+    """On a cubic grid that just holds the breast. The cut at the chest wall is not skin."""
+    front = (0, 1) if nipple_is_last(breast) else (1, 0)
+    distance = ndimage.distance_transform_edt(np.pad(breast, (front, (1, 1), (1, 1))))
+    return (np.maximum(distance[front[0] :][: len(breast), 1:-1, 1:-1] - 0.5, 0) * step_mm).astype(np.float32)
+
+
+def _span(mask: Mask) -> Mask:
+    """Fill in each slice's rows, then its columns, between their first and last voxels."""
+    for axis in (2, 1):
+        mask = np.logical_or.accumulate(mask, axis) & np.flip(np.logical_or.accumulate(np.flip(mask, axis), axis), axis)
+    return mask

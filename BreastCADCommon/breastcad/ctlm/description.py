@@ -1,0 +1,82 @@
+"""The features of one object, from its outline and the scan alone, on the scan's cubic grid."""
+
+import numpy as np
+
+from breastcad.ctlm.features import DISTANCES, TEXTURES
+from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.settings import CtlmSettings
+from breastcad.features import compactness
+from breastcad.features.glcm import glcm_features, quantise
+from breastcad.image import Array, Region
+
+_HALF_SPHERE = compactness.even_directions(60)
+_RAY_STEP_MM = 2
+_RAYS_MM = np.array([_HALF_SPHERE, -_HALF_SPHERE])[:, :, None] * np.arange(0, 25, _RAY_STEP_MM)[:, None]
+"""`[way, direction, step, axis]`."""
+_DARK = 0.02  # Keeps ratios finite for an outline drawn on plain tissue.
+
+
+def describe(scan: Scan, region: Region, settings: CtlmSettings) -> dict[str, float]:
+    step_mm = scan.grid.step_mm
+    spacing_mm = (step_mm, step_mm, step_mm)
+    features = {
+        "classical_compactness": compactness.classical_compactness(region.mask, spacing_mm),
+        "discrete_compactness": compactness.discrete_compactness(region.mask, spacing_mm),
+        "sphere_overlap": compactness.sphere_overlap(region.mask, spacing_mm),
+        "moment_compactness": compactness.moment_compactness(region.mask, spacing_mm),
+    }
+    if settings.outliner == "shape-split":
+        voxels = np.argwhere(region.mask) + region.corner
+        features |= _swelling(scan, voxels) | _position(scan, voxels) | {"ring_strength": _ring_strength(scan, region)}
+    if settings.texture:
+        texture = glcm_features(quantise(scan.values[region.box], region.mask, settings.grey_levels), DISTANCES)
+        for name, source in TEXTURES.items():
+            features |= {f"{name}_{step}": value for step, value in zip(DISTANCES, texture[source], strict=True)}
+    return {name: float(value) for name, value in features.items()}
+
+
+def _swelling(scan: Scan, voxels: Array) -> dict[str, float]:
+    relief, (z, y, x) = scan.relief, voxels.T
+    excess, blurred, bulge = relief.excess[z, y, x], relief.blurred[:, z, y, x], relief.bulge[:, z, y, x]
+    brightness = np.percentile(excess, 80) + _DARK
+
+    # Rays leave the most swollen point, or the brightest if nothing bulges, and never brighten again.
+    focus = voxels[np.argmax(bulge[1:].max(axis=0) + 1e-3 * blurred[1])]
+    rays = np.clip(np.rint(focus + _RAYS_MM / relief.step_mm).astype(int), 0, np.subtract(relief.excess.shape, 1))
+    sharp, smooth = (
+        np.minimum.accumulate(array[tuple(np.moveaxis(rays, -1, 0))], axis=-1)
+        for array in (relief.excess, relief.blurred[0])
+    )
+    chords_mm = np.clip((sharp / brightness - 0.35) / 0.3, 0, 1).sum(axis=(0, 2)) * _RAY_STEP_MM
+    lasting = smooth / (blurred[0].max() + _DARK)
+    return {
+        "thickness_mm": max(chords_mm.min() - _RAY_STEP_MM, 0),
+        "fine_bulge": bulge[0].max(),
+        "relative_bulge": np.log(bulge[1].max() / scan.usual_bulge[1] + 0.3),
+        "fullness": blurred[2].max() / brightness,
+        "continuation": lasting[..., 24 // _RAY_STEP_MM].max(),
+        "entanglement": lasting[..., 18 // _RAY_STEP_MM].mean(),
+        "unevenness": excess.std() / (excess.mean() + _DARK),
+    }
+
+
+def _position(scan: Scan, voxels: Array) -> dict[str, float]:
+    """Each distance is capped, so that it says "not near" and nothing of the breast's size."""
+    centre, step_mm = voxels.mean(axis=0), scan.grid.step_mm
+    chest_wall = 0 if scan.nipple[0] > len(scan.values) / 2 else len(scan.values) - 1
+    return {
+        "skin_depth_mm": min(scan.skin_distance_mm[tuple(voxels.T)].mean(), 25),
+        "nipple_gap_mm": min(float(np.linalg.norm(centre - scan.nipple)) * step_mm, 50),
+        "chest_gap_mm": min(abs(centre[0] - chest_wall) * step_mm, 20),
+    }
+
+
+def _ring_strength(scan: Scan, region: Region) -> float:
+    """A ring counts for nothing if the outline holds under half of it, and in full from three quarters."""
+    strengths = [0.0]
+    for ring in scan.rings:
+        points = np.rint(ring.points).astype(int) - region.corner
+        in_box = points[((points >= 0) & (points < region.mask.shape)).all(axis=1)]
+        share = np.count_nonzero(region.mask[tuple(in_box.T)]) / len(points)
+        strengths.append(ring.strength * min(4 * share - 2, 1))
+    return max(strengths)

@@ -1,0 +1,149 @@
+"""What is measured of each CTLM object."""
+
+from breastcad.features.declaration import Feature
+from breastcad.features.glcm import MEANINGS
+
+DISTANCES = (1, 2, 4, 8)
+TEXTURES = {
+    "energy": "energy",
+    "entropy": "entropy",
+    "correlation": "correlation",
+    "contrast": "contrast",
+    "variance": "variance",
+    "sum_mean": "mean",
+    "inertia": "contrast",
+    "cluster_shade": "cluster_shade",
+    "cluster_tendency": "sum_variance",
+    "homogeneity": "homogeneity",
+    "max_probability": "max_probability",
+    "inverse_variance": "inverse_variance",
+}
+"""The paper's twelve in its order, each with its name in `glcm_features`. It gives two of them one formula."""
+
+TEXTURE = tuple(
+    Feature(
+        f"{name}_{distance}",
+        f"{name.replace('_', ' ').capitalize()} at distance {distance}",
+        "texture",
+        "",
+        MEANINGS[source],
+    )
+    for name, source in TEXTURES.items()
+    for distance in DISTANCES
+)
+
+COMPACTNESS = (
+    Feature(
+        "classical_compactness",
+        "Classical compactness",
+        "shape",
+        "",
+        "Area^3 / volume^2: 113 for a ball, more for anything else.",
+    ),
+    Feature(
+        "discrete_compactness",
+        "Discrete compactness",
+        "shape",
+        "",
+        "Bribiesca's share of touching faces, in 1 mm cubes: 1 for a cube.",
+    ),
+    Feature(
+        "sphere_overlap",
+        "Overlap with a ball",
+        "shape",
+        "",
+        "Intersection over union with the ball of equal volume: 1 for a ball.",
+    ),
+    Feature(
+        "moment_compactness",
+        "Moment compactness",
+        "shape",
+        "",
+        "How closely the volume gathers round its centre: 1 for a ball.",
+    ),
+)
+
+CONTEXT = (
+    Feature(
+        "ring_strength",
+        "Ring",
+        "shape",
+        "",
+        "How far the dimmest part of a closed ring stands above its hole and surroundings; 0 with no ring.",
+    ),
+    Feature(
+        "thickness_mm",
+        "Thickness",
+        "swelling",
+        "mm",
+        "The shortest chord, at half brightness, through the most swollen point.",
+    ),
+    Feature(
+        "fine_bulge",
+        "Fine bulge",
+        "swelling",
+        "",
+        "How fast brightness falls in its slowest direction, over 2.5 mm: 0 along an even vessel.",
+    ),
+    Feature(
+        "relative_bulge",
+        "Bulge against the vessels",
+        "swelling",
+        "",
+        "The logarithm of the bulge over 4 mm, against the study's ordinary forks and bends.",
+    ),
+    Feature("fullness", "Fullness", "swelling", "", "The share of its brightness that is left after a 6 mm blur."),
+    Feature(
+        "continuation",
+        "Continuation",
+        "connection",
+        "",
+        "The share of its brightness that lasts for 24 mm in the best direction, as a vessel's does.",
+    ),
+    Feature(
+        "entanglement",
+        "Entanglement",
+        "connection",
+        "",
+        "The share of its brightness that lasts for 18 mm, averaged over all directions.",
+    ),
+    Feature(
+        "unevenness",
+        "Unevenness",
+        "brightness",
+        "",
+        "The standard deviation of its brightness above the tissue, over the mean.",
+    ),
+    Feature(
+        "skin_depth_mm",
+        "Depth below the skin",
+        "position",
+        "mm",
+        "Its mean depth, up to 25 mm; superficial veins are shallow.",
+    ),
+    Feature(
+        "nipple_gap_mm",
+        "Gap to the nipple",
+        "position",
+        "mm",
+        "From its centre, up to 50 mm; normal vessels gather behind the nipple.",
+    ),
+    Feature(
+        "chest_gap_mm",
+        "Gap to the chest wall",
+        "position",
+        "mm",
+        "From its centre, up to 20 mm; normal vessels are widest where the scan cuts them.",
+    ),
+)
+
+FEATURES = (*COMPACTNESS, *CONTEXT, *TEXTURE)
+
+MEASUREMENTS = (
+    Feature("volume_mm3", "Volume", "size", "mm3", "The volume of the object's voxels."),
+    Feature("side", "Side", "location", "", "The breast that was scanned, if known."),
+    Feature("clock", "Clock position", "location", "o'clock", "About the nipple, facing the patient."),
+    Feature("quadrant", "Quadrant", "location", "", "About the nipple; central within 5 mm of the line through it."),
+    Feature("depth", "Depth", "location", "", "The anterior, middle or posterior third, from nipple to chest wall."),
+    Feature("skin_distance_mm", "Distance from the skin", "location", "mm", "From the object's nearest point."),
+)

@@ -1,0 +1,41 @@
+"""Where an object lies, in a reader's terms. No score depends on this."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from breastcad.anatomy import clock_position, depth_third, quadrant
+from breastcad.image import Array, Image, Region, Side
+
+CENTRAL_MM = 5.0
+_TIP_MM = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class BreastAxis:
+    """The line straight back from the nipple, in LPS."""
+
+    nipple_mm: Array
+    length_mm: float
+    """From the nipple to the chest wall."""
+    widens_backwards: bool
+    """False suggests that the slices are in the other order than was stated."""
+
+    @classmethod
+    def of(cls, breast: Region, image: Image) -> Self:
+        """For an oriented image."""
+        stride = np.maximum(2 // np.array(image.spacing_mm[::-1]), 1).astype(int)
+        voxels = np.argwhere(breast.mask[tuple(slice(None, None, step) for step in stride)]) * stride + breast.corner
+        points = image.to_physical(voxels[:, ::-1])
+        front, back = points[:, 1].min(), points[:, 1].max()
+        left, _, superior = points[points[:, 1] <= front + _TIP_MM].mean(axis=0)
+        return cls(np.array([left, front, superior]), max(back - front, 1), points[:, 1].mean() >= (front + back) / 2)
+
+    def locate(self, point_mm: Array, side: Side | None) -> dict[str, float | str]:
+        offset = point_mm - self.nipple_mm
+        location: dict[str, float | str] = {"depth": depth_third(offset[1], self.length_mm)}
+        if np.hypot(offset[0], offset[2]) < CENTRAL_MM:
+            return location | {"quadrant": "central"}
+        location["clock"] = clock_position(offset)
+        return location | {"quadrant": quadrant(offset, side)} if side else location

@@ -1,0 +1,56 @@
+"""From a scan to its objects: segment the blood-rich volume, then cut it up. All regions are on the posed scan."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from breastcad.ctlm.dissociation import dissociate
+from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.settings import CtlmSettings, Segmenter
+from breastcad.ctlm.swellings import find_swellings
+from breastcad.image import Array, Mask, Region
+from breastcad.segmentation.clustering import boundaries, colour_quantisation, k_means
+from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
+
+SEGMENTERS: dict[Segmenter, Callable[[Array, int], Array]] = {
+    "fuzzy-c-means": fuzzy_c_means,
+    "k-means": k_means,
+    "colour-quantisation": colour_quantisation,
+}
+
+
+def blood_rich_volume(scan: Scan, settings: CtlmSettings) -> Mask:
+    """The brightest cluster. Only the breast is clustered, so the air takes no cluster."""
+    box, inside = scan.breast.box, scan.breast.mask
+    if settings.outliner == "shape-split":
+        # Squared errors would split the broad mass of tissue rather than part it from the few bright voxels.
+        values, clustered = scan.grid.restore(scan.relief.excess)[box], scan.relief.excess[scan.relief.excess > 0.1]
+    else:
+        values, clustered = scan.slices[box], scan.slices[box][inside]
+    volume = np.zeros(scan.slices.shape, dtype=bool)
+    if clustered.size and np.ptp(clustered) > 0:
+        volume[box] = inside & (
+            values > boundaries(SEGMENTERS[settings.segmenter](clustered, settings.cluster_count))[-1]
+        )
+    return volume
+
+
+def find_objects(scan: Scan, settings: CtlmSettings) -> list[Region]:
+    """No two overlap."""
+    volume, objects = blood_rich_volume(scan, settings), []
+    if settings.outliner == "shape-split":
+        for shape in _rings_and_swellings(scan):
+            region = scan.grid.restore_region(shape)
+            if region.voxel_count * np.prod(scan.spacing_mm) >= settings.min_volume_mm3:
+                volume[region.box] &= ~region.mask
+                objects.append(region)
+    return objects + dissociate(volume, scan.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
+
+
+def _rings_and_swellings(scan: Scan) -> list[Region]:
+    taken, rings = np.zeros(scan.values.shape, dtype=bool), []
+    for ring in scan.rings:
+        region = ring.region(scan.relief)
+        rings.append(Region.from_mask(region.mask & ~taken[region.box], region.corner))
+        taken[region.box] |= region.mask
+    return [shape for shape in rings + find_swellings(scan.relief, taken) if shape.voxel_count]

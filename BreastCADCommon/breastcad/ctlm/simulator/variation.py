@@ -1,0 +1,34 @@
+"""What varies from one simulated study to the next."""
+
+from dataclasses import dataclass
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Each study draws evenly from each range. Brightness is relative to a typical vessel before blurring.
+
+    The ranges are far wider than one scanner's would be, so that a model can rely on nothing but shape.
+    """
+
+    breast_radius_mm: Range = (42, 78)
+    breast_length_mm: Range = (55, 115)
+    trunk_count: Range = (3, 12)
+    trunk_radius_mm: Range = (1.8, 4.6)
+    """The widest vessel's, at the chest wall."""
+    branches_per_trunk: Range = (0, 3)
+    tortuosity_mm: Range = (0.5, 6)
+    """How far a vessel strays from a smooth course."""
+    vein_count: Range = (0, 6)
+    wedge_brightness: Range = (0, 0.4)
+    tissue_brightness: Range = (0.08, 0.7)
+    unevenness: Range = (0.03, 0.3)
+    """The standard deviation of the background, as a share of its level."""
+    lesion_radius_mm: Range = (5, 11)
+    """Of a ball of about the same bulk. A lesion is always at least 1.5 times as wide as the widest vessel."""
+    lesion_brightness: Range = (0.6, 1.25)
+    blur_mm: Range = (0.7, 2.8)
+    noise: Range = (0.005, 0.07)
+    pixel_mm: Range = (0.7, 1.5)
+    slice_mm: Range = (2, 4)
