@@ -57,7 +57,8 @@ def outline(view: Viewport, region: Region, colour: Colour, width: float = 1.4) 
     corners = view.place([[part.start for part in box[::-1]], [part.stop - 1 for part in box[::-1]]])
     contours = find_contours(np.pad(view.plane.flatten(region.within(box)), 1), 0.5)
     step = view.extent / view.counts
-    return _lines([corners.min(axis=0) + (contour[:, ::-1] - 1) * step for contour in contours], colour, width)
+    lines = [corners.min(axis=0) + (contour[:, ::-1] - 1) * step for contour in contours]
+    return f'<g opacity="0.45">{_lines(lines, (0, 0, 0), width + 1.4)}</g>{_lines(lines, colour, width)}'
 
 
 def stroke(view: Viewport, evidence: Stroke) -> str:

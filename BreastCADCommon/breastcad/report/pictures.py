@@ -93,7 +93,7 @@ def finding_pictures(analysis: Analysis, finding: Finding, look: Look) -> list[P
 
 
 def projections(analysis: Analysis, marked: Sequence[Entry], look: Look) -> list[Picture]:
-    """A volume's maximum-intensity projections within the breast, with findings outlined and numbered by rank."""
+    """A volume's maximum-intensity projections within the breast, with findings outlined and tagged."""
     image, planes = analysis.shown, look.planes(analysis.shown)
     if len(planes) == 1:
         return []
@@ -113,7 +113,7 @@ def projections(analysis: Analysis, marked: Sequence[Entry], look: Look) -> list
         view = Viewport(image, plane, box, field_mm)
         layers = [drawing.pixels(view, _levels(flat, window), look.green)]
         layers += [drawing.outline(view, entry.finding.region, entry.colour, 1.1) for entry in reversed(marked)]
-        layers += [drawing.tag(view, entry.finding.region, str(entry.rank), entry.colour) for entry in reversed(marked)]
+        layers += [drawing.tag(view, entry.finding.region, entry.tag, entry.colour) for entry in reversed(marked)]
         pictures.append(_picture(view, layers, f"{plane.title} maximum intensity"))
     return pictures
 

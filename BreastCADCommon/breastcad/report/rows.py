@@ -56,6 +56,11 @@ class Entry:
         return segment_name(self.finding, self.rank)
 
     @property
+    def tag(self) -> str:
+        """Its name, short enough to stand on a picture."""
+        return self.finding.lesion[:12] or str(self.rank)
+
+    @property
     def colour(self) -> Colour:
         return segment_colour(self.finding)
 

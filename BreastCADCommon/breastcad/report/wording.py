@@ -16,7 +16,7 @@ SHAPE_SCORE_MEANING = (
 RANGE_MEANING = "Its range is how far it moves with another plausible outline and another training sample."
 RATING_MEANING = (
     "A rating is the percentage of training cases that a group of features pushes less towards malignant."
-    " The bars show where the middle 50% and 90% of the benign and the malignant training cases are rated."
+    " The bars show where the middle 50% and 90% of the benign (above) and malignant (below) training cases are rated."
     " A push is in log-odds, and is positive towards malignant."
 )
 
@@ -24,6 +24,7 @@ _SIDES = {"L": "Left", "R": "Right"}
 _ORIGINS = {"click": "Outlined from a click", "outline": "Outline given by the user", "search": "Found by the search"}
 _BRIEFLY: dict[str, Callable[[float | str], str]] = {
     "diameter_mm": lambda length: value_text(length, "mm"),
+    "volume_mm3": lambda volume: value_text(volume, "mm3"),
     "side": lambda side: _SIDES.get(str(side), str(side)).lower(),
     "clock": lambda hour: value_text(hour, "o'clock"),
     "depth": lambda third: f"{third} third",
@@ -53,6 +54,7 @@ def value_text(value: float | str, unit: str = "") -> str:
     """A measurement with its unit: three significant digits, but never fewer than its whole part has."""
     if not isinstance(value, str):
         value = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    unit = unit.replace("mm2", "mm²").replace("mm3", "mm³")
     return f"{value}{'' if unit == '%' else ' '}{unit}".strip()
 
 
@@ -62,7 +64,7 @@ def capitalised(text: str) -> str:
 
 
 def size_and_place(finding: Finding) -> str:
-    """Such as "14.2 mm, left, 2 o'clock, middle third", as far as these are known."""
+    """Such as "14.2 mm, 980 mm³, left, 2 o'clock, middle third", as far as these are known."""
     return ", ".join(
         form(finding.measurements[name]) for name, form in _BRIEFLY.items() if name in finding.measurements
     )
