@@ -15,3 +15,13 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs real images: set BREASTCAD_DATA to their folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The folder that `breastcad demo` writes."""
+    from breastcad.cli import main
+
+    folder = tmp_path_factory.mktemp("demo") / "demo"
+    assert main(["demo", "--out", str(folder)]) == 0
+    return folder

@@ -1,7 +1,8 @@
 """What each feature says by itself. These tables describe the whole cohort, and choose nothing."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from scipy import stats
@@ -9,6 +10,7 @@ from scipy import stats
 from breastcad.cohort.table import FindingTable
 from breastcad.cohort.validation import Validation
 from breastcad.image import Array
+from breastcad.learning.recipe import ANY_VIEW
 from breastcad.learning.selection import relieff_weights
 from breastcad.learning.statistics import Estimate, auc
 from breastcad.modality import AnyModality
@@ -24,8 +26,8 @@ class FeatureSummary:
     """Below 0.5 when malignant lesions have the lower values."""
     auc_by_view: dict[str, float]
     relieff_weight: float
-    selected: float
-    """The share of test findings that were scored by a classifier that had chosen it."""
+    selected: dict[str, float]
+    """The share of test findings whose classifier had chosen it: by view if each view has its own, else under ""."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTabl
     if not samples.rarer_class_patients:
         return None
     views = {view: samples.take(samples.views == view) for view in sorted(set(samples.views.tolist()) - {""})}
-    chosen = Counter(name for outcome in validation.outcomes for name in outcome.chosen)
+    choices = defaultdict(list)
+    for outcome in validation.outcomes:
+        choices[outcome.view if validation.method.recipe.per_view else ANY_VIEW].append(outcome.chosen)
     weights = relieff_weights(samples.values, samples.malignant)
     features = [
         FeatureSummary(
@@ -60,7 +64,7 @@ def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTabl
                 if part.rarer_class_patients
             },
             relieff_weight=float(weights[column]),
-            selected=chosen[name] / len(validation.outcomes),
+            selected={view: fmean(name in chosen for chosen in choices[view]) for view in sorted(choices)},
         )
         for column, name in enumerate(names)
     ]

@@ -112,7 +112,7 @@ def _measure(
 
 
 def _failed(settings: Mapping[str, object], problem: str, cases: Sequence[Case]) -> dict[str, list[Observation]]:
-    return {key: [Observation.failure(problem)] * len(cases) for key in settings}
+    return {key: [Observation.failure(case, problem) for case in cases] for key in settings}
 
 
 def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journal, case: Case) -> Path | None:

@@ -44,8 +44,8 @@ class Observation:
     failed: bool = False
 
     @classmethod
-    def failure(cls, problem: str) -> "Observation":
-        return cls((Observed(marked=True, problem=problem),), failed=True)
+    def failure(cls, case: Case, problem: str) -> "Observation":
+        return cls((Observed(marked=True, problem=problem),), case.source.view or "", failed=True)
 
 
 def observe(modality: AnyModality, analysis: Analysis, request: Request, cases: Sequence[Case]) -> list[Observation]:
@@ -58,7 +58,7 @@ def observe(modality: AnyModality, analysis: Analysis, request: Request, cases: 
     ]
     if request.searches and any(case.truth.malignant and not _is_located(case.truth) for case in cases):
         problem = "It is malignant, but nothing says where; give its lesion_x, lesion_y, lesion_z or reference_mask."
-        return [Observation.failure(problem)] * len(cases)
+        return [Observation.failure(case, problem) for case in cases]
 
     observed = [_observed(modality, finding, index) for index, finding in enumerate(analysis.findings)]
     unmarked = [each for each in observed if not any(each.index in indices for indices in marks)]
