@@ -1,0 +1,333 @@
+"""The panel of a module that searches a volume: analyse, choose a finding, add, dismiss and correct."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from breastcad.errors import InputError
+from breastcad.findings import Finding, Request
+from breastcad.image import Point, Study, as_point
+from breastcad.modality import AnyModality
+from breastcad.report.palette import UNSCORED, Colour, segment_colour
+from breastcad.scoring import Result
+from breastcad_slicer.panels.clicks import SliceClicks
+from breastcad_slicer.panels.editor import OutlineEditor
+from breastcad_slicer.panels.findings_table import Row
+from breastcad_slicer.panels.panel import Panel
+from breastcad_slicer.panels.slices import jump_slices
+from breastcad_slicer.panels.spacing import SpacingField
+from breastcad_slicer.panels.study_chooser import StudyChooser
+from breastcad_slicer.panels.widgets import button, row
+from breastcad_slicer.scene import Node, segments
+from breastcad_slicer.scene.geometry import nearest_pixel, to_world
+from breastcad_slicer.scene.regrid import follow_volume, set_spacing
+from breastcad_slicer.scene.searched import SearchChoices, SearchedVolume
+from breastcad_slicer.scene.searching import Job, Outcome
+from breastcad_slicer.scene.volumes import add_study, has_spacing, study_from_volume
+
+STUDY_ROLE = "Study"
+
+C = TypeVar("C", bound=SearchChoices)
+V = TypeVar("V", bound=SearchedVolume)
+
+
+class SearchPanel(Panel[C], Generic[C, V]):
+    def __init__(
+        self, module_name: str, modality: AnyModality, choices_type: type[C], view_of: Callable[[Node], V]
+    ) -> None:
+        super().__init__(module_name, modality, choices_type)
+        self._view_of = view_of
+        self._view: V | None = None
+        self.clicks = SliceClicks(self._clicked)
+        self.editor = OutlineEditor(self._effect_changed)
+        self.chooser = StudyChooser(self.messages, self.task, self.set_volume)
+        self.spacing = SpacingField(self.messages, self._set_spacing)
+        self.spacing_row = row(qt.QLabel(_("Spacing:")), self.spacing.field, self.spacing.source, stretch=2)
+        tip = _("Find, outline and score. What you have corrected, added or dismissed stays as it is.")
+        self.analyse_button = button(_("Analyse"), tip, self.action(self.analyse))
+        tip = _("Press this, and then click a lesion that was missed.")
+        self.add_button = button(_("Add by click"), tip, self.action(self._add_pressed))
+        self.add_button.checkable = True
+        self.inputs.layout().addRow(_("Study:"), self.chooser.widget)
+        self.inputs.layout().addRow(self.spacing_row)
+        self.inputs.layout().addRow(row(self.analyse_button, self.add_button, stretch=0))
+
+        tip = _("Take the chosen finding out of the result. This can be undone.")
+        self.dismiss_button = button(_("Dismiss"), tip, self.action(self._dismiss))
+        self.restore_button = button("", _("Bring back every dismissed finding."), self.action(self._restore))
+        self.finding_tools.layout().addRow(row(self.dismiss_button, self.restore_button))
+
+        self.on_finding, self.on_breast = qt.QRadioButton(_("Chosen finding")), qt.QRadioButton(_("Breast"))
+        self.on_finding.checked = True
+        self.on_breast.connect("toggled(bool)", self.refresh_soon)
+        self.draw_button = button(_("New finding"), _("Paint a finding yourself."), self.action(self._draw))
+        self.corrections.layout().addRow(row(self.on_finding, self.on_breast, self.draw_button))
+        self.corrections.layout().addRow(self.editor.widget)
+        self.corrections.connect("contentsCollapsed(bool)", lambda _collapsed: self.editor.put_down())
+        self.task.blocks += [self.finding_tools, self.settings]
+
+    # What each panel supplies, beside `show_sample`, `arrange_views` and the table's columns.
+
+    def cells(self, finding: Finding) -> tuple[str, ...]:
+        """Those of its row that lie between its name and its score."""
+        raise NotImplementedError
+
+    def show_study(self, view: V | None) -> None:
+        """Show the images and the study's own controls. It comes before scoring, which may be refused."""
+
+    def show_findings(self, view: V, findings: Mapping[str, Finding], selected: str | None) -> None:
+        """Show more of them than the table, the score and the outlines do."""
+
+    def release_view(self) -> None:
+        """Remove what was shown of a study. Another has been chosen, or the scene is closing."""
+
+    # What each panel may call.
+
+    @property
+    def view(self) -> V | None:
+        volume = self.state.node(STUDY_ROLE)
+        if self._view is not None and (self._view.volume is not volume or not self._view.outlines.is_in_scene):
+            if self._view.outlines.node.GetDisplayNode() is not None:
+                self._view.outlines.node.GetDisplayNode().SetVisibility(False)
+            self.release()
+        if self._view is None and volume is not None:
+            self._view = self._view_of(volume)
+            self._view.before_change = self.editor.save_for_undo
+            self._view.outlines.node.GetDisplayNode().SetVisibility(True)
+        return self._view
+
+    @property
+    def selected(self) -> str | None:
+        """The chosen finding, or else the table's first."""
+        keys = list(self._listed(self.view)) if self.view else []
+        return self.state.choices.selected if self.state.choices.selected in keys else next(iter(keys), None)
+
+    def colour(self, finding: Finding) -> Colour:
+        return UNSCORED if self.blind else segment_colour(finding)
+
+    def set_volume(self, volume: Node) -> None:
+        self.task.cancel()
+        self.state.set_node(STUDY_ROLE, volume)
+        self.state.update(selected="")
+        self.arrange()
+        if volume is not None and not has_spacing(volume):
+            self.spacing.field.setFocus()
+
+    def analyse(self) -> None:
+        if view := self.view:
+            self._run(view, view.analysis_job(self.model))
+
+    def analyse_again(self) -> None:
+        """After a setting has changed on which the automatic outlines depend."""
+        if (view := self.view) and (view.is_searched or view.keys):
+            self._run(view, view.analysis_job(self.model, search=view.is_searched))
+
+    def reveal(self, key: str) -> None:
+        """Bring a finding into the views."""
+        if (view := self.view) and (region := view.outlines.region(key)).voxel_count:
+            jump_slices(to_world(view.volume, as_point([round(value) for value in region.centroid])))
+
+    # What `Panel` asks for.
+
+    @property
+    def current(self) -> tuple[Study, Finding] | None:
+        view, selected = self.view, self.selected
+        return (view.study, view.findings(self.model)[selected]) if view and selected else None
+
+    def update(self) -> None:
+        view = self.view
+        self._show_controls(view)
+        self.show_study(view)
+        findings, selected = self._listed(view) if view else {}, self.selected
+        rows = [
+            Row(key, self.colour(each), (each.lesion, *self.cells(each)), (_score_text(each),))
+            for key, each in findings.items()
+        ]
+        self.table.show(rows, selected)
+        if selected is None:
+            self.results.clear()
+        else:
+            self.results.show(findings[selected], self.model, findings[selected].lesion)
+        if view is not None:
+            self._show_outlines(view, findings, selected)
+            self.show_findings(view, findings, selected)
+
+    def refresh(self) -> None:
+        super().refresh()
+        if self.entered and self._view is not None:
+            # With every finding dismissed, they can still be restored, and "nothing found" is a result to export.
+            self.finding_tools.visible = bool(self.table.rows or self._view.dismissed)
+            self.export.widget.visible = bool(self.table.rows or self._view.is_searched) and not self.blind
+
+    def release(self) -> None:
+        self.editor.release()
+        self.release_view()
+        self._view = None
+
+    def select(self, key: str) -> None:
+        self.state.update(selected=key)
+        self.on_finding.checked = True
+        self.reveal(key)
+
+    def result(self) -> Result:
+        if self.view is None:
+            raise InputError(_("Choose a study first."))
+        return self.view.result(self.model)
+
+    def show_studies(self, studies: Sequence[tuple[Study, Request]], name: str) -> None:
+        study, request = studies[0]
+        self.set_volume(add_study(slicer.mrmlScene, study, name))
+        self.add_request(request)
+
+    def add_request(self, request: Request) -> None:
+        """A case's own clicks, outlines and breast. With no click and no outline, the study is searched."""
+        if (view := self.view) and has_spacing(view.volume):
+            self._run(view, view.adding_job(self.model, replace(request, search=request.searches)))
+
+    def model_changed(self) -> None:
+        self.analyse_again()
+
+    def enter(self) -> None:
+        super().enter()
+        self.clicks.listen()
+
+    def exit(self) -> None:
+        super().exit()
+        self.add_button.checked = False
+        self.clicks.stop()
+        self.editor.put_down()
+        self.editor.set_shortcuts(False)
+
+    def _listed(self, view: V) -> dict[str, Finding]:
+        findings = view.findings(self.model)
+        if not self.blind:
+            return findings
+        # Findings are named in the order of their scores, so a blind reader gets them in the order of their slices.
+        keys = sorted(findings, key=lambda key: findings[key].region.corner)
+        return {
+            key: replace(findings[key], lesion=_("Finding {letter}").format(letter=_letters(n)))
+            for n, key in enumerate(keys)
+        }
+
+    def _show_controls(self, view: V | None) -> None:
+        volume, outlines = (view.volume, view.outlines.node) if view else (None, None)
+        self.watch(volume, outlines)
+        self.chooser.show(volume)
+        self.editor.edit(outlines, volume)
+        self.editor.set_shortcuts(view is not None)
+        ready = view is not None and has_spacing(volume)
+        self.analyse_button.enabled = self.add_button.enabled = self.corrections.enabled = ready
+        self.add_button.checked = ready and self.add_button.checked
+        self.clicks.show_cross(self.add_button.checked)
+        self.hint.text = self._hint(view)
+        self.spacing_row.visible = view is not None
+        if view is None:
+            return
+        self.spacing.show(volume)
+        if follow_volume(outlines, volume):
+            self.editor.forget_undo()
+        self.dismiss_button.enabled = bool(view.keys)
+        self.restore_button.visible = bool(view.dismissed)
+        self.restore_button.text = _("Restore {count} dismissed").format(count=len(view.dismissed))
+        self.on_breast.enabled = view.breast_key is not None
+
+    def _show_outlines(self, view: V, findings: Mapping[str, Finding], selected: str | None) -> None:
+        display, breast = view.outlines.node.GetDisplayNode(), view.breast_key
+        on_breast = self.on_breast.checked and breast is not None
+        self.editor.select(breast if on_breast else selected)
+        for key in view.outlines.keys:
+            display.SetSegmentVisibility(key, key in findings or key == breast)
+            display.SetSegmentOpacity2DOutline(key, 1.0 if key == selected or on_breast else 0.6)
+        for key, finding in findings.items():
+            segments.set_colour(view.outlines.segment(key), self.colour(finding))
+
+    def _hint(self, view: V | None) -> str:
+        if view is None:
+            return _("Choose or open a study. To try this module, load its phantom from Sample Data.")
+        if not has_spacing(view.volume):
+            return _("The file gives no spacing. Type it above, in mm.")
+        if self.add_button.checked:
+            return _("Click inside the lesion in a slice view.")
+        if view.keys or view.dismissed:
+            return ""
+        return (
+            _("Nothing was found. A lesion can still be added by click.") if view.is_searched else _("Press Analyse.")
+        )
+
+    def _run(self, view: V, job: Job) -> None:
+        def done(outcome: Outcome) -> None:
+            added = view.keep(outcome)
+            self.add_button.checked = False
+            if added:
+                self.state.update(selected=added[0])
+            if self.selected is not None:
+                self.select(self.selected)
+            self.refresh()
+
+        self.editor.put_down()
+        self.task.start(_("Analysing"), job.run, done, inputs=view.fingerprints)
+
+    def _clicked(self, _view_name: str, world: Point) -> None:
+        if self.view is not None and not self.editor.effect_name and not self.task.busy:
+            self.action(lambda: self._choose_or_add(world))()
+
+    def _choose_or_add(self, world: Point) -> None:
+        if (view := self.view) is None:
+            return
+        pixel, adding = nearest_pixel(view.volume, world), self.add_button.checked
+        if adding and not view.key_at(pixel) and (dismissed := view.outlines.smallest_at(pixel, view.dismissed)):
+            view.restore(dismissed)
+        if key := view.key_at(pixel):
+            self.add_button.checked = False
+            self.state.update(selected=key)
+            self.on_finding.checked = True
+        elif adding:
+            self._run(view, view.adding_job(self.model, Request(clicks=(pixel,))))
+
+    def _add_pressed(self) -> None:
+        if self.add_button.checked:
+            self.editor.put_down()
+
+    def _effect_changed(self) -> None:
+        if self.editor.effect_name and self.add_button.checked:
+            self.add_button.checked = False
+            self.refresh_soon()
+
+    def _dismiss(self) -> None:
+        """The next row is chosen, so that a reader can work down the list."""
+        if (view := self.view) and (key := self.selected):
+            keys = list(self._listed(view))
+            place = keys.index(key)
+            view.dismiss(keys.pop(place))
+            if keys:
+                self.select(keys[min(place, len(keys) - 1)])
+
+    def _restore(self) -> None:
+        if view := self.view:
+            view.restore(*view.dismissed)
+
+    def _draw(self) -> None:
+        if view := self.view:
+            self.select(view.add_empty())
+            self.refresh()
+            self.editor.widget.setActiveEffectByName("Paint")
+
+    def _set_spacing(self, spacing_mm: tuple[float, ...]) -> None:
+        if view := self.view:
+            set_spacing(view.volume, spacing_mm)
+            self.editor.forget_undo()
+            self.arrange()
+            study_from_volume(view.volume).image.require_spacing()
+
+
+def _score_text(finding: Finding) -> str:
+    return f"{finding.score.value:.2f}" if finding.score else _("none")
+
+
+def _letters(number: int) -> str:
+    """A, B, ... Z, AA, AB."""
+    return (_letters(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
