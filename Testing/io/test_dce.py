@@ -4,13 +4,14 @@ import shutil
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from pydicom import uid
 from scipy.spatial.transform import Rotation
 
 from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.image import Image
 from breastcad.io import SeriesChoiceError, on_one_grid, read_cases, read_header, read_study, times_from_labels
-from sample_dicom import clock, enhanced_mr, mr_series
+from sample_dicom import clock, compress, enhanced_mr, mr_series
 from sample_files import DCE, TIMED_DCE, edit, placed, save, series_each, texture, truncate, whole_examination
 
 PHASES = [placed(texture((5, 8, 6), 4000, seed), axes="PIR") for seed in range(3)]
@@ -132,13 +133,19 @@ def test_a_truncated_last_slice_is_named(share, tmp_path):
         read_study(tmp_path)
 
 
-def test_each_slice_and_frame_has_its_own_rescale(tmp_path):
+def test_a_stated_slice_spacing_of_zero_does_no_harm(tmp_path):
+    mr_series(tmp_path, PHASES[0], 5, SpacingBetweenSlices=0)
+    assert_phases(read_study(tmp_path), PHASES[:1])
+
+
+@pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, uid.JPEGLSLossless])
+def test_each_slice_and_frame_has_its_own_rescale(syntax, tmp_path):
     files = mr_series(tmp_path / "classic", PHASES[0], 5)
-    edit(files[3], RescaleSlope=0.5, RescaleIntercept=-3)
+    compress(edit(files[3], RescaleSlope=0.5, RescaleIntercept=-3), syntax)
     expected = PHASES[0].array.astype(float)
     expected[3] = expected[3] / 2 - 3
     assert np.array_equal(read_study(tmp_path / "classic").image.array, expected)
-    assert_phases(read_study(enhanced_mr(tmp_path / "enhanced.dcm", PHASES, slopes=[0.5, 1, 0.25])))
+    assert_phases(read_study(compress(enhanced_mr(tmp_path / "enhanced.dcm", PHASES, slopes=[0.5, 1, 0.25]), syntax)))
 
 
 def ramp(grid):

@@ -5,6 +5,7 @@ from pydicom import uid
 from pydicom.sr.codedict import codes
 
 from breastcad.cases import Source
+from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING, Image
 from breastcad.io import SeriesChoiceError, read_header, read_study
 from sample_dicom import compress, item, mammogram, raw_mammogram, tomosynthesis, write_dicom
@@ -19,6 +20,7 @@ def test_a_mammogram_is_the_same_however_it_was_saved(kind, tmp_path, capfd):
     image = read_study(MAMMOGRAMS[kind](tmp_path, GREY, 0.08)).image
     assert np.array_equal(image.array, GREY[None])
     assert image.spacing_mm[:2] == pytest.approx((0.08, 0.08))
+    assert image.array.flags.writeable
     image.require_spacing()
     assert capfd.readouterr().err == ""
 
@@ -125,6 +127,9 @@ def test_slices_with_no_position_follow_their_numbers(tags, spacing, tmp_path):
         write_dicom(tmp_path / f"{z}.dcm", pixels, uid.SecondaryCaptureImageStorage, **tags)
     assert np.array_equal(read_study(tmp_path).image.array, volume)
     assert (read_header(tmp_path).spacing_mm, read_header(tmp_path).oriented) == (spacing, False)
+    (tmp_path / "4.dcm").unlink()
+    with pytest.raises(InputError, match=r"missing or doubled: .*3\.dcm and .*5\.dcm"):
+        read_study(tmp_path)
 
 
 def test_a_folder_of_views_offers_them_and_prefers_processed_to_raw(tmp_path):

@@ -39,8 +39,9 @@ def test_non_zero_is_inside(values, tmp_path):
         lambda mask: sitk.Expand(mask, (3, 2, 1), sitk.sitkNearestNeighbor),
         lambda mask: sitk.ConstantPad(mask, (4, 0, 2), (0, 5, 1)),
         lambda mask: sitk.GetImageFromArray(sitk.GetArrayFromImage(mask)),
+        lambda mask: itk_image(Image.from_array(LESION, mask.GetSpacing())),
     ],
-    ids=["cropped", "reoriented", "finer", "padded", "saved with no geometry"],
+    ids=["cropped", "reoriented", "finer", "padded", "saved with no geometry", "saved with no position"],
 )
 def test_a_mask_on_another_grid(change, tmp_path):
     assert_mask(read_mask(save(tmp_path / "m.nrrd", change(itk_image(IMAGE.with_array(LESION)))), IMAGE), LESION)

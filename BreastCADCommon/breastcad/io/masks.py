@@ -69,9 +69,11 @@ def _shares_pixels(mask: Image, image: Image) -> bool:
         return False
     if UNKNOWN_SPACING in (mask.spacing_source, image.spacing_source):
         return True
+    if not (mask.oriented or mask.affine[:3, 3].any()):  # It was saved with no position.
+        return True
     same_origin = np.allclose(mask.affine[:3, 3], image.affine[:3, 3], rtol=0, atol=_SAME_ORIGIN_MM)
-    restated = image.spacing_source == "user" or not image.oriented
-    return same_origin and (restated or not mask.oriented or np.allclose(mask.spacing_mm, image.spacing_mm))
+    restated = image.spacing_source == "user" or not image.oriented or image.size[2] == 1
+    return same_origin and (restated or np.allclose(mask.spacing_mm, image.spacing_mm))
 
 
 def _has_extent_of(mask: Image, image: Image) -> bool:

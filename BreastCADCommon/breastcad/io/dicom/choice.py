@@ -19,6 +19,7 @@ Run = list[Stack]
 
 _SAME_TIMING = 0.1
 _SAME_PLANE = 0.2
+_MOST_OFFERED = 20
 
 
 def choose(stacks: Sequence[Stack], folder: Path, series: str | None) -> tuple[Run, tuple[str, ...]]:
@@ -70,7 +71,9 @@ def _ask(problem: str, runs: Sequence[Run], keys: dict[Stack, str]) -> SeriesCho
         )
         for run in runs
     ]
-    offered = " or ".join(f"{choice.series} ({choice.summary})" for choice in choices)
+    offered = " or ".join(f"{choice.series} ({choice.summary})" for choice in choices[:_MOST_OFFERED])
+    if len(choices) > _MOST_OFFERED:
+        offered += f" or one of {len(choices) - _MOST_OFFERED} more"
     return SeriesChoiceError(f"{problem}; choose with --series, or a table's series column: {offered}.", choices)
 
 
@@ -121,7 +124,8 @@ def _repeats(one: Stack, other: Stack) -> bool:
     return (
         (_examination(one), one.kind, image_type(one.first))
         == (_examination(other), other.kind, image_type(other.first))
-        and all(a.words(keyword) == b.words(keyword) for keyword in ("Modality", "ScanningSequence", "ScanOptions"))
+        and all(a.words(keyword) == b.words(keyword) for keyword in ("Modality", "ScanningSequence"))
+        and ("FS" in a.words("ScanOptions")) == ("FS" in b.words("ScanOptions"))  # Fat saturation.
         and all(math.isclose(a.number(*names) or 0, b.number(*names) or 0, rel_tol=_SAME_TIMING) for names in timings)
         and are_parallel(one.first, other.first, _SAME_PLANE)
         and abs((centre - other_centre) @ _normal(one)) <= max(extent, other_extent, 1) / 2

@@ -89,6 +89,8 @@ def no_pixels(path: Path) -> InputError:
 def _has_pixels(dataset: Any, file: Any, path: Path) -> bool:
     """Also refuses pixel data that stop short, which GDCM would fill up without a word."""
     syntax = dataset.file_meta.get("TransferSyntaxUID")
+    if syntax and not syntax.is_transfer_syntax:
+        raise InputError(f"{path} is stored in a maker's private transfer syntax; export it uncompressed.")
     if syntax and syntax.is_deflated:
         return True
     start = file.tell()

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pydicom
+from pydicom.pixels import pixel_array
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from breastcad.image import Array
 from breastcad.io.checks import decoding
 from breastcad.io.dicom.frames import Frame, frames_of
-from breastcad.io.dicom.stacks import positions
 from breastcad.io.itk import read_array
 from breastcad.io.pictures import stack, to_grey
 
@@ -36,19 +36,26 @@ def _decode(frame: Frame) -> Array:
     frames = frames_of(frame.path, frame.dataset) if frame.count > 1 else [frame]
     rescales = np.array([_rescale(each) for each in frames])
     with decoding(frame.path):
-        points = positions(frames)
-        if frame.count > 1 and points is not None and np.all(points == points[0]):
-            # One slice at several times, which ITK refuses for its slice spacing of zero.
-            array, applied = pydicom.dcmread(frame.path).pixel_array, (1.0, 0.0)
+        if _is_plain(frame):
+            array, applied = pixel_array(frame.path), (1.0, 0.0)
         else:
-            array, applied = read_array(frame.path, "GDCMImageIO"), rescales[0]
+            array, applied = (
+                read_array(frame.path, "GDCMImageIO"),
+                rescales[0],
+            )  # ITK gives all frames the rescale of the first.
         array = array.reshape(frame.count, *frame.size[::-1], -1)
         array = array[..., 0] if array.shape[-1] == 1 else to_grey(array)
         if np.all(rescales == applied):
             return array
-        # ITK gives all frames the rescale of the first.
         slopes, intercepts = rescales.astype(np.float32).T[..., np.newaxis, np.newaxis]
         return (array.astype(np.float32) - float(applied[1])) * (slopes / float(applied[0])) + intercepts
+
+
+def _is_plain(frame: Frame) -> bool:
+    """Whether the values need no decoding or inverting. pydicom is leaner then, and bears a slice spacing of zero."""
+    syntax = frame.dataset.file_meta.get("TransferSyntaxUID")
+    uncompressed = syntax in (ExplicitVRLittleEndian, ImplicitVRLittleEndian)
+    return uncompressed and frame.tags.word("PhotometricInterpretation") == "MONOCHROME2"
 
 
 def _rescale(frame: Frame) -> tuple[float, float]:

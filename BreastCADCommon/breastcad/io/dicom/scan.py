@@ -1,4 +1,4 @@
-"""DICOM files as the phases of a study: headers through pydicom, pixels through SimpleITK, as Slicer reads them."""
+"""DICOM files as the phases of a study: which they are, in what order, and on what grid."""
 
 import filecmp
 from collections.abc import Sequence

@@ -13,7 +13,7 @@ from breastcad.errors import InputError
 from breastcad.image import Array
 from breastcad.io.dicom.clocks import ordering
 from breastcad.io.dicom.frames import Frame
-from breastcad.io.dicom.mammography import is_projection, is_raw
+from breastcad.io.dicom.mammography import is_projection, is_raw, side, view
 
 SAME_POSITION_MM = 0.05
 SAME_DIRECTION = 0.01
@@ -107,6 +107,7 @@ def stacks_of(frames: Iterable[Frame]) -> list[Stack]:
             frame.size,
             image_type(frame),
             tags.number("EchoNumbers", "EffectiveEchoTime"),
+            (side(tags), view(tags)) if is_projection(tags) else None,
             frame.path if alone else None,
         )
         alike = groups.setdefault(key, [])
@@ -149,6 +150,8 @@ def _require_one_per_phase(
 
 def _require_even_steps(frames: Sequence[Frame]) -> None:
     points = positions(frames)
+    if points is None:
+        _require_consecutive_numbers(frames)
     if points is None or len(points) < 3:
         return
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
@@ -159,3 +162,13 @@ def _require_even_steps(frames: Sequence[Frame]) -> None:
             f"A slice is missing or misplaced: {frames[odd].name} and {frames[odd + 1].name} lie {steps[odd]:.3g} mm "
             f"apart, and other slices {usual:.3g} mm; copy the whole series again."
         )
+
+
+def _require_consecutive_numbers(frames: Sequence[Frame]) -> None:
+    for one, other in pairwise(frames):
+        numbers = [frame.tags.number("InstanceNumber") or 0 for frame in (one, other)]
+        if one.path != other.path and numbers[1] != numbers[0] + 1:
+            raise InputError(
+                f"A slice is missing or doubled: {one.name} and {other.name} have no position, and the instance "
+                f"numbers {numbers[0]:g} and {numbers[1]:g}; copy the whole series again."
+            )

@@ -1,10 +1,14 @@
 """Reading a header's values leniently: one that is absent, empty or malformed is unknown."""
 
 import math
+from functools import cache
 from typing import Any
 
 from pydicom.multival import MultiValue
+from pydicom.tag import Tag
 from pydicom.valuerep import DT, TM
+
+_tag = cache(Tag)
 
 
 class Tags:
@@ -14,9 +18,10 @@ class Tags:
         self._datasets = datasets
 
     def values(self, keyword: str) -> list[Any]:
+        tag = _tag(keyword)
         for dataset in self._datasets:
             try:
-                value = dataset.get(keyword)
+                value = dataset[tag].value if tag in dataset else None
             except ValueError:
                 continue
             if value is not None and value != "":
