@@ -126,8 +126,9 @@ def test_evidence_and_maps_lie_where_they_were_found():
     assert places[pixels[..., 0] == 255].mean(axis=0) == pytest.approx(centre, abs=1)
 
 
-def test_burnt_in_text_is_blurred_and_the_breast_is_not():
-    page = Pillow.new("L", (600, 800), 10)
+@pytest.mark.parametrize("background", [0, 60], ids=["digital", "film"])
+def test_burnt_in_text_is_blurred_and_the_breast_is_not(background):
+    page = Pillow.new("L", (600, 800), background)
     draw = ImageDraw.Draw(page)
     draw.ellipse((-350, 100, 350, 700), 140)
     draw.text((380, 30), "DOE, JANE", 255, font_size=30)

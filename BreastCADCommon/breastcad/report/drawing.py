@@ -58,7 +58,7 @@ def outline(view: Viewport, region: Region, colour: Colour, width: float = 1.4) 
     contours = find_contours(np.pad(view.plane.flatten(region.within(box)), 1), 0.5)
     step = view.extent / view.counts
     lines = [corners.min(axis=0) + (contour[:, ::-1] - 1) * step for contour in contours]
-    return f'<g opacity="0.45">{_lines(lines, (0, 0, 0), width + 1.4)}</g>{_lines(lines, colour, width)}'
+    return _shadow(lines, width) + _lines(lines, colour, width)
 
 
 def stroke(view: Viewport, evidence: Stroke) -> str:
@@ -69,7 +69,8 @@ def stroke(view: Viewport, evidence: Stroke) -> str:
         return f'<g opacity="{opacity:.2f}">{_lines([points], SPICULE, 1.5)}</g>'
     shades = np.round(np.clip(evidence.strength, 0, 1) * MARGIN_SHADES) / MARGIN_SHADES
     runs = ((shade, list(run)) for shade, run in groupby(range(len(points)), key=lambda index: shades[index]))
-    return "".join(_lines([points[run[0] : run[-1] + 2]], margin_colour(shade), 2.2) for shade, run in runs)
+    pieces = (_lines([points[run[0] : run[-1] + 2]], margin_colour(shade), 2) for shade, run in runs)
+    return _shadow([points], 2) + "".join(pieces)
 
 
 def cross(view: Viewport, point: Point, colour: Colour) -> str:
@@ -114,6 +115,11 @@ def _lines(lines: Iterable[Array], colour: Colour, width: float) -> str:
     thinned = ([*line[: -1 : 1 + len(line) // MOST_POINTS_IN_A_LINE].tolist(), line[-1]] for line in lines)
     path = "".join("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line) for line in thinned)
     return f'<path d="{path}" stroke="{to_hex(colour)}" stroke-width="{width}"/>'
+
+
+def _shadow(lines: Iterable[Array], width: float) -> str:
+    """Keeps a line visible on tissue of any brightness."""
+    return f'<g opacity="0.4">{_lines(lines, (0, 0, 0), width + 1.2)}</g>'
 
 
 def _text(x: float, y: float, text: str, colour: str = "#fff") -> str:

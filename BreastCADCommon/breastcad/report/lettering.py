@@ -10,8 +10,8 @@ from breastcad.image import Array
 BLUR_MM = 5.0
 THICKEST_STROKE_MM = 4.0
 SKIN_MARGIN_MM = 6.0
-AIR_SHARE = 0.3
-"""Air and film base are darker than this share of the mean level of the picture's brighter part."""
+AIR_SHARE = 0.2
+"""Tissue begins this share of the way from the level of air, or of film base, to the breast's usual level."""
 LARGE_SHARE = 0.25
 """A bright area counts as anatomy if it is at least this share of the largest."""
 
@@ -19,10 +19,11 @@ LARGE_SHARE = 0.25
 def without_lettering(levels: Array, size_mm: Array) -> Array:
     """`levels` run from 0 to 255 and span `size_mm`, across and down."""
     picture = Pillow.fromarray(levels)
-    width, height = np.ceil(size_mm).astype(int).tolist()
-    coarse = picture.resize((width, height), Pillow.Resampling.BOX)  # A pixel is now a millimetre.
+    width, height = np.minimum(np.ceil(size_mm), picture.size).astype(int).tolist()
+    coarse = picture.resize((width, height), Pillow.Resampling.BOX)  # A pixel is now a millimetre or more.
     values = np.asarray(coarse)
-    bright = values > AIR_SHARE * values[values >= values.mean()].mean()
+    air, tissue = (np.median(values[side]) for side in (values <= values.mean(), values >= values.mean()))
+    bright = values > air + AIR_SHARE * (tissue - air)
     parts, count = ndimage.label(ndimage.minimum_filter(bright, round(THICKEST_STROKE_MM)))
     if count == 0:
         return levels

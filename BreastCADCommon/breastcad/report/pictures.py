@@ -17,6 +17,9 @@ SMALLEST_FIELD_MM = 30.0
 FIELD_PER_DIAMETER = 1.4
 SURROUNDINGS_MM = 18.0
 SMALLEST_WHOLE_BREAST_MM = 100.0
+CLOSE_UP_CLIPPED_PERCENT = 1.0
+"""So that a marker or a calcification does not darken the lesion."""
+HEADROOM = 1.08
 MOST_PIXELS_ACROSS = 600
 """An overview reads no more pixels than twice this along a side."""
 
@@ -154,7 +157,7 @@ def _close_views(image: Image, finding: Finding, look: Look) -> list[Viewport]:
 
 def _backgrounds(views: Sequence[Viewport], look: Look) -> list[str]:
     flats = [view.plane.flatten(view.image.array[view.box]) for view in views]
-    window = _window(flats)
+    window = _window(flats, CLOSE_UP_CLIPPED_PERCENT)
     return [drawing.pixels(view, _levels(flat, window), look.green) for view, flat in zip(views, flats, strict=True)]
 
 
@@ -168,10 +171,11 @@ def _overview(view: Viewport, look: Look) -> str:
     return drawing.pixels(view, levels, look.green)
 
 
-def _window(flats: Sequence[Array]) -> tuple[float, float]:
+def _window(flats: Sequence[Array], clipped_percent: float = 0.1) -> tuple[float, float]:
     values = np.concatenate([flat.ravel()[:: 1 + flat.size // 50_000 | 1] for flat in flats])
-    low, high = np.percentile(values, [0.5, 99.9])
-    return float(low), float(high if high > low else max(values.max(), low + 1))
+    low, high = np.percentile(values, [clipped_percent, 100 - clipped_percent])
+    span = (high - low) or (values.max() - low) or 1
+    return float(low), float(low + HEADROOM * span)
 
 
 def _levels(flat: Array, window: tuple[float, float]) -> Array:

@@ -1,6 +1,6 @@
 """How scores and measurements are put into words, in reports and panels alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from breastcad.findings import Finding, Score
 from breastcad.image import Study
@@ -41,6 +41,21 @@ def score_text(score: Score) -> str:
     return f"{score.value:.2f} ({score.low:.2f} to {score.high:.2f})"
 
 
+def push_text(push: float) -> str:
+    return f"{push:+z.2f}"
+
+
+def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
+    """A model card's figures by title. `auc_low` and `auc_high` join `auc` as its interval."""
+    texts = {}
+    for name, value in figures.items():
+        if not name.endswith(("_low", "_high")):
+            low, high = figures.get(f"{name}_low"), figures.get(f"{name}_high")
+            title = capitalised(name.replace("_", " ").replace("auc", "AUC").replace("iou", "IoU"))
+            texts[title] = f"{value:.2f}" + ("" if low is None or high is None else f" ({low:.2f} to {high:.2f})")
+    return texts
+
+
 def origin_text(finding: Finding) -> str:
     return _ORIGINS[finding.origin]
 
@@ -54,7 +69,7 @@ def value_text(value: float | str, unit: str = "") -> str:
     """A measurement with its unit: three significant digits, but never fewer than its whole part has."""
     if not isinstance(value, str):
         value = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    unit = unit.replace("mm2", "mm²").replace("mm3", "mm³")
+    unit = unit.replace("mm2", "mm²").replace("mm3", "mm³").replace("1/", "per ")
     return f"{value}{'' if unit == '%' else ' '}{unit}".strip()
 
 
