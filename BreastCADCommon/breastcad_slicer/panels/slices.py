@@ -32,12 +32,15 @@ def fit_slices(volume: Node) -> None:
 
 
 def jump_slices(world: Point) -> None:
-    """Each view goes to the slice through this point, and pans only if the point would lie outside it."""
     for logic in slice_logics():
-        node = logic.GetSliceNode()
-        node.JumpSliceByOffsetting(*world)
-        to_screen = node.GetXYToRAS().NewInstance()
-        to_screen.Invert(node.GetXYToRAS(), to_screen)
-        on_screen = zip(to_screen.MultiplyPoint((*world, 1.0))[:2], node.GetDimensions(), strict=False)
-        if not all(0.1 * length <= place <= 0.9 * length for place, length in on_screen):
-            node.JumpSliceByCentering(*world)
+        jump_slice(logic.GetSliceNode(), world)
+
+
+def jump_slice(node: Node, world: Point) -> None:
+    """The view goes to the slice through this point, and pans only if the point would lie outside it."""
+    node.JumpSliceByOffsetting(*world)
+    to_screen = node.GetXYToRAS().NewInstance()
+    to_screen.Invert(node.GetXYToRAS(), to_screen)
+    on_screen = zip(to_screen.MultiplyPoint((*world, 1.0))[:2], node.GetDimensions(), strict=False)
+    if not all(0.1 * length <= place <= 0.9 * length for place, length in on_screen):
+        node.JumpSliceByCentering(*world)
