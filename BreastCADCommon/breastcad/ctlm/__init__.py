@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from breastcad import scoring
+from breastcad.analyser import Analyser
 from breastcad.ctlm.breast import coronal_axes
 from breastcad.ctlm.features import FEATURES, MEASUREMENTS
 from breastcad.ctlm.methods import COMPARISONS, METHODS
@@ -30,27 +30,4 @@ MODALITY = Modality(
     measure=measure,
     comparisons=COMPARISONS,
 )
-
-
-def analyse(
-    image: Study | Image | Array,
-    at: Sequence[float] | None = None,
-    *,
-    mask: Region | Array | None = None,
-    spacing_mm: Sequence[float] | None = None,
-    model: Model[CtlmSettings] | str | Path | None = None,
-) -> Analysis:
-    """Score every object; or only the one at the voxel `at`, given as `(x, y, z)`, or the one that `mask` outlines.
-
-    `model` is a loaded model, a model file or the name of a shipped one.
-    """
-    study = (
-        image if isinstance(image, Study) else Study((image if isinstance(image, Image) else Image.from_array(image),))
-    )
-    if spacing_mm is not None:
-        study = replace(study, phases=(study.image.with_spacing(spacing_mm),))
-    request = Request(
-        clicks=() if at is None else (as_point(at),),
-        outlines=() if mask is None else (mask if isinstance(mask, Region) else Region.from_mask(mask),),
-    )
-    return scoring.analyse(MODALITY, study, request, load_model(MODALITY, model))
+analyse = Analyser(MODALITY)

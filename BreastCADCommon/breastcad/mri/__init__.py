@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from breastcad import scoring
+from breastcad.analyser import Analyser
 from breastcad.findings import Analysis, Request
 from breastcad.image import Image, Region, Study, as_point
 from breastcad.modality import Modality
@@ -29,23 +29,4 @@ MODALITY = Modality(
     measure=measure,
     comparisons=COMPARISONS,
 )
-
-
-def analyse(
-    study: Study | Image,
-    at: Sequence[float] | None = None,
-    *,
-    outline: Region | None = None,
-    model: Model[MriSettings] | str | Path | None = None,
-    phases: tuple[int, ...] | None = None,
-    correct_motion: bool = False,
-) -> Analysis:
-    """Score the lesion `at` a point `(x, y, z)` or inside an `outline`; with neither, find the lesions first."""
-    request = Request(
-        clicks=() if at is None else (as_point(at),),
-        outlines=() if outline is None else (outline,),
-        phases=phases,
-        correct_motion=correct_motion,
-    )
-    study = study if isinstance(study, Study) else Study((study,))
-    return scoring.analyse(MODALITY, study, request, model if isinstance(model, Model) else load_model(MODALITY, model))
+analyse = Analyser(MODALITY)
