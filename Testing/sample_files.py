@@ -271,6 +271,11 @@ def _nifti_claiming(path, size):
     return _bytes(path, data)
 
 
+def _private_syntax(path):
+    standard = uid.ExplicitVRLittleEndian.encode() + b"\0"
+    return _bytes(path, path.read_bytes().replace(standard, b"1.2.840.113619.5.99\0"))
+
+
 _FLAT = texture((64, 48), 4095)
 _VOLUME = texture((6, 40, 32), 4095)
 
@@ -296,6 +301,7 @@ REFUSED = TOO_LARGE | {
         lambda f: truncate(compress(mammogram(f / "bad.dcm", _FLAT), uid.JPEG2000Lossless)),
         "truncated",
     ),
+    "private syntax": (lambda f: _private_syntax(mammogram(f / "bad.dcm", _FLAT)), "private transfer syntax"),
     "truncated PNG": (lambda f: truncate(picture(f / "bad.png", _FLAT)), "truncated"),
     "truncated JPEG": (lambda f: truncate(picture(f / "bad.jpg", texture((64, 48)))), "truncated"),
     "truncated TIFF": (lambda f: truncate(pages(f / "bad.tif", _VOLUME)), "truncated"),

@@ -2,6 +2,7 @@ import pickle
 import shutil
 
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 from pydicom import uid
@@ -77,6 +78,22 @@ def test_other_series_are_left_out_with_a_note(tmp_path):
     assert all(kind in note for kind in ("scout", "T2", "subtraction", "phase image"))
     assert read_study(Source((tmp_path,), series="2")).image.array.tolist() == texture((5, 8, 6), seed=99).tolist()
     assert_phases(read_study(Source((tmp_path,), series="7, 5")), PHASES[::2])
+
+
+def test_phase_images_that_only_a_private_tag_marks(tmp_path):
+    mr_series(tmp_path, PHASES[0], 5, Manufacturer="GE MEDICAL SYSTEMS")
+    for path in mr_series(tmp_path, PHASES[1], 5, 100, Manufacturer="GE MEDICAL SYSTEMS"):
+        dataset = pydicom.dcmread(path)
+        dataset.private_block(0x0043, "GEMS_PARM_01", create=True).add_new(0x2F, "SS", 1)
+        dataset.save_as(path)
+    assert_phases(read_study(tmp_path), PHASES[:1])
+
+
+def test_a_series_without_fat_saturation_is_no_phase(tmp_path):
+    mr_series(tmp_path, PHASES[2], 1)
+    for index, phase in enumerate(PHASES):
+        mr_series(tmp_path, phase, 2 + index, ScanOptions=["FS", "MP_GEMS"] if index else "FS")
+    assert_phases(read_study(tmp_path))
 
 
 def test_a_phase_called_t2_is_not_a_t2_image(tmp_path):

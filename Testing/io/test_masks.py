@@ -47,6 +47,12 @@ def test_a_mask_on_another_grid(change, tmp_path):
     assert_mask(read_mask(save(tmp_path / "m.nrrd", change(itk_image(IMAGE.with_array(LESION)))), IMAGE), LESION)
 
 
+def test_a_transposed_mask_of_the_same_size_and_origin(tmp_path):
+    image, cube = placed(np.zeros((8, 8, 8)), (1, 1, 1)), LESION[:, 2:10, 4:12]
+    path = save(tmp_path / "m.nrrd", placed(cube.transpose(), (1, 1, 1), "SPL"))
+    assert_mask(read_mask(path, image), cube, image)
+
+
 def test_a_real_1_mm_mask_of_an_image_at_the_origin(tmp_path):
     image = Image.from_array(np.zeros((9, 12, 12)), (1 / 3, 1 / 3, 1 / 3))
     mask = np.zeros((3, 4, 4), np.uint8)

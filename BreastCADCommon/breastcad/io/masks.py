@@ -71,6 +71,8 @@ def _shares_pixels(mask: Image, image: Image) -> bool:
         return True
     if not (mask.oriented or mask.affine[:3, 3].any()):  # It was saved with no position.
         return True
+    if mask.oriented and image.oriented and not np.allclose(mask.directions, image.directions, atol=1e-3):
+        return False
     same_origin = np.allclose(mask.affine[:3, 3], image.affine[:3, 3], rtol=0, atol=_SAME_ORIGIN_MM)
     restated = image.spacing_source == "user" or not image.oriented or image.size[2] == 1
     return same_origin and (restated or np.allclose(mask.spacing_mm, image.spacing_mm))

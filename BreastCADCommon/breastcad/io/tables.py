@@ -75,6 +75,8 @@ def _written(value: object) -> str:
 
 def _unguarded(cell: str) -> str:
     cell = cell.strip()
+    if kept := re.fullmatch(r'="(\d+)"', cell):  # How exports stop Excel from dropping leading zeros.
+        return kept[1]
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 

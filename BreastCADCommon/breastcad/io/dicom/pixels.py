@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from pydicom.pixels import pixel_array
+from pydicom.pixels.utils import pixel_array
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from breastcad.image import Array
@@ -38,11 +38,8 @@ def _decode(frame: Frame) -> Array:
     with decoding(frame.path):
         if _is_plain(frame):
             array, applied = pixel_array(frame.path), (1.0, 0.0)
-        else:
-            array, applied = (
-                read_array(frame.path, "GDCMImageIO"),
-                rescales[0],
-            )  # ITK gives all frames the rescale of the first.
+        else:  # ITK gives all frames the rescale of the first.
+            array, applied = read_array(frame.path, "GDCMImageIO"), rescales[0]
         array = array.reshape(frame.count, *frame.size[::-1], -1)
         array = array[..., 0] if array.shape[-1] == 1 else to_grey(array)
         if np.all(rescales == applied):

@@ -19,6 +19,7 @@ SAME_POSITION_MM = 0.05
 SAME_DIRECTION = 0.01
 
 _GE_IMAGE_TYPE = 0x0043102F
+_GE_NOT_MAGNITUDE = (1, 2, 3, b"\x01\x00", b"\x02\x00", b"\x03\x00")  # As bytes where the tag's type is unknown.
 _DYNAMIC = r"DYN\w*|DCE|VIBRANT|THRIVE|VIBE|FL3D"
 _NOT_DYNAMIC = {  # What ImageType or the series' description calls images that are no DCE phase.
     "scout": (r"LOCALIZER", r"LOC|LOCALI[SZ]ER|SCOUT|SURVEY|CALIBRATION"),
@@ -91,10 +92,12 @@ class Stack:
 
 
 def image_type(frame: Frame) -> tuple[str, ...]:
-    words = frame.tags.words("FrameType") or frame.tags.words("ImageType")
+    """ORIGINAL or DERIVED, PRIMARY or SECONDARY, and then the maker's words for what the pixels show."""
+    words = frame.tags.words("FrameType") or frame.tags.words("ImageType") or ("", "")
     private = frame.dataset.get(_GE_IMAGE_TYPE) if frame.tags.word("Manufacturer").startswith("GE") else None
-    is_phase = private is not None and private.value in (1, 2, 3, b"\x01\x00", b"\x02\x00", b"\x03\x00")
-    return (*words, "", "")[: max(len(words), 2)] + frame.tags.words("ComplexImageComponent") + ("PHASE",) * is_phase
+    if private is not None and private.value in _GE_NOT_MAGNITUDE:
+        return (*words, "PHASE")
+    return words + frame.tags.words("ComplexImageComponent")
 
 
 def stacks_of(frames: Iterable[Frame]) -> list[Stack]:
