@@ -51,6 +51,7 @@ STUDIES = {
     "mammogram with a frame of reference and no position": lambda folder: mammogram(
         folder, FrameOfReferenceUID="2.25.7"
     ),
+    "mammogram with its view for an orientation": lambda folder: mammogram(folder, PatientOrientation="MLO"),
     "capture with no patient": bare_capture,
     "tomosynthesis": lambda folder: read_study(sample_dicom.tomosynthesis(folder / "t.dcm", PHASES[0].array)),
     "phases in one series": one_series,
@@ -230,3 +231,11 @@ def test_a_failed_export_costs_nothing_else(tmp_path, spoil, reason):
 def test_it_can_be_turned_off(tmp_path):
     write_result(tmp_path / "out", result(analysis(mammogram(tmp_path), finding(IN_FLAT))), dicom=False)
     assert not list((tmp_path / "out").glob("*.dcm"))
+
+
+def test_a_malformed_birth_date_is_copied_and_never_logged(tmp_path, caplog, recwarn):
+    path = sample_dicom.mammogram(tmp_path / "cc.dcm", FLAT, PatientSex="X")
+    path.write_bytes(path.read_bytes().replace(b"19610203", b"3.2.1961"))
+    exported(read_study(path), tmp_path / "out")
+    assert "1961" not in caplog.text + "".join(str(warning.message) for warning in recwarn)
+    assert b"3.2.1961" in (tmp_path / "out/segmentation.dcm").read_bytes()

@@ -149,3 +149,13 @@ def test_the_pointer_stands_at_the_rating():
     assert shapes(svg, "path")[0].get("d").startswith("M80.5 0h9")
     bars = [(float(bar.get("x")), float(bar.get("width"))) for bar in shapes(svg, "rect")]
     assert bars == [(5, 100), (5, 60), (15, 20), (35, 70), (55, 40)]
+
+
+def test_evidence_from_another_plane_is_shown_in_that_plane():
+    image, region = ball()
+    x, y, z = region.centroid
+    spicule = Stroke("spicule", np.array([(round(x), y, z), (round(x), y + 4, z + 4)]), np.ones(2))
+    scored = analysis(image, finding(region, evidence=(spicule,)))
+    evidence = finding_pictures(scored, scored.findings[0], LOOKS["mri"])[-1]
+    assert set("APSI") < set(texts(evidence))
+    assert line(evidence, palette.SPICULE)[0] == pytest.approx(bright_spot(evidence), abs=2)

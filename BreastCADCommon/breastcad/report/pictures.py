@@ -1,11 +1,11 @@
 """The pictures of a study and of each of its findings."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from breastcad.findings import Analysis, Finding, Stroke
+from breastcad.findings import Analysis, Finding, LabelMap, Stroke
 from breastcad.image import Array, Box, Image, Region
 from breastcad.report import drawing
 from breastcad.report.lettering import without_lettering
@@ -72,27 +72,20 @@ def finding_pictures(analysis: Analysis, finding: Finding, look: Look) -> list[P
         return []
     image = analysis.shown
     views = _close_views(image, finding, look)
-    backgrounds = _backgrounds(views, look)
-    near, background = views[0], backgrounds[0]
+    near = views[0]
     box = (near.box[0], *_whole(image)[1:])
     wide = Viewport(image, near.plane, box, _longest_side_mm(image, box, near.plane))
-    pictures = [_picture(wide, [_overview(wide, look), _mark(wide, finding, 1.1)], _slice_title(wide, "Overview"))]
-    strokes = [stroke for stroke in finding.evidence if _lies_in(near, stroke)]
+    pictures = [_picture(wide, [_overview(wide, look), _mark(wide, finding, 1.3)], _slice_title(wide, "Overview"))]
+    if not finding.region.voxel_count:
+        return pictures
+    backgrounds, evidence = _backgrounds(views, look), _evidence(views, finding.evidence, look)
     if len(views) == 1:
-        pictures.append(_picture(near, [background], "Close-up"))
-    if len(views) > 1 or not any(stroke.kind == "margin" for stroke in strokes):
+        pictures.append(_picture(near, backgrounds, "Close-up"))
+    if len(views) > 1 or not evidence:
         for view, pixels in zip(views, backgrounds, strict=True):
-            pictures.append(
-                _picture(view, [pixels, _mark(view, finding)], view.plane.title if views[1:] else "Outline")
-            )
-    if strokes:
-        layers = [background, *(drawing.stroke(near, stroke) for stroke in strokes)]
-        pictures.append(replace(_picture(near, layers, "Evidence"), legend=_evidence_legend(strokes)))
-    for labels in analysis.maps if finding.region.voxel_count else ():
-        layers = [background, drawing.label_map(near, labels), drawing.outline(near, finding.region, (255,) * 3, 1)]
-        legend = tuple(Key(name, (labels.colours[name],)) for name in labels.classes)
-        pictures.append(replace(_picture(near, layers, labels.title), legend=legend))
-    return pictures
+            title = view.plane.title if len(views) > 1 else "Outline"
+            pictures.append(_picture(view, [pixels, _mark(view, finding)], title))
+    return [*pictures, *evidence, *(_map(near, backgrounds[0], labels, finding) for labels in analysis.maps)]
 
 
 def projections(analysis: Analysis, marked: Sequence[Entry], look: Look) -> list[Picture]:
@@ -115,17 +108,17 @@ def projections(analysis: Analysis, marked: Sequence[Entry], look: Look) -> list
     for plane, flat in zip(planes, flats, strict=True):
         view = Viewport(image, plane, box, field_mm)
         layers = [drawing.pixels(view, _levels(flat, window), look.green)]
-        layers += [drawing.outline(view, entry.finding.region, entry.colour, 1.1) for entry in reversed(marked)]
+        layers += [drawing.outline(view, entry.finding.region, entry.colour, 1.3) for entry in reversed(marked)]
         layers += [drawing.tag(view, entry.finding.region, entry.tag, entry.colour) for entry in reversed(marked)]
         pictures.append(_picture(view, layers, f"{plane.title} maximum intensity"))
     return pictures
 
 
-def _picture(view: Viewport, layers: Iterable[str], caption: str) -> Picture:
-    return Picture(drawing.frame([*layers, drawing.scale_and_letters(view)]), caption)
+def _picture(view: Viewport, layers: Iterable[str], caption: str, legend: tuple[Key, ...] = ()) -> Picture:
+    return Picture(drawing.frame([*layers, drawing.scale_and_letters(view)]), caption, legend)
 
 
-def _mark(view: Viewport, finding: Finding, width: float = 1.5) -> str:
+def _mark(view: Viewport, finding: Finding, width: float = 1.8) -> str:
     if finding.click is not None and not finding.region.voxel_count:
         return drawing.cross(view, finding.click, segment_colour(finding))
     return drawing.outline(view, finding.region, segment_colour(finding), width)
@@ -151,7 +144,7 @@ def _close_views(image: Image, finding: Finding, look: Look) -> list[Viewport]:
         areas = region.mask.sum(axis=tuple(other for other in range(3) if other != axis))
         largest = np.flatnonzero(areas == areas.max())
         index = region.corner[axis] + int(largest[len(largest) // 2])
-        views.append(Viewport(image, plane, (*around[:axis], slice(index, index + 1), *around[axis + 1 :]), field_mm))
+        views.append(Viewport(image, plane, tuple(around), field_mm).at_slice(index))
     return views
 
 
@@ -183,13 +176,22 @@ def _levels(flat: Array, window: tuple[float, float]) -> Array:
     return np.clip((flat.astype(np.float32) - low) * (255 / (high - low)), 0, 255).astype(np.uint8, order="C")
 
 
-def _lies_in(view: Viewport, stroke: Stroke) -> bool:
-    return len(stroke.points) > 1 and bool(np.all(np.abs(stroke.points[:, 2] - view.box[0].start) <= 0.5))
-
-
-def _evidence_legend(strokes: Sequence[Stroke]) -> tuple[Key, ...]:
+def _evidence(views: Sequence[Viewport], strokes: Sequence[Stroke], look: Look) -> list[Picture]:
+    """The strokes on the slice that they were found in, whichever plane that is."""
+    if not strokes:
+        return []
+    points = np.concatenate([stroke.points for stroke in strokes])
+    view = min(views, key=lambda view: np.ptp(points[:, view.plane.normal]))
+    view = view.at_slice(round(np.median(points[:, view.plane.normal])))
+    layers = [*_backgrounds([view], look), *(drawing.stroke(view, stroke) for stroke in strokes)]
     keys = {"margin": Key("blurred to sharp margin", MARGIN_RAMP), "spicule": Key("spicule", (SPICULE,))}
-    return tuple(key for kind, key in keys.items() if any(stroke.kind == kind for stroke in strokes))
+    legend = tuple(key for kind, key in keys.items() if any(stroke.kind == kind for stroke in strokes))
+    return [_picture(view, layers, "Evidence", legend)]
+
+
+def _map(view: Viewport, background: str, labels: LabelMap, finding: Finding) -> Picture:
+    layers = [background, drawing.label_map(view, labels), drawing.outline(view, finding.region, (255, 255, 255), 1)]
+    return _picture(view, layers, labels.title, tuple(Key(name, (labels.colours[name],)) for name in labels.classes))
 
 
 def _slice_title(view: Viewport, title: str) -> str:

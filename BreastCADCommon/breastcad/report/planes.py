@@ -1,7 +1,8 @@
 """Flat views of an image: which way up they are shown, and where its voxels fall in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -89,6 +90,11 @@ class Viewport:
     def extent(self) -> Array:
         """The width and height that the box takes in the frame."""
         return self.counts * self._spacing_mm * self.units_per_mm
+
+    def at_slice(self, index: int) -> Self:
+        """The same view of one slice along the plane's normal."""
+        axis = 2 - self.plane.normal
+        return replace(self, box=(*self.box[:axis], slice(index, index + 1), *self.box[axis + 1 :]))
 
     def place(self, points: ArrayLike) -> Array:
         """Where `(x, y, z)` rows on the image's grid fall in the frame."""

@@ -55,7 +55,9 @@ def segmentation(
     )
     refer_to_frames(dataset, frames)
     if not placed:
-        dataset.PatientOrientation = first.tags.values("PatientOrientation")
+        directions = first.tags.words("PatientOrientation")  # Some converters put the view's name here.
+        valid = len(directions) == 2 and all(word and set(word) <= set("LRAPHF") for word in directions)
+        dataset.PatientOrientation = list(directions) if valid else None
     if first.tags.word("LossyImageCompression") == "01":
         dataset.LossyImageCompression = "01"
     return dataset
