@@ -79,7 +79,8 @@ def capitalised(text: str) -> str:
 
 
 def size_and_place(finding: Finding) -> str:
-    """Such as "14.2 mm, 980 mm³, left, 2 o'clock, middle third", as far as these are known."""
-    return ", ".join(
-        form(finding.measurements[name]) for name, form in _BRIEFLY.items() if name in finding.measurements
-    )
+    """Such as "14.2 mm, left, 2 o'clock, middle third", as far as these are known."""
+    known = dict(finding.measurements)
+    if "diameter_mm" in known:
+        known.pop("volume_mm3", None)
+    return ", ".join(form(known[name]) for name, form in _BRIEFLY.items() if name in known)
