@@ -1,7 +1,5 @@
 """CTLMCAD: cut the blood-rich volume of a CT laser mammogram into objects, and score each for angiogenesis."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from breastcad.analyser import Analyser
@@ -16,7 +14,7 @@ from breastcad.modality import Modality
 from breastcad.model import Model
 from breastcad.model_file import load_model
 
-__all__ = ["MODALITY", "CtlmSettings", "analyse", "coronal_axes"]
+__all__ = ["MODALITY", "CtlmSettings", "analyse", "coronal_axes", "Analysis", "Request", "Array", "Image", "Region", "Study", "as_point", "Model", "load_model"]
 
 MODALITY = Modality(
     name="ctlm",

@@ -1,7 +1,5 @@
 """MammoCAD: outline a clicked mammographic mass, measure it and score it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from breastcad.analyser import Analyser
@@ -15,7 +13,7 @@ from breastcad.modality import Modality, OutlinerTraining
 from breastcad.model import Model
 from breastcad.model_file import load_model
 
-__all__ = ["MODALITY", "MammoSettings", "analyse"]
+__all__ = ["MODALITY", "MammoSettings", "analyse", "Analysis", "Request", "Array", "Image", "Region", "Study", "as_point", "Model", "load_model"]
 
 MODALITY = Modality(
     name="mammo",

@@ -1,6 +1,5 @@
 """Breast MRI: from a contrast-enhanced study to ranked, scored lesions with their kinetics."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from breastcad.analyser import Analyser
@@ -15,7 +14,7 @@ from breastcad.mri.phases import Phases, choose_phases, subtraction
 from breastcad.mri.pipeline import measure
 from breastcad.mri.settings import MriSettings
 
-__all__ = ["MODALITY", "MriSettings", "Phases", "analyse", "choose_phases", "subtraction"]
+__all__ = ["MODALITY", "MriSettings", "Phases", "analyse", "choose_phases", "subtraction", "Analysis", "Request", "Image", "Region", "Study", "as_point", "Model", "load_model"]
 
 MODALITY = Modality(
     name="mri",
