@@ -8,13 +8,9 @@ from breastcad.ctlm.features import FEATURES, MEASUREMENTS
 from breastcad.ctlm.methods import COMPARISONS, METHODS
 from breastcad.ctlm.pipeline import measure
 from breastcad.ctlm.settings import CtlmSettings
-from breastcad.findings import Analysis, Request
-from breastcad.image import Array, Image, Region, Study, as_point
 from breastcad.modality import Modality
-from breastcad.model import Model
-from breastcad.model_file import load_model
 
-__all__ = ["MODALITY", "CtlmSettings", "analyse", "coronal_axes", "Analysis", "Request", "Array", "Image", "Region", "Study", "as_point", "Model", "load_model"]
+__all__ = ["MODALITY", "CtlmSettings", "analyse", "coronal_axes"]
 
 MODALITY = Modality(
     name="ctlm",

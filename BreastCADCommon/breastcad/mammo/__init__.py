@@ -3,17 +3,13 @@
 from pathlib import Path
 
 from breastcad.analyser import Analyser
-from breastcad.findings import Analysis, Request
-from breastcad.image import Array, Image, Region, Study, as_point
 from breastcad.mammo.methods import COMPARISONS, DEFAULT, PAPER
 from breastcad.mammo.outliner_training import fit_outliner, ranking_examples
 from breastcad.mammo.pipeline import FEATURES, MEASUREMENTS, measure
 from breastcad.mammo.settings import MammoSettings
 from breastcad.modality import Modality, OutlinerTraining
-from breastcad.model import Model
-from breastcad.model_file import load_model
 
-__all__ = ["MODALITY", "MammoSettings", "analyse", "Analysis", "Request", "Array", "Image", "Region", "Study", "as_point", "Model", "load_model"]
+__all__ = ["MODALITY", "MammoSettings", "analyse"]
 
 MODALITY = Modality(
     name="mammo",

@@ -3,18 +3,14 @@
 from pathlib import Path
 
 from breastcad.analyser import Analyser
-from breastcad.findings import Analysis, Request
-from breastcad.image import Image, Region, Study, as_point
 from breastcad.modality import Modality
-from breastcad.model import Model
-from breastcad.model_file import load_model
 from breastcad.mri.declarations import FEATURES, MEASUREMENTS
 from breastcad.mri.methods import COMPARISONS, METHODS
 from breastcad.mri.phases import Phases, choose_phases, subtraction
 from breastcad.mri.pipeline import measure
 from breastcad.mri.settings import MriSettings
 
-__all__ = ["MODALITY", "MriSettings", "Phases", "analyse", "choose_phases", "subtraction", "Analysis", "Request", "Image", "Region", "Study", "as_point", "Model", "load_model"]
+__all__ = ["MODALITY", "MriSettings", "Phases", "analyse", "choose_phases", "subtraction"]
 
 MODALITY = Modality(
     name="mri",
