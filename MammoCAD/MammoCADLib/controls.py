@@ -1,19 +1,15 @@
-"""MammoCAD's own settings, and the row that scores a segment drawn elsewhere."""
+"""MammoCAD's own settings."""
 
 from collections.abc import Callable
-from typing import Any
 
 import ctk
 import qt
-import slicer
 from slicer.i18n import tr as _
 
-from breastcad.errors import InputError
 from breastcad.mammo.settings import SIGMA_RANGE_MM, T_RANGE
 from breastcad.report.palette import MARGIN_RAMP, SPICULE
 from breastcad_slicer.panels.panel import Panel
-from breastcad_slicer.panels.widgets import Widget, button, folded_section, label, row, swatch
-from breastcad_slicer.scene import Node
+from breastcad_slicer.panels.widgets import Widget, label, row, swatch
 from MammoCADLib.logic import MammoChoices
 
 FIRST_SIGMA_MM = 9.0
@@ -47,12 +43,12 @@ class MammoSettingsRows:
         form.addRow(_("Sigma:"), self.sigma)
         form.addRow(_("t:"), self.t)
 
-        self.evidence = qt.QCheckBox(_("Evidence:"))
+        self.evidence = qt.QCheckBox(_("Show"))
         self.evidence.toolTip = _("Draw the chosen lesion's spicules and margin on the images.")
         self.evidence.connect(
             "clicked()", panel.action(lambda: self._state.update(show_evidence=self.evidence.checked))
         )
-        text = _("{spicule} spicules, {blurred} blurred to {sharp} sharp margin")
+        text = _("{spicule} spicules, margin {blurred} blurred {sharp} sharp")
         key = label(text.format(spicule=swatch(SPICULE), blurred=swatch(MARGIN_RAMP[0]), sharp=swatch(MARGIN_RAMP[-1])))
         key.textFormat = qt.Qt.RichText
         panel.results.reasons.layout().insertWidget(2, row(self.evidence, key, stretch=1))
@@ -72,24 +68,6 @@ class MammoSettingsRows:
         by_hand = self.by_hand.checked
         self._state.update(sigma_mm=self.sigma.value if by_hand else None, t=self.t.value if by_hand else None)
         self._redo_outline()
-
-
-class ExistingSegment:
-    def __init__(self, panel: Panel[Any], score: Callable[[Node, str], None]) -> None:
-        self._score = score
-        self.selector = slicer.qMRMLSegmentSelectorWidget()
-        self.selector.noneEnabled = True
-        self.selector.setMRMLScene(slicer.mrmlScene)
-        tip = _("Add a copy of this segment as a finding. The segment itself is not changed.")
-        self.button = button(_("Score this segment"), tip, panel.action(self._pressed))
-        self.widget = folded_section(_("Score an existing segment"))
-        self.widget.layout().addRow(self.selector)
-        self.widget.layout().addRow(self.button)
-
-    def _pressed(self) -> None:
-        if self.selector.currentNode() is None or not self.selector.currentSegmentID():
-            raise InputError(_("Choose a segmentation and one of its segments first."))
-        self._score(self.selector.currentNode(), self.selector.currentSegmentID())
 
 
 def _slider(limits: tuple[float, float], value: float, step: float, tip: str) -> Widget:

@@ -35,7 +35,7 @@ class ViewEditors:
             if slot not in self.by_slot:
                 self.by_slot[slot] = OutlineEditor(partial(self._share_effect, slot))
                 self.widget.layout().addWidget(self.by_slot[slot].widget)
-            self.by_slot[slot].edit(view.outlines, view.volume)
+            self.by_slot[slot].edit(view.outlines.node, view.volume)
             view.before_change = partial(self._save_for_undo, slot)
         if self.current not in views:
             self.current = next(iter(views), "")

@@ -39,7 +39,9 @@ class MammoLogic:
         """The chosen images by slot."""
         chosen = {slot: volume for slot in SLOTS if (volume := self.state.node(slot))}
         kept = {
-            slot: view for slot, view in self._views.items() if view.volume is chosen.get(slot) and view.is_in_scene
+            slot: view
+            for slot, view in self._views.items()
+            if view.volume is chosen.get(slot) and view.outlines.is_in_scene
         }
         self._views = {slot: kept.get(slot) or Mammogram(volume, slot) for slot, volume in chosen.items()}
         return self._views
@@ -94,7 +96,7 @@ class MammoLogic:
     def redo_automatic_outlines(self, model: AnyModel) -> None:
         """A model brings its own outliner. Outlines that the user has corrected stay as they are."""
         for view in self.views.values():
-            for segment_id in filter(view.is_automatic, view.clicks):
+            for segment_id in filter(view.outlines.is_automatic, view.clicks):
                 view.redo_outline(segment_id, self.outlining_model(model))
 
     def pair(self, slot: str, segment_id: str, lesion: str | None) -> None:

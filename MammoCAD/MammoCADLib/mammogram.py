@@ -13,27 +13,20 @@ from breastcad.errors import SpacingNeededError
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Point, Region, Study
 from breastcad.model import AnyModel
-from breastcad.report.palette import UNSCORED
-from breastcad_slicer.scene import Node, nodes_of_class, segments
+from breastcad_slicer.scene import Node, segments
+from breastcad_slicer.scene.outlines import Outlines
 from breastcad_slicer.scene.volumes import has_spacing, revision, study_from_volume
-
-OUTLINES_ATTRIBUTE = "MammoCAD.Outlines"
-AUTOMATIC_TAG = "BreastCAD.Automatic"
 
 
 class Mammogram:
     def __init__(self, volume: Node, slot: str) -> None:
         self._slot = slot
         self.volume = volume
-        self.outlines = _outlines_on(volume)
+        self.outlines = Outlines(volume, "MammoCAD")
         self.before_change: Callable[[], None] = lambda: None
         """Called before each automatic change of the outlines, to make it undoable."""
         self._analyses: dict[object, Analysis] = {}
         self._analysed_with: object = None
-
-    @property
-    def is_in_scene(self) -> bool:
-        return all(node.GetScene() and node.GetScene().IsNodePresent(node) for node in (self.volume, self.outlines))
 
     @property
     def study(self) -> Study:
@@ -44,25 +37,17 @@ class Mammogram:
     @property
     def lesions(self) -> dict[str, str]:
         """The lesion that each segment shows, by segment ID."""
-        return {key: self._segment(key).GetName() for key in segments.segment_ids(self.outlines)}
+        return {key: self.outlines.segment(key).GetName() for key in self.outlines.keys}
 
     @property
     def clicks(self) -> dict[str, Point]:
-        return {key: click for key in self.lesions if (click := segments.read_click(self._segment(key)))}
-
-    def region(self, segment_id: str) -> Region:
-        return segments.read_region(self.outlines, segment_id, self.volume)
-
-    def segment_at(self, pixel: Point) -> str | None:
-        """The smallest outline around that pixel."""
-        regions = {key: region for key in self.lesions if (region := self.region(key)).contains(pixel)}
-        return min(regions, key=lambda key: regions[key].voxel_count, default=None)
+        return {key: click for key in self.lesions if (click := segments.read_click(self.outlines.segment(key)))}
 
     def segment_near(self, pixel: Point, preferred: str | None) -> str | None:
         """The outline whose box is nearest to that pixel, for a stroke that starts there."""
 
         def distance(key: str) -> float:
-            region = self.region(key)
+            region = self.outlines.region(key)
             if not region.voxel_count:
                 return math.dist(pixel, self.clicks.get(key, pixel))
             box = zip(pixel, reversed(region.box), strict=True)
@@ -70,45 +55,41 @@ class Mammogram:
 
         return min(self.lesions, key=lambda key: (distance(key), key != preferred), default=None)
 
-    def is_automatic(self, segment_id: str) -> bool:
-        """Whether the outline is still as its click made it."""
-        return segments.read_tag(self._segment(segment_id), AUTOMATIC_TAG) == segments.fingerprint(
-            self.region(segment_id)
-        )
-
     def add_click(self, click: Point, lesion: str, model: AnyModel) -> str:
         """Outline the mass at a pixel. While the spacing is unknown the click is kept, with an empty outline."""
         region = self._outline_from(click, model)
-        segment_id = self.add_outline(region, lesion)
-        self._remember(segment_id, click, region)
+        self.before_change()
+        segment_id = self.outlines.add(lesion)
+        self._write_clicked(segment_id, click, region)
         return segment_id
 
     def add_outline(self, region: Region, lesion: str) -> str:
         self.before_change()
-        return segments.add_segment(self.outlines, self.volume, region, lesion, UNSCORED)
+        segment_id = self.outlines.add(lesion)
+        self.outlines.write(segment_id, region)
+        return segment_id
 
     def redo_outline(self, segment_id: str, model: AnyModel, click: Point | None = None) -> None:
         """From a new click, or else from its own, or else from the middle of the outline."""
-        click = click or self.clicks.get(segment_id) or _middle(self.region(segment_id))
+        click = click or self.clicks.get(segment_id) or _middle(self.outlines.region(segment_id))
         if click is not None:
             region = self._outline_from(click, model)
             self.before_change()
-            segments.write_region(self.outlines, segment_id, self.volume, region)
-            self._remember(segment_id, click, region)
+            self._write_clicked(segment_id, click, region)
 
     def outline_waiting_clicks(self, model: AnyModel) -> None:
         """Those that got no outline, as for want of a spacing."""
         for segment_id in self.clicks:
-            if self.is_automatic(segment_id) and not self.region(segment_id).voxel_count:
+            if self.outlines.is_automatic(segment_id) and not self.outlines.region(segment_id).voxel_count:
                 self.redo_outline(segment_id, model)
 
     def rename(self, segment_id: str, lesion: str) -> None:
         self.before_change()
-        self._segment(segment_id).SetName(lesion)
+        self.outlines.segment(segment_id).SetName(lesion)
 
     def remove(self, segment_id: str) -> None:
         self.before_change()
-        self.outlines.RemoveSegment(segment_id)
+        self.outlines.node.RemoveSegment(segment_id)
 
     def findings(self, model: AnyModel) -> dict[str, Finding]:
         """The finding of every outline as it is now, by segment ID. Only changed outlines are measured again."""
@@ -121,21 +102,25 @@ class Mammogram:
         notes = (note for key in findings for note in self._analyse(self._request(key), model).notes)
         return Analysis(study, scoring.ranked(findings.values()), study.image, notes=tuple(dict.fromkeys(notes)))
 
+    def _write_clicked(self, segment_id: str, click: Point, region: Region) -> None:
+        self.outlines.write_automatic(segment_id, region)
+        segments.write_click(self.outlines.segment(segment_id), click)
+
     def _finding(self, segment_id: str, model: AnyModel) -> Finding:
         request = self._request(segment_id)
         try:
             (finding,) = self._analyse(request, model).findings
         except SpacingNeededError as error:
-            finding = Finding(self.region(segment_id), "outline", problem=str(error))
-        finding = replace(finding, lesion=self._segment(segment_id).GetName())
-        if self.is_automatic(segment_id):
+            finding = Finding(self.outlines.region(segment_id), "outline", problem=str(error))
+        finding = replace(finding, lesion=self.outlines.segment(segment_id).GetName())
+        if self.outlines.is_automatic(segment_id):
             return replace(finding, origin="click", click=self.clicks[segment_id])
         return replace(finding, origin="outline", click=None)
 
     def _request(self, segment_id: str) -> Request:
         """A click that gave no outline is asked about again, since only that tells why."""
-        region = self.region(segment_id)
-        if not region.voxel_count and self.is_automatic(segment_id):
+        region = self.outlines.region(segment_id)
+        if not region.voxel_count and self.outlines.is_automatic(segment_id):
             return Request(clicks=(self.clicks[segment_id],))
         return Request(outlines=(region,))
 
@@ -163,26 +148,9 @@ class Mammogram:
             self._analyses, self._analysed_with = {}, depends_on
         return self._analyses
 
-    def _remember(self, segment_id: str, click: Point, region: Region) -> None:
-        segments.write_click(self._segment(segment_id), click)
-        self._segment(segment_id).SetTag(AUTOMATIC_TAG, segments.fingerprint(region))
-
-    def _segment(self, segment_id: str) -> Node:
-        return segments.get_segment(self.outlines, segment_id)
-
 
 def _middle(region: Region) -> Point | None:
     if not region.voxel_count:
         return None
     x, y, z = (float(round(value)) for value in region.centroid)
     return x, y, z
-
-
-def _outlines_on(volume: Node) -> Node:
-    """They stay with their volume, so choosing another image and then this one again loses nothing."""
-    for node in nodes_of_class(volume.GetScene(), "vtkMRMLSegmentationNode"):
-        if node.GetAttribute(OUTLINES_ATTRIBUTE) and segments.drawn_on(node) is volume:
-            return node
-    node = segments.add_segmentation(volume, f"{volume.GetName()} outlines")
-    node.SetAttribute(OUTLINES_ATTRIBUTE, "1")
-    return node

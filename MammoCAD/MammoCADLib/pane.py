@@ -6,12 +6,14 @@ import numpy as np
 import qt
 import slicer
 
-from breastcad.findings import Finding
+from breastcad.findings import Finding, Stroke
 from breastcad.image import Point, Region
+from breastcad_slicer.panels.slices import jump_slice
 from breastcad_slicer.scene import Node, points
-from breastcad_slicer.scene.geometry import index_to_world, to_array, to_matrix, to_world, transformed
+from breastcad_slicer.scene.geometry import index_to_world, to_matrix, to_world
+from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import voxels
-from MammoCADLib.evidence import add_evidence_node, draw_evidence
+from MammoCADLib.evidence import add_evidence
 from MammoCADLib.mammogram import Mammogram
 
 VIEW_NAMES = {"CC": "Red", "MLO": "Yellow"}
@@ -26,19 +28,17 @@ class Pane:
         self._view_id = f"vtkMRMLSliceNode{self._view_name}"
         self._grid = b""
         self.clicks = points.add_point_list(view.volume, f"{view.volume.GetName()} clicks")
-        self.evidence = add_evidence_node(view.volume)
-        self.clicks.SetSaveWithScene(False)
-        self.clicks.GetDisplayNode().SetSaveWithScene(False)
+        self.evidence: Node = None
+        self._strokes: list[Stroke] = []
         self.clicks.AddObserver(self.clicks.PointEndInteractionEvent, lambda *_event: on_click_moved())
-        for node in (view.outlines, self.clicks, self.evidence):
+        for node in (view.outlines.node, self.clicks):
             node.GetDisplayNode().SetViewNodeIDs([self._view_id])
-        view.outlines.GetDisplayNode().SetVisibility(True)
-        # Thin, so that the margin's colours show on either side of it.
-        view.outlines.GetDisplayNode().SetSliceIntersectionThickness(1)
+        view.outlines.node.GetDisplayNode().SetVisibility(True)
+        view.outlines.node.GetDisplayNode().SetSliceIntersectionThickness(1)
 
     @property
     def is_in_scene(self) -> bool:
-        return all(slicer.mrmlScene.IsNodePresent(node) for node in (self.clicks, self.evidence))
+        return bool(slicer.mrmlScene.IsNodePresent(self.clicks))
 
     @property
     def composite(self) -> Node:
@@ -55,7 +55,11 @@ class Pane:
     def show(self, with_evidence: Sequence[Finding]) -> None:
         points.write_points(self.clicks, self.view.volume, self.view.clicks)
         strokes = [stroke for finding in with_evidence for stroke in finding.evidence]
-        draw_evidence(self.evidence, self.view.volume, strokes)
+        if strokes != self._strokes:
+            # A new node each time, since a slice view draws what was added last on top of the plain outline.
+            remove_nodes(self.evidence)
+            self.evidence = add_evidence(self.view.volume, strokes, self._view_id) if strokes else None
+            self._strokes = strokes
         grid = index_to_world(self.view.volume).tobytes()
         # Loading any volume puts it into every view, where it would lie under our outlines.
         displaced = self.composite is not None and self.composite.GetBackgroundVolumeID() != self.view.volume.GetID()
@@ -89,19 +93,12 @@ class Pane:
         if logic is None or not region.voxel_count:
             return
         x, y, z = region.centroid
-        world = to_world(self.view.volume, (x, y, round(z)))
-        node = logic.GetSliceNode()
-        node.JumpSliceByOffsetting(*world)
-        on_screen = transformed(np.linalg.inv(to_array(node.GetXYToRAS())), world)[:2]
-        if np.any(on_screen < 0) or np.any(on_screen > node.GetDimensions()[:2]):
-            node.JumpSliceByCentering(*world)
+        jump_slice(logic.GetSliceNode(), to_world(self.view.volume, (x, y, round(z))))
 
     def remove(self, hide_outlines: bool = False) -> None:
-        if hide_outlines and self.view.outlines.GetDisplayNode() is not None:
-            self.view.outlines.GetDisplayNode().SetVisibility(False)
-        for node in (self.clicks, self.evidence):
-            if slicer.mrmlScene.IsNodePresent(node) and not slicer.mrmlScene.IsClosing():
-                slicer.mrmlScene.RemoveNode(node)
+        if hide_outlines and self.view.outlines.node.GetDisplayNode() is not None:
+            self.view.outlines.node.GetDisplayNode().SetVisibility(False)
+        remove_nodes(self.clicks, self.evidence)
 
     def _slice_logic(self) -> Node:
         layout = slicer.app.layoutManager()

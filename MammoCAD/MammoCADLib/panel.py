@@ -16,6 +16,7 @@ from breastcad.report.palette import UNSCORED, segment_colour
 from breastcad.report.wording import value_text, view_text
 from breastcad.scoring import Result, fuse
 from breastcad_slicer.panels.clicks import SliceClicks
+from breastcad_slicer.panels.existing_segment import ExistingSegment
 from breastcad_slicer.panels.findings_table import Row
 from breastcad_slicer.panels.panel import Panel
 from breastcad_slicer.panels.spacing import SpacingField
@@ -25,7 +26,7 @@ from breastcad_slicer.scene import Node, segments
 from breastcad_slicer.scene.geometry import nearest_pixel
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing
 from breastcad_slicer.scene.volumes import add_study, has_spacing
-from MammoCADLib.controls import ExistingSegment, MammoSettingsRows
+from MammoCADLib.controls import MammoSettingsRows
 from MammoCADLib.editors import ViewEditors
 from MammoCADLib.logic import MODULE_NAME, SLOTS, MammoChoices, MammoLogic
 from MammoCADLib.pane import VIEW_NAMES, Panes
@@ -82,7 +83,9 @@ class MammoPanel(Panel[MammoChoices]):
         views = self.logic.views
         self.panes.hold(views)
         self.editors.edit(views)
-        self.watch(*(node for view in views.values() for node in (view.volume, view.outlines)), *self.panes.composites)
+        self.watch(
+            *(node for view in views.values() for node in (view.volume, view.outlines.node)), *self.panes.composites
+        )
         for slot in SLOTS:
             self.choosers[slot].show(views[slot].volume if slot in views else None)
             self.spacings[slot].field.visible = slot in views
@@ -91,7 +94,7 @@ class MammoPanel(Panel[MammoChoices]):
         self.own_settings.show(self.state.choices)
         for slot, view in views.items():
             self.spacings[slot].show(view.volume)
-            if follow_volume(view.outlines, view.volume):
+            if follow_volume(view.outlines.node, view.volume):
                 self.editors.by_slot[slot].forget_undo()
         model = self.model
         findings = {slot: view.findings(model) for slot, view in views.items()}
@@ -107,7 +110,7 @@ class MammoPanel(Panel[MammoChoices]):
         slot, segment_id = key.split(" ", 1)
         self.state.update(selected=(slot, segment_id))
         self.editors.current = slot
-        self.panes.by_slot[slot].reveal(self.logic.views[slot].region(segment_id))
+        self.panes.by_slot[slot].reveal(self.logic.views[slot].outlines.region(segment_id))
 
     def result(self) -> Result:
         return self.logic.result(self.model)
@@ -146,7 +149,7 @@ class MammoPanel(Panel[MammoChoices]):
         for slot, view in self.logic.views.items():
             for key, finding in findings[slot].items():
                 colour = UNSCORED if self.blind else segment_colour(finding)
-                segments.set_colour(segments.get_segment(view.outlines, key), colour)
+                segments.set_colour(view.outlines.segment(key), colour)
             own = [key for key, finding in findings[slot].items() if finding.lesion == lesion]
             self.editors.by_slot[slot].select(next(iter(own or findings[slot]), None))
             self.panes.by_slot[slot].show([findings[slot][key] for key in own if with_evidence])
@@ -236,7 +239,7 @@ class MammoPanel(Panel[MammoChoices]):
     def _choose_or_mark(self, slot: str, world: Point) -> None:
         view = self.logic.views[slot]
         pixel = nearest_pixel(view.volume, world)
-        if key := view.segment_at(pixel):
+        if key := view.outlines.smallest_at(pixel, view.lesions):
             self.select(f"{slot} {key}")
         elif self.mark_button.checked:
             self.logic.click(slot, pixel, self.model)

@@ -6,7 +6,7 @@ from breastcad import mammo
 from breastcad.image import Region
 from breastcad.mammo.phantom import demo_studies
 from breastcad.model_file import load_model
-from breastcad_slicer.scene import Scene, segments
+from breastcad_slicer.scene import Scene
 from breastcad_slicer.scene.volumes import add_study
 from MammoCADLib.logic import MammoLogic
 
@@ -35,7 +35,7 @@ def check_phantom(scene: Scene) -> None:
     view = logic.views["CC"]
     segment_id = next(iter(view.lesions))
     half = spiculated.region.mask[..., : spiculated.region.mask.shape[2] // 2]
-    segments.write_region(view.outlines, segment_id, view.volume, Region.from_mask(half, spiculated.region.corner))
+    view.outlines.write(segment_id, Region.from_mask(half, spiculated.region.corner))
     corrected = view.findings(model)[segment_id]
     share = float(corrected.measurements["area_mm2"]) / float(spiculated.measurements["area_mm2"])
     assert_allclose(share, half.sum() / spiculated.region.voxel_count, atol=0.03)

@@ -137,7 +137,7 @@ def save_screenshot(path, widget=None):
     slicer.util.forceRenderAllViews()
     path.parent.mkdir(parents=True, exist_ok=True)
     picture = ctk.ctkWidgetsUtils.grabWidget(widget or slicer.util.mainWindow())
-    assert picture.save(str(path), None, 88 if path.suffix == ".jpg" else -1)
+    assert picture.save(str(path), path.suffix[1:], 88 if path.suffix == ".jpg" else -1)
     assert path.stat().st_size < LARGEST_SCREENSHOT_BYTES
     return path
 

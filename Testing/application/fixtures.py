@@ -5,13 +5,14 @@ import sys
 import traceback
 from pathlib import Path
 
-import ctk
 import pytest
 import slicer
 
 from application.driving import save_screenshot, settle
 
 LAPTOP_WINDOW = (1440, 860)
+LEVEL_COLUMN = 2
+GRAVE_LEVELS = ("Error", "Critical", "Fatal")
 
 
 @pytest.fixture(autouse=True)
@@ -28,8 +29,8 @@ def clean_application(monkeypatch):
     yield
     settle()
     assert not raised, raised[0]
-    grave = (ctk.ctkErrorLogLevel.Error, ctk.ctkErrorLogLevel.Critical, ctk.ctkErrorLogLevel.Fatal)
-    assert [log.logEntryDescription(n) for n in range(log.logEntryCount()) if log.logEntryLevel(n) in grave] == []
+    levels = [log.data(log.index(row, LEVEL_COLUMN)) for row in range(log.rowCount())]
+    assert [log.logEntryDescription(row) for row, level in enumerate(levels) if level in GRAVE_LEVELS] == []
 
 
 @pytest.fixture

@@ -59,10 +59,10 @@ class SliceClicks:
 
     def _press(self, widget: Widget, interactor: Any, _event: str) -> None:
         interaction = slicer.app.applicationLogic().GetInteractionNode()
-        free = interaction.GetCurrentInteractionMode() == interaction.ViewTransform and not _over_markup()
-        self._pressed_at = interactor.GetEventPosition() if free else None
-        if self._pressed_at is not None:
-            self._on_press(widget.sliceViewName, _world(widget, self._pressed_at))
+        self._pressed_at = None
+        if interaction.GetCurrentInteractionMode() == interaction.ViewTransform:
+            self._pressed_at = None if _over_markup() else interactor.GetEventPosition()
+            self._on_press(widget.sliceViewName, _world(widget, interactor.GetEventPosition()))
 
     def _release(self, widget: Widget, interactor: Any, _event: str) -> None:
         pressed_at, self._pressed_at = self._pressed_at, None

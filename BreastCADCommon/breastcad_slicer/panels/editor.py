@@ -30,7 +30,6 @@ class OutlineEditor:
         self.widget.autoShowSourceVolumeNode = False
         self.widget.segmentationNodeSelectorVisible = False
         self.widget.sourceVolumeNodeSelectorVisible = False
-        self.widget.maskingSectionVisible = False
         self.widget.specifyGeometryButtonVisible = False
         self.widget.show3DButtonVisible = False
         self.widget.addRemoveSegmentButtonsVisible = False
@@ -114,5 +113,6 @@ class OutlineEditor:
         self.node = scene.AddNode(node)
         self.widget.setMRMLSegmentEditorNode(self.node)
         self.widget.setMRMLScene(scene)
+        self.widget.maskingSectionVisible = False
         events = ("ModifiedEvent", node.EffectParameterModified)
         self._observers = [node.AddObserver(event, lambda *_event: self._on_effect()) for event in events]

@@ -69,11 +69,12 @@ class Panel(Generic[C]):
         self.widget = column(self.inputs, self.task.widget, self.messages.widget, self.hint, self.table.widget)
         for widget in (self.finding_tools, self.results.widget, self.corrections, self.export.widget, self.sections):
             self.widget.layout().addWidget(widget)
+        self.widget.layout().setContentsMargins(4, 0, 4, 0)
         self.widget.layout().addStretch()
         self.widget.layout().addWidget(label(_("For research only. BreastCAD is not a medical device.")))
 
         self._timer = qt.QTimer()
-        self._timer.singleShot = True
+        self._timer.setSingleShot(True)
         self._timer.interval = SETTLE_MS
         self._timer.connect("timeout()", self._settled)
         self._watched: list[tuple[Node, int]] = []

@@ -28,7 +28,6 @@ class ResultsView:
         font = self.headline.font
         font.setBold(True)
         self.headline.font = font
-        self.headline.toolTip = f"<p>{wording.SCORE_MEANING} {wording.RANGE_MEANING}</p>"
         self.gauge = Gauge()
         self.gauge.setFixedHeight(self.headline.fontMetrics().height() + 4)
         self.details = label()
@@ -58,6 +57,8 @@ class ResultsView:
             self.headline.text = text.format(
                 title=title, name=model.card.score_name, value=score.value, low=score.low, high=score.high
             )
+            meaning = wording.SHAPE_SCORE_MEANING if model.card.simulated else wording.SCORE_MEANING
+            self.headline.toolTip = self.gauge.toolTip = f"<p>{meaning} {wording.RANGE_MEANING}</p>"
             self.gauge.draw(partial(score_svg, score, model.threshold))
             self.details.text = _verdict(score, model)
             self.trained_on.text = model_summary(self._modality, model)
@@ -80,7 +81,7 @@ class ResultsView:
         self._fit_height()
 
     def _add_group(self, rating: GroupRating) -> Widget:
-        item = qt.QTreeWidgetItem([rating.group.capitalize(), "", f"{rating.push:+.2f}"])
+        item = qt.QTreeWidgetItem([rating.group.capitalize(), "", f"{rating.push:+z.2f}"])
         self.groups.addTopLevelItem(item)
         bar = Gauge()
         bar.draw(partial(rating_svg, rating))
@@ -90,7 +91,7 @@ class ResultsView:
         for contribution in rating.contributions:
             feature = self._features[contribution.feature]
             value = wording.value_text(contribution.value, feature.unit)
-            child = qt.QTreeWidgetItem([feature.title, value, f"{contribution.push:+.2f}"])
+            child = qt.QTreeWidgetItem([feature.title, value, f"{contribution.push:+z.2f}"])
             child.setToolTip(0, f"<b>{html.escape(feature.title)}</b><br>{html.escape(feature.meaning)}")
             item.addChild(child)
         return item
@@ -130,7 +131,7 @@ def _group_tree() -> Widget:
 
 
 def _legend() -> Widget:
-    text = _("{mark} this finding, {benign} benign and {malignant} malignant training cases")
-    legend = label(text.format(mark="<b>|</b>", benign=swatch(NOT_SUSPICIOUS), malignant=swatch(SUSPICIOUS)))
+    text = _("Training cases: {benign} benign, {malignant} malignant")
+    legend = label(text.format(benign=swatch(NOT_SUSPICIOUS), malignant=swatch(SUSPICIOUS)))
     legend.textFormat = qt.Qt.RichText
     return legend

@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from breastcad.image import Point
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import local_to_world, nearest_pixel, to_world
+from breastcad_slicer.scene.surfaces import add_unsaved_node
 
 
 def add_point_list(volume: Node, name: str) -> Node:
-    """Small unlabelled crosses that the user can drag, but not add to or delete."""
-    scene = volume.GetScene()
-    points = scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", scene.GenerateUniqueName(name))
+    """Small unlabelled crosses that the user can drag, but not add to or delete. They are not saved."""
+    points = add_unsaved_node(volume.GetScene(), "vtkMRMLMarkupsFiducialNode", name)
     points.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     points.SetFixedNumberOfControlPoints(True)
-    points.CreateDefaultDisplayNodes()
     display = points.GetDisplayNode()
     display.SetGlyphType(display.Cross2D)
     display.SetGlyphScale(2.0)
