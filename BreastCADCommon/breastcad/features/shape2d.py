@@ -64,6 +64,22 @@ def shape_features(contour_mm: Array) -> dict[str, float]:
     return {name: float(value) for name, value in features.items()}
 
 
+def solidity(field: Array, level: float = 0.5) -> float:
+    """The share that all of `field` above `level`, in however many parts, fills of its convex hull."""
+    field = np.pad(field, 1) - level
+    along_rows, along_columns = _crossings(field), _crossings(field.T)
+    # Each line enters and leaves in turn, so the differences are the lengths of its runs inside.
+    area = sum((points[1::2, 1] - points[::2, 1]).sum() for points in (along_rows, along_columns)) / 2
+    return float(min(area / ConvexHull(np.vstack([along_rows, along_columns[:, ::-1]])).volume, 1))
+
+
+def _crossings(field: Array) -> Array:
+    """The `(row, column)` places where each row passes through 0."""
+    rows, columns = np.nonzero(np.diff(field > 0, axis=1))
+    before, after = field[rows, columns], field[rows, columns + 1]
+    return np.column_stack([rows, columns + before / (before - after)])
+
+
 def _cross(points: Array) -> Array:
     """Twice the signed area of the triangle from the origin to each side of a polygon."""
     following = np.roll(points, -1, axis=0)

@@ -20,7 +20,7 @@ CHEST_RADIUS_MM = 200.0
 """How the chest curves away to either side of the breastbone."""
 _DOME_RADII_MM = (300.0, 80.0)
 _HEADER_TRUST = 0.6
-_FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
+FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +93,11 @@ def find_body(image: Image) -> Body | None:
     for axis in range(3):
         mask = filled(mask, axis)
     mask = large_parts(ndimage.gaussian_filter(mask, 2.5 * steps_per_mm(coarse), output=np.float32) > 0.5, 0.1)
-    merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in _FACINGS])
+    merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in FACINGS])
     merits[0] += _HEADER_TRUST * image.oriented
     if merits.max() < 0.1:
         return None
-    turn = _FACINGS[merits.argmax()]
+    turn = FACINGS[merits.argmax()]
     body = Body(turn.image(coarse), turn.array(mask), turn.array(tissue), to_patient.then(turn))
     return body if (body.protruding & (body.skin_mm > 0)[:, None]).any() else None
 
@@ -141,15 +141,19 @@ def _tissue_share(image: Image) -> Array:
     return (values - air) / (tissue - air) * (tissue > 1.7 * air)
 
 
-def _frontness(mask: Mask, tissue: Array) -> float:
-    """How much more the start of y looks like the front than its end does: the body tapers, and its skin is bright."""
+def tapering(mask: Mask) -> float:
+    """How much further a mask tails off towards the start of y than towards its end: minus its skewness."""
     areas = mask.sum(axis=(0, 2))
     if np.count_nonzero(areas) < 3:
         return -np.inf
     offsets = np.arange(len(areas)) - np.average(np.arange(len(areas)), weights=areas)
-    skewness = np.average(offsets**3, weights=areas) / np.average(offsets**2, weights=areas) ** 1.5
+    return float(-np.average(offsets**3, weights=areas) / np.average(offsets**2, weights=areas) ** 1.5)
+
+
+def _frontness(mask: Mask, tissue: Array) -> float:
+    """How much more the start of y looks like the front than its end does: the body tapers, and its skin is bright."""
     front, back = _skin_brightness(mask, tissue), _skin_brightness(mask[:, ::-1], tissue[:, ::-1])
-    return float((front - back) / (front + back + 1) - skewness)
+    return (front - back) / (front + back + 1) + tapering(mask)
 
 
 def _skin_brightness(mask: Mask, tissue: Array) -> float:

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy import ndimage
 
-from breastcad.image import Image, Region
+from breastcad.image import Image, Mask, Region
 from breastcad.mri.body import Body
 from breastcad.mri.chest_wall import CHEST_WALLS
 from breastcad.mri.grid import region_above, steps_per_mm, voxel_mm
 from breastcad.mri.morphology import filled, large_parts
 
-BASE_MARGIN_MM = 18.0
+BASE_MARGIN_MM = 24.0
 """How far a breast reaches over the chest beyond the part of it that stands out."""
 
 
@@ -25,8 +25,7 @@ def find_breast(body: Body, image: Image, chest_wall: str) -> Region:
     for axis in range(3):
         solid = filled(solid, axis)
 
-    standing = body.protruding & (body.depth_mm < body.torso_mm[:, None] - _top_mm(body) / 4)
-    beyond_mm = ndimage.distance_transform_edt(~standing.any(axis=1), spacing[::2])
+    beyond_mm = ndimage.distance_transform_edt(~_standing(body), spacing[::2])
     footprint = np.clip((BASE_MARGIN_MM - beyond_mm) / spacing[2] + 0.5, 0, 1)[:, None]
     field = np.minimum(solid, np.minimum(in_front, footprint)).astype(np.float32)
     field = ndimage.gaussian_filter(field, 2 * steps_per_mm(body.image))
@@ -35,6 +34,9 @@ def find_breast(body: Body, image: Image, chest_wall: str) -> Region:
     return body.turn.inverse.region(region_above(body.image.with_array(field), 0.55, turned), turned)
 
 
-def _top_mm(body: Body) -> float:
-    """How far the breasts stand out at their most."""
-    return float((body.torso_mm - body.skin_mm)[body.protruding.any(axis=1)].max())
+def _standing(body: Body) -> Mask:
+    """`[z, x]`: where the skin rises to 30% of a breast's height. Arms and flanks lie too far back to count."""
+    level_mm = 0.25 * body.torso_mm + 0.75 * body.torso_mm.min(axis=1, keepdims=True)
+    height_mm = np.where(body.protruding.any(axis=1), np.maximum(level_mm - body.skin_mm, 0), 0)
+    tallest_near_mm = ndimage.maximum_filter(height_mm, np.ceil(160 / voxel_mm(body.image)[::2]).astype(int))
+    return large_parts(height_mm > np.maximum(0.3 * tallest_near_mm, 0.15 * height_mm.max()), 0.1)

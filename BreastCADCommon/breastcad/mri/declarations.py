@@ -17,6 +17,38 @@ _SHAPES = {
     "fractal_dimension": ("Fractal dimension", "margin", ""),
 }
 
+MASS_FEATURES = (
+    Feature(
+        "equivalent_diameter_mm",
+        "Equivalent diameter",
+        "size",
+        "mm",
+        "The diameter of a ball of the same volume; on a single slice, of a disc of the same area.",
+    ),
+    Feature(
+        "mean_solidity",
+        "Mean solidity",
+        "shape",
+        "",
+        "The share of its convex hull that the outline fills, as a mean over the slices; lobes and spicules lower it.",
+    ),
+    Feature(
+        "strong_share",
+        "Strongly enhancing share",
+        "enhancement",
+        "",
+        "The share of the mass that reaches, or is ringed by, 60 to 80% of its full contrast: high for a bright rim "
+        "or plateau, low for a mass that fades from its centre.",
+    ),
+    Feature(
+        "surroundings_ratio",
+        "Surroundings",
+        "surroundings",
+        "",
+        "The 10th percentile within 3 mm outside the outline, over the 75th inside: low where the mass borders fat.",
+    ),
+)
+
 PAPER_FEATURES = (
     *(Feature(name, *words, shape2d.MEANINGS[name]) for name, words in _SHAPES.items()),
     *(Feature(f"glcm_{n}", f"GLCM {n.replace('_', ' ')}", "texture", "", glcm.MEANINGS[n]) for n in TEXTURES),
@@ -46,7 +78,7 @@ KINETIC_FEATURES = (
     ),
 )
 
-FEATURES = (*PAPER_FEATURES, *KINETIC_FEATURES)
+FEATURES = (*MASS_FEATURES, *PAPER_FEATURES, *KINETIC_FEATURES)
 
 MEASUREMENTS = (
     Feature("side", "Side", "location", "", "The breast: L or R."),

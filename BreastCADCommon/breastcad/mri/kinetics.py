@@ -1,7 +1,6 @@
 """How a lesion takes up and loses contrast. S0, S1 and S2 are the pre-contrast, early and late signals."""
 
 import numpy as np
-from scipy import ndimage
 
 from breastcad.findings import LabelMap
 from breastcad.image import Array, Mask, Region, Study
@@ -83,5 +82,7 @@ def curve_map(study: Study, phases: Phases, regions: list[Region]) -> LabelMap:
 def functional_tumour(pre: Array, early: Array, late: Array) -> Mask:
     """The voxels of a box that the I-SPY functional tumour volume counts."""
     passing = (pre >= 0.6 * np.percentile(pre, 95)) & (pre > 0) & (100 * (early - pre) >= 70 * pre)
-    neighbours = ndimage.correlate(passing.astype(np.uint8), np.ones((3, 3, 3), np.uint8), mode="constant") - passing
-    return passing & (neighbours >= 4) & (late >= pre)
+    in_cube = np.pad(passing, 1).astype(np.uint8)
+    for _ in range(3):
+        in_cube = np.moveaxis(in_cube[:-2] + in_cube[1:-1] + in_cube[2:], 0, -1)
+    return passing & (in_cube - passing >= 4) & (late >= pre)

@@ -8,12 +8,13 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from breastcad.image import Array, Image, Mask, Region
-from breastcad.mri.body import cleft_between_breasts
+from breastcad.mri.body import FACINGS, cleft_between_breasts, tapering
 from breastcad.mri.grid import Turn, voxel_mm
 from breastcad.segmentation.surface import base_surface
 
 SAMPLING_MM = 2.0
 _OVERHANG_MM = 12.0
+_CLEARLY_MORE_TAPERED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Landmarks:
     """One for each breast, in the order of rising x on the turned grid."""
     skin: Array
     wall: Array
+    faces_front: bool
+    """Whether the breast tapers to the front as much as to any side. If not, the image's directions are wrong."""
 
     @classmethod
     def of(cls, breast: Region, image: Image, turn: Turn) -> Self | None:
@@ -31,7 +34,7 @@ class Landmarks:
         breast, image = turn.region(breast, image), turn.image(image)
         strides = np.maximum(np.round(SAMPLING_MM / voxel_mm(image)).astype(int), 1)
         box = breast.padded_box(image, 2 * SAMPLING_MM)
-        mask = breast.within(box)[tuple(slice(None, None, stride) for stride in strides)]
+        mask = np.ascontiguousarray(breast.within(box)[tuple(slice(None, None, stride) for stride in strides)])
         spacing = voxel_mm(image) * strides
 
         def physical(indices: Array) -> Array:
@@ -51,7 +54,9 @@ class Landmarks:
         z, x = np.nonzero(covered & (front > 0))
         skin = np.vstack([surface[on_skin], np.column_stack([z, front[z, x] - 0.5, x])])
         nipples = _nipples(np.where(covered, front * spacing[1], np.inf), spacing)
-        return cls(physical(nipples), physical(skin), physical(wall)) if len(skin) else None
+        tapers = [tapering(facing.array(mask)) for facing in FACINGS]
+        faces_front = tapers[0] > max(tapers) - _CLEARLY_MORE_TAPERED
+        return cls(physical(nipples), physical(skin), physical(wall), faces_front) if len(skin) else None
 
     def nearest_nipple(self, point_mm: Array) -> int:
         return int(np.linalg.norm(self.nipples - point_mm, axis=1).argmin())
@@ -60,6 +65,16 @@ class Landmarks:
 def distances_mm(points_mm: Array, targets_mm: Array) -> Array:
     """From each point to the nearest target."""
     return KDTree(targets_mm, balanced_tree=False, compact_nodes=False).query(points_mm)[0]
+
+
+def gap_mm(points_mm: Array, targets_mm: Array) -> float:
+    """The least distance between two sets of points."""
+    # Only targets that may beat a first guess are searched, since far searches are slow.
+    centre = points_mm.mean(axis=0)
+    from_centre = np.linalg.norm(targets_mm - centre, axis=1)
+    bound = np.linalg.norm(points_mm - targets_mm[from_centre.argmin()], axis=1).min() + 1e-6
+    near = targets_mm[from_centre <= bound + np.linalg.norm(points_mm - centre, axis=1).max()]
+    return float(KDTree(points_mm, balanced_tree=False).query(near, distance_upper_bound=bound)[0].min())
 
 
 def _faces(mask: Mask) -> Array:

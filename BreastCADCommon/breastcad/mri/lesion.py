@@ -7,11 +7,11 @@ from scipy import ndimage
 
 from breastcad.findings import Finding, Stroke
 from breastcad.image import Array, Region, Study
-from breastcad.mri.appearance import paper_features
+from breastcad.mri.appearance import mass_features, paper_features
 from breastcad.mri.grid import corner_of, slice_axis, steps_per_mm
 from breastcad.mri.kinetics import curve_words, enhancement_curve, kinetic_features
 from breastcad.mri.measurements import size_of
-from breastcad.mri.morphology import filled
+from breastcad.mri.morphology import filled, grown
 from breastcad.mri.phases import Contrast, Phases
 from breastcad.mri.section import Sections
 from breastcad.mri.settings import MriSettings
@@ -30,11 +30,11 @@ def describe(finding: Finding, study: Study, phases: Phases, settings: MriSettin
     measurements = size_of(region, study.image) | curve_words(kinetics)
     finding = replace(finding, measurements=measurements, curve=enhancement_curve(study, phases, region))
 
-    contrast = scored_contrast(study, phases, region, settings)
+    contrast = phases.contrast(study).showing(region)
     sections = Sections.of(contrast, region, settings.working_spacing_mm)
     if problem := _problem(sections):
         return replace(finding, problem=problem)
-    finding = replace(finding, features=_features(sections, settings) | kinetics)
+    finding = replace(finding, features=_features(sections, region, study, settings) | kinetics)
     if not detail:
         return finding
     others = [
@@ -42,45 +42,33 @@ def describe(finding: Finding, study: Study, phases: Phases, settings: MriSettin
         for other in _variants(contrast, region, sections)
     ]
     variants = tuple(
-        _features(cut, settings) | kinetic_features(study, phases, other) for other, cut in others if not _problem(cut)
+        _features(cut, other, study, settings) | kinetic_features(study, phases, other)
+        for other, cut in others
+        if not _problem(cut)
     )
     return replace(finding, variants=variants, evidence=(_margin(sections),))
 
 
-def scored_contrast(study: Study, phases: Phases, region: Region, settings: MriSettings) -> Contrast:
-    """The early phase; or its subtraction, if unsuppressed fat around the lesion hides half of its contrast."""
-    early = Contrast(study.phases[phases.early])
-    if phases.pre is None:
-        return early
-    difference = Contrast(early.image, study.phases[phases.pre])
-    plain, subtracted = (Sections.of(each, region, settings.working_spacing_mm) for each in (early, difference))
-    return difference if _is_measurable(plain) and plain.contrast < subtracted.contrast / 2 else early
-
-
-def _features(sections: Sections, settings: MriSettings) -> dict[str, float]:
-    return paper_features(sections, settings.grey_levels)
-
-
-def _is_measurable(sections: Sections) -> bool:
-    return bool(sections.inside.sum(axis=(1, 2)).max() * sections.spacing_mm**2 >= SMALLEST_AREA_MM2)
+def _features(sections: Sections, region: Region, study: Study, settings: MriSettings) -> dict[str, float]:
+    return mass_features(sections, region, study.image) | paper_features(sections, settings.grey_levels)
 
 
 def _problem(sections: Sections) -> str:
-    if not _is_measurable(sections):
+    if sections.inside.sum(axis=(1, 2)).max() * sections.spacing_mm**2 < SMALLEST_AREA_MM2:
         return "The outline is under 3 mm across, which is too small to measure; outline the whole lesion."
-    if sections.contrast <= 0.03 * abs(sections.bright):
+    if sections.bright <= 0 or sections.contrast <= 0.03 * sections.bright:
         return "The outline is no brighter than its surroundings; outline an enhancing lesion on a post-contrast phase."
     return ""
 
 
 def _variants(contrast: Contrast, region: Region, sections: Sections) -> list[Region]:
-    """The outline drawn tighter and looser, by at most a voxel: it moves most where the margin is least clear."""
+    """The outline drawn tighter and looser, by about a voxel at most: it moves most where the margin is least clear."""
     box = region.padded_box(contrast.image, 2)
     mask, values = region.within(box), contrast.window(box).array
-    reach = 2 * (steps_per_mm(contrast.image) > 0) + 1
+    steps = (steps_per_mm(contrast.image) > 0).astype(float)
     middle, shift = sections.bright - sections.contrast / 2, _VARIANT_SHIFT * sections.contrast
-    tighter = ndimage.minimum_filter(mask, reach) | (mask & (values > middle + shift))
-    looser = mask | (ndimage.maximum_filter(mask, reach) & (values > middle - shift))
+    tighter = ~grown(~mask, steps, 1.5) | (mask & (values > middle + shift))
+    looser = mask | (grown(mask, steps, 1.5) & (values > middle - shift))
     regions = (Region.from_mask(filled(each, slice_axis(contrast.image)), corner_of(box)) for each in (tighter, looser))
     return [each for each in regions if each.voxel_count]
 

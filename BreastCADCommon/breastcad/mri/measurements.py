@@ -1,20 +1,17 @@
 """What a reader reports of a lesion: its size, and where it lies."""
 
 import numpy as np
-from scipy import ndimage
 
 from breastcad.anatomy import clock_position, depth_third, quadrant
+from breastcad.features.compactness import even_directions
 from breastcad.image import Array, Image, Point, Region, Side, Study
 from breastcad.mri.grid import Turn, voxel_mm
-from breastcad.mri.landmarks import Landmarks, distances_mm
+from breastcad.mri.landmarks import Landmarks, gap_mm
+from breastcad.mri.morphology import grown
 
 CENTRAL_MM = 5.0
 """A lesion whose centre is this near the line through the nipple has no clock position."""
-_SPIRAL = np.arange(400) + 0.5
-_DIRECTIONS = np.column_stack(
-    [np.sqrt(1 - (_SPIRAL / 400) ** 2) * f(_SPIRAL * 2.39996) for f in (np.cos, np.sin)] + [_SPIRAL / 400]
-)
-"""Unit vectors spread evenly over half a sphere."""
+_DIRECTIONS = even_directions(200)
 
 
 def size_of(region: Region, image: Image) -> dict[str, float | str]:
@@ -23,7 +20,8 @@ def size_of(region: Region, image: Image) -> dict[str, float | str]:
     voxel = image.affine[:3, :3] * (np.array(image.size) > 1)
     sizes: dict[str, float | str] = {}
     for name in ("diameter_mm", "second_diameter_mm", "third_diameter_mm")[: np.count_nonzero(voxel.any(axis=0))]:
-        extremes = points[np.unique([pick(points @ _DIRECTIONS.T, axis=0) for pick in (np.argmin, np.argmax)])]
+        reaches = _DIRECTIONS @ points.T
+        extremes = points[np.union1d(reaches.argmin(axis=1), reaches.argmax(axis=1))]
         chords = (extremes[:, None] - extremes).reshape(-1, 3)
         longest = chords[np.linalg.norm(chords, axis=1).argmax()]
         length = np.linalg.norm(longest)
@@ -53,9 +51,9 @@ def location_of(region: Region, study: Study, landmarks: Landmarks) -> dict[str,
     targets = {"nipple": nipple[None], "skin": landmarks.skin, "chest_wall": landmarks.wall}
     location: dict[str, float | str] = {"side": side}
     for name, target in targets.items():
-        location[f"{name}_distance_mm"] = max(float(distances_mm(points, target).min() - half_voxel), 0.0)
+        location[f"{name}_distance_mm"] = max(gap_mm(points, target) - float(half_voxel), 0.0)
     offset = centre - nipple
-    location["depth"] = depth_third(offset[1], max(distances_mm(nipple[None], landmarks.wall)[0], 1.0))
+    location["depth"] = depth_third(offset[1], max(gap_mm(nipple[None], landmarks.wall), 1.0))
     if min(Turn.to_patient(image).image(image).size) > 1:
         if np.hypot(offset[0], offset[2]) < CENTRAL_MM:
             location["quadrant"] = "central"
@@ -71,5 +69,5 @@ def behind_wall_mm(point: Point, image: Image, landmarks: Landmarks) -> float:
 
 
 def _surface_mm(region: Region, image: Image) -> Array:
-    surface = region.mask & ~ndimage.binary_erosion(region.mask)
+    surface = region.mask & grown(~np.pad(region.mask, 1), np.ones(3), 1)[1:-1, 1:-1, 1:-1]
     return image.to_physical((np.argwhere(surface) + region.corner)[:, ::-1])

@@ -2,7 +2,7 @@
 
 from breastcad.learning.recipe import Recipe
 from breastcad.method import Method
-from breastcad.mri.declarations import PAPER_FEATURES
+from breastcad.mri.declarations import MASS_FEATURES, PAPER_FEATURES
 from breastcad.mri.settings import MriSettings
 
 _PAPER_NAMES = tuple(feature.name for feature in PAPER_FEATURES)
@@ -15,9 +15,14 @@ _FCM_GVF = MriSettings("fcm-gvf", "gvf-snake")
 METHODS = (
     Method(
         "default",
-        "3D chest wall, Chan-Vese outline, and logistic regression on size and the pattern of enhancement.",
+        "3D chest wall, Chan-Vese outline, and logistic regression on size, shape, enhancement and surroundings.",
         MriSettings(),
-        Recipe(("area_mm2", "glcm_sum_average", "glcm_information_correlation_2")),
+        Recipe(
+            tuple(feature.name for feature in MASS_FEATURES),
+            penalty=3.0,
+            rising=("equivalent_diameter_mm", "strong_share"),
+            falling=("mean_solidity", "surroundings_ratio"),
+        ),
     ),
     Method(
         "paper", "GVF chest wall, Chan-Vese outline, 23 features, ReliefF, subset search and SVM.", _CHAN_VESE, _SVM

@@ -1,5 +1,7 @@
 """Operations on masks that the steps of the MRI pipeline share."""
 
+from itertools import product
+
 import numpy as np
 from scipy import ndimage
 
@@ -31,3 +33,31 @@ def local_mean(values: Array, known: Mask, sigma: Array) -> Array:
     overall = values[known].mean()
     weights = ndimage.gaussian_filter(known, sigma, output=np.float32, truncate=3)
     return overall + ndimage.gaussian_filter((values - overall) * known, sigma, truncate=3) / (weights + 1e-4)
+
+
+def grown(mask: Mask, steps_per_mm: Array, reach_mm: float) -> Mask:
+    """The mask with every voxel within `reach_mm` of it."""
+    # A ball is a bundle of runs along x. Shifting the mask's runs is many times faster than a distance map.
+    result = mask.copy()
+    lengths = [np.arange(int(reach_mm * steps + 1e-6) + 1) / (steps or 1) for steps in steps_per_mm]
+    z_mm, y_mm, x_mm = np.ix_(*lengths)
+    ball = z_mm**2 + y_mm**2 + x_mm**2 <= reach_mm**2 + 1e-6
+    runs = [mask]
+    for _ in range(1, ball.shape[2]):
+        runs.append(runs[-1].copy())
+        _spread(runs[-1], runs[-2], (0, 0, 1))
+    for z, y in np.argwhere(ball[:, :, 0]):
+        _spread(result, runs[np.count_nonzero(ball[z, y]) - 1], (z, y, 0))
+    return result
+
+
+def _spread(target: Mask, source: Mask, offset: tuple[int, int, int]) -> None:
+    """Add to `target` the source moved by `offset` with every choice of signs."""
+    for shift in product(*({step, -step} for step in offset)):
+        to, start = ([slice(max(sign * step, 0), min(sign * step, 0) or None) for step in shift] for sign in (1, -1))
+        target[tuple(to)] |= source[tuple(start)]
+
+
+def thick_parts(mask: Mask, steps_per_mm: Array) -> Mask:
+    """The mask without its tubes under about 4 mm across and its sheets under about 2.5 mm, and a little worn down."""
+    return ndimage.gaussian_filter(mask, 1.6 * steps_per_mm, output=np.float32, truncate=2) > 0.6

@@ -41,7 +41,8 @@ def correct_motion(study: Study, fixed: int, progress: Progress) -> Study:
             values = sitk.GetArrayViewFromImage(slab)
             warped[start : start + _SLAB] = np.rint(values) if warped.dtype.kind in "iu" else values
         phases[index] = phase.with_array(warped)
-    return replace(study, phases=tuple(phases))
+    note = f"Motion was corrected by warping every phase onto phase {fixed}, counted from 0."
+    return replace(study, phases=tuple(phases), notes=(*study.notes, note))
 
 
 def _demons(target: sitk.Image, moving: sitk.Image, field: sitk.Image | None) -> sitk.Image:

@@ -1,7 +1,7 @@
 """From a point to the outline of the mass there.
 
-The grey level with the clearest edge gives a rough outline. The chosen outliner then sees only that outline's box and
-a thin margin, with the brightest voxels clipped, so a whole study and a tight, windowed crop give it the same input.
+The grey level with the clearest edge gives a rough outline. The chosen outliner then sees only that outline and a thin
+band around it, with the brightest voxels clipped, so a whole study and a tight, windowed crop give it the same input.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from skimage.draw import polygon2mask
 from breastcad.features.shape2d import outer_contour
 from breastcad.image import Array, Box, Image, Mask, Point, Region
 from breastcad.mri.grid import box_around, corner_of, slice_axis, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import filled
+from breastcad.mri.morphology import filled, grown, thick_parts
 from breastcad.mri.phases import Contrast
 from breastcad.segmentation.chan_vese import chan_vese
 from breastcad.segmentation.clustering import boundaries
@@ -23,50 +23,59 @@ from breastcad.segmentation.gvf_snake import edge_map, gradient_vector_flow, sna
 
 REACHES_MM = (18.0, 36.0, 64.0)
 CLICK_TOLERANCE_MM = 3.0
-MARGIN_MM = 2.0
+MARGIN_MM = 3.0
 CLIP_PERCENTILE = 75
 _LEVELS = np.linspace(0.85, 0.25, 9)
 _SIZE_PREFERENCE = 0.3
 
 
-def _chan_vese(window: Image, start: Mask) -> Mask:
-    return chan_vese(window.array, start, steps_per_mm(window), smoothness=0.5)
+def _chan_vese(window: Image, start: Mask, band: Mask) -> Mask:
+    return chan_vese(window.array, start, steps_per_mm(window), smoothness=0.5, within=band)
 
 
-def _fcm(window: Image, start: Mask) -> Mask:
-    return window.array > boundaries(fuzzy_c_means(window.array.ravel(), 2))[0]
+def _fcm(window: Image, start: Mask, band: Mask) -> Mask:
+    return band & (window.array > boundaries(fuzzy_c_means(window.array[band], 2))[0])
 
 
-def _fcm_gvf(window: Image, start: Mask) -> Mask:
-    mask, axis = _fcm(window, start), slice_axis(window)
+def _fcm_gvf(window: Image, start: Mask, band: Mask) -> Mask:
+    mask, axis = _fcm(window, start, band), slice_axis(window)
     for pixels, plane in zip(np.moveaxis(window.array, axis, 0), np.moveaxis(mask, axis, 0), strict=True):
         parts, count = ndimage.label(plane)
-        if count and min(plane.shape) > 1:
-            flow = gradient_vector_flow(edge_map(pixels), steps=20)
-            plane[:] = False
-            for part in np.flatnonzero(np.bincount(parts.ravel())[1:] > 3) + 1:
-                contour = outer_contour(parts == part)[::4]
-                plane |= polygon2mask(plane.shape, snake(flow, contour, closed=True, steps=15))
+        if not count or min(plane.shape) == 1:
+            continue
+        flow = gradient_vector_flow(edge_map(pixels), steps=20)
+        for part in (parts == number for number in range(1, count + 1)):
+            contour = snake(flow, outer_contour(part)[::4], closed=True, steps=15)
+            refined = polygon2mask(plane.shape, contour)
+            # Where a part has no edge of its own, the snake collapses onto another's.
+            if 2 * np.count_nonzero(refined) > np.count_nonzero(part):
+                plane[:] = plane & ~part | refined
     return mask
 
 
-OUTLINERS: dict[str, Callable[[Image, Mask], Mask]] = {"chan-vese": _chan_vese, "fcm": _fcm, "fcm-gvf": _fcm_gvf}
+OUTLINERS: dict[str, Callable[[Image, Mask, Mask], Mask]] = {"chan-vese": _chan_vese, "fcm": _fcm, "fcm-gvf": _fcm_gvf}
 
 
 def outline_mass(contrast: Contrast, point: Point, outliner: str) -> Region:
     """The mass at `point`, with any dark centre filled; empty if nothing there is brighter than its surroundings."""
     region = _rough_outline(contrast, point)
-    for _ in range(2):
-        if not region.voxel_count:
-            break
-        box = region.padded_box(contrast.image, MARGIN_MM)
-        window, start = contrast.window(box), region.within(box)
-        window = window.with_array(np.minimum(window.array, np.percentile(window.array[start], CLIP_PERCENTILE)))
-        found = _filled_part(OUTLINERS[outliner](window, start), start, slice_axis(contrast.image))
-        if not found.any():
-            break
-        region = Region.from_mask(found, corner_of(box))
-    return region
+    if not region.voxel_count:
+        return region
+    box = region.padded_box(contrast.image, MARGIN_MM)
+    window, start = contrast.showing(region).window(box), region.within(box)
+    window = window.with_array(np.minimum(window.array, np.percentile(window.array[start], CLIP_PERCENTILE)))
+    found = OUTLINERS[outliner](window, start, grown(start, steps_per_mm(window), MARGIN_MM))
+    found = _filled_part(found, start, slice_axis(contrast.image))
+    return Region.from_mask(_pruned(found, start, contrast.image), corner_of(box)) if found.any() else region
+
+
+def _pruned(mask: Mask, start: Mask, image: Image) -> Mask:
+    """The mass without the vessels and skin that lead away from it, or what they lead to. Short spicules stay."""
+    axis, steps = slice_axis(image), steps_per_mm(image)
+    body = _filled_part(thick_parts(mask, steps), start, axis)
+    if 5 * np.count_nonzero(body) < np.count_nonzero(mask):
+        return mask
+    return _filled_part(mask & grown(body, steps, MARGIN_MM), body, axis)
 
 
 def stands_out(region: Region, contrast: Contrast) -> bool:

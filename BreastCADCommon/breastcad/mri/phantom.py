@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from breastcad.cases import SimulatedCase
@@ -31,6 +32,7 @@ _SIGNALS = {
 }
 _UNSUPPRESSED_FAT = (520, 524, 526)
 _MASS_SIGNAL = 160.0
+_SHELLS = 8
 _NECROSIS = (140, 165, 190)
 
 
@@ -46,11 +48,13 @@ class Mass:
     """The height of its lobes, as a share of the radius."""
     core: float = 0.0
     """The share of the radius that hardly enhances, which makes a rim."""
+    fade: float = 0.0
+    """The share of its signal, in every phase alike, that is lost from the centre to the edge."""
 
 
 MASSES = (
     Mass((92.0, -52.0, 17.0), 11.0, early_percent=200, late_percent=130, roughness=0.22, core=0.4),
-    Mass((-90.0, -58.0, -15.0), 6.0, early_percent=140, late_percent=200),
+    Mass((-95.0, -58.0, -11.5), 6.0, early_percent=140, late_percent=200, fade=0.6),
 )
 """A lobed, rim-enhancing mass that washes out in the left breast; a round, persistent one in the right."""
 
@@ -96,7 +100,7 @@ def make_phantom(
     for name, mask in tissues.items():
         labels[mask] = list(_SIGNALS).index(name)
     signals = _SIGNALS if fat_suppressed else _SIGNALS | {"fat": _UNSUPPRESSED_FAT}
-    table = [*signals.values()]
+    table: list[ArrayLike] = [*signals.values()]
     lesions = tuple(_draw(mass, image, labels, table, random) for mass in masses)
     regions = {name: Region.from_mask(labels == index) for index, name in enumerate(_SIGNALS) if index}
     coil = 1.15 - 0.5 / (1 + np.exp(-(y - 20) / 35))
@@ -124,10 +128,11 @@ def labelled_cases(count: int, seed: int = 0) -> Iterator[SimulatedCase]:
             early * (random.uniform(1.0, 1.5) - 0.4 * malignant),
             roughness=random.uniform(0, 0.12) + 0.1 * malignant,
             core=random.uniform(0.3, 0.55) * (random.random() < 0.1 + 0.6 * malignant),
+            fade=random.uniform(0.1, 0.5) - 0.1 * malignant,
         )
         image, _ = _grid(mass.centre_mm, (41.0, 41.0, 34.0), (1.0, 1.0, 2.0))
         labels = np.zeros(image.array.shape, dtype=np.uint8)
-        table = [_SIGNALS["fat"]]
+        table: list[ArrayLike] = [_SIGNALS["fat"]]
         lesion = _draw(mass, image, labels, table, random)
         study = _scan(image, labels, table, np.ones(1), 7.0, random)
         yield SimulatedCase(number + 1, study, malignant, as_point(image.to_index(mass.centre_mm)), lesion)
@@ -150,9 +155,7 @@ def _positions_mm(image: Image) -> list[Array]:
     ]
 
 
-def _draw(
-    mass: Mass, image: Image, labels: Array, table: list[tuple[int, int, int]], random: np.random.Generator
-) -> Region:
+def _draw(mass: Mass, image: Image, labels: Array, table: list[ArrayLike], random: np.random.Generator) -> Region:
     """Add a mass to `labels`, and its signals to `table`."""
     box = box_around(image, as_point(image.to_index(mass.centre_mm)), 2 * mass.radius_mm)
     positions = np.stack(np.broadcast_arrays(*_positions_mm(image.crop(box))), axis=-1)
@@ -161,17 +164,20 @@ def _draw(
     waves = np.sin(offsets / np.maximum(radii, 1e-6)[..., None] @ random.normal(0, 3, (3, 8)) + random.uniform(0, 7, 8))
     radii /= 1 + mass.roughness * np.tanh(waves.sum(axis=-1) / 2)
     lesion: Mask = radii < 1
-    labels[box][lesion] = len(table)
-    labels[box][radii < mass.core] = len(table) + 1
-    early, late = (round(_MASS_SIGNAL * (1 + percent / 100)) for percent in (mass.early_percent, mass.late_percent))
-    table += [(round(_MASS_SIGNAL), early, late), _NECROSIS]
+    labels[box][lesion] = len(table) + (radii[lesion] * _SHELLS).astype(int)
+    labels[box][radii < mass.core] = len(table) + _SHELLS
+    signals = _MASS_SIGNAL * (1 + np.array([0, mass.early_percent, mass.late_percent]) / 100)
+    table += [
+        *(signals * (1 + mass.fade * (0.5 - (shell / (_SHELLS - 1)) ** 2)) for shell in range(_SHELLS)),
+        _NECROSIS,
+    ]
     return Region.from_mask(lesion, corner_of(box))
 
 
 def _scan(
     image: Image,
     labels: Array,
-    table: list[tuple[int, int, int]],
+    table: list[ArrayLike],
     coil: Array,
     noise: float,
     random: np.random.Generator,
@@ -179,7 +185,7 @@ def _scan(
     """Each phase, slightly blurred, under the coil's sensitivity and with the noise of a magnitude image."""
     phases = []
     for signals in np.array(table, dtype=np.float32).T:
-        signal = ndimage.gaussian_filter(signals[labels], (0, 0.45, 0.45)) * coil
+        signal = ndimage.gaussian_filter(signals[labels], 0.5) * coil
         real, imaginary = noise * random.standard_normal((2, *labels.shape), dtype=np.float32)
         phases.append(image.with_array(np.rint(np.hypot(signal + real, imaginary)).astype(np.int16)))
     return Study(tuple(phases), TIMES_S, timed_from_injection=True)

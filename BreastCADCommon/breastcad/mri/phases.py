@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from breastcad.errors import InputError
-from breastcad.image import Box, Image, Study
+from breastcad.image import Box, Image, Region, Study
+from breastcad.mri.grid import steps_per_mm
+from breastcad.mri.morphology import grown
 
 EARLY_S = 150.0
 LATE_S = 450.0
@@ -18,6 +20,9 @@ class Phases:
     pre: int | None
     early: int
     late: int | None = None
+
+    def contrast(self, study: Study) -> "Contrast":
+        return Contrast(study.phases[self.early], None if self.pre is None else study.phases[self.pre])
 
     def __str__(self) -> str:
         roles = {"pre-contrast": self.pre, "early": self.early, "late": self.late}
@@ -61,6 +66,21 @@ class Contrast:
         window = self.image.crop(box)
         values = window.array.astype(np.float32)
         return window.with_array(values if self.pre is None else values - self.pre.array[box].astype(np.float32))
+
+    def showing(self, region: Region) -> "Contrast":
+        """The post-contrast image alone, as models are trained on; unless bright fat halves the lesion's contrast."""
+        if self.pre is None:
+            return self
+        box, plain = region.padded_box(self.image, 3), Contrast(self.image)
+        mask = region.within(box)
+        around = grown(mask, steps_per_mm(self.image), 3) & ~mask
+        if not around.any():
+            return plain
+        alone, subtracted = (
+            np.percentile(values[mask], 75) - np.median(values[around])
+            for values in (plain.window(box).array, self.window(box).array)
+        )
+        return self if alone < subtracted / 2 else plain
 
 
 def subtraction(study: Study, phases: tuple[int, ...] | None = None) -> Image:

@@ -35,19 +35,19 @@ def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
         from breastcad.mri.motion import correct_motion
 
         study = correct_motion(study, phases.early, _part(request.progress, 0, 0.6))
-        notes.append(f"Motion was corrected by warping every phase onto phase {phases.early}.")
         request = replace(request, progress=_part(request.progress, 0.6, 1))
-    image = study.phases[phases.early]
-    contrast = Contrast(image, None if phases.pre is None else study.phases[phases.pre])
+    contrast = phases.contrast(study)
+    image = contrast.image
 
     request.progress(0, "Finding the breast")
     body = find_body(image) if request.breast is None or request.searches else None
     request.progress(0.1, "Finding the chest wall")
     breast = request.breast or (body and find_breast(body, image, settings.chest_wall))
     breast = breast if breast and breast.voxel_count else None
-    turn = body.turn if body else Turn.to_patient(image)
-    landmarks = Landmarks.of(breast, image, turn) if breast else None
-    anatomy = landmarks if image.oriented and turn == Turn.to_patient(image) else None
+    anatomy = Landmarks.of(breast, image, Turn.to_patient(image)) if breast and image.oriented else None
+    if anatomy and not anatomy.faces_front:
+        notes.append("The breast does not face forwards as the file's directions have it, so no location is given.")
+        anatomy = None
 
     outline = partial(outline_mass, contrast, outliner=settings.outliner)
     findings = []
@@ -58,6 +58,7 @@ def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
     if request.searches:
         notes += _search_notes(body, breast, phases)
         area = breast or Region(np.ones(image.array.shape, dtype=bool))
+        landmarks = anatomy or (Landmarks.of(breast, image, body.turn) if breast and body else None)
         known = [finding.region for finding in findings]
         found = search(contrast, area, landmarks, outline, known, _part(request.progress, 0.3, 0.8))
         findings += [Finding(region, "search", confidence=confidence) for region, confidence in found]

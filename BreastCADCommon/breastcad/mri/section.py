@@ -5,15 +5,16 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import ndimage
 
 from breastcad.features.shape2d import outer_contour
 from breastcad.image import Array, Mask, Region
 from breastcad.mri.grid import corner_of, slice_axis, voxel_mm
+from breastcad.mri.morphology import grown
 from breastcad.mri.outline import CLIP_PERCENTILE
 from breastcad.mri.phases import Contrast
 
-MARGIN_MM = 4.0
+SURROUNDINGS_MM = 3.0
+MARGIN_MM = SURROUNDINGS_MM + 1
 BLUR_MM = 0.75
 
 
@@ -26,8 +27,9 @@ class Sections:
     """How much of each pixel is lesion, 0 to 1."""
     seen: Mask
     """`[row, column]`: whether the pixel lies within the image."""
+    bright: float
+    """The level of the well-enhancing part. `values` are clipped to it, so that it matters not if the picture was."""
     spacing_mm: float
-    slice_mm: float
     to_image: Array
     """3 x 4, from `(slice, row, column, 1)` to the image's `(x, y, z)`."""
 
@@ -38,6 +40,8 @@ class Sections:
         box[axis] = region.box[axis]
         values = np.moveaxis(contrast.window(tuple(box)).array, axis, 0)
         mask = np.moveaxis(region.within(tuple(box)), axis, 0)
+        bright = float(np.percentile(values[mask], CLIP_PERCENTILE))
+        values = np.minimum(values, bright)
 
         to_image = np.zeros((3, 4))
         to_image[axis, 0], to_image[:, 3] = 1, corner_of(tuple(box))
@@ -56,8 +60,8 @@ class Sections:
             to_image[along, 3] += positions[0]
         within = np.outer(*seen)
         rows, columns = kernels
-        cover = rows @ mask @ columns.T * within
-        return cls(rows @ values @ columns.T, cover, within, spacing_mm, voxel_mm(image)[axis], to_image[::-1])
+        cover = rows @ mask.astype(float) @ columns.T * within
+        return cls(rows @ values @ columns.T, cover, within, bright, spacing_mm, to_image[::-1])
 
     @cached_property
     def inside(self) -> Mask:
@@ -75,22 +79,17 @@ class Sections:
         return outer_contour(self.cover[self.largest])
 
     @cached_property
-    def depth_mm(self) -> Array:
-        """The distance within each slice from the outline: positive inside, negative outside."""
-        # A step between slices is made too long to be the shortest way.
-        steps = (1e4, self.spacing_mm, self.spacing_mm)
-        inner, outer = (ndimage.distance_transform_edt(mask, steps) for mask in (self.inside, ~self.inside))
-        return inner - outer
-
-    @cached_property
-    def bright(self) -> float:
-        """The level of the lesion's well-enhancing part. It is low enough to be spared when a picture is clipped."""
-        return float(np.percentile(self.values[self.inside], CLIP_PERCENTILE))
+    def around(self) -> Mask:
+        """The pixels within 3 mm of the outline in their own slice."""
+        return _within_mm(self, SURROUNDINGS_MM) & ~self.inside & self.seen
 
     @cached_property
     def contrast(self) -> float:
         """`bright` less the median level 1 to 3 mm outside the outline; all of it if no outside is in the image."""
-        outside = (self.depth_mm < 0) & (self.depth_mm >= -3) & self.seen
-        clear = outside & (self.depth_mm < -1)
-        around = self.values[clear if clear.any() else outside]
-        return self.bright - float(np.median(around) if around.size else 0)
+        clear = self.around & ~_within_mm(self, 1.0)
+        values = self.values[clear if clear.any() else self.around]
+        return self.bright - float(np.median(values) if values.size else 0)
+
+
+def _within_mm(sections: Sections, reach_mm: float) -> Mask:
+    return grown(sections.inside, np.array([0, 1, 1]) / sections.spacing_mm, reach_mm)

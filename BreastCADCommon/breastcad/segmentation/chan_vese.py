@@ -19,27 +19,33 @@ _SETTLED_SHARE = 1e-3
 
 
 def chan_vese(
-    values: Array, start: Mask, sigma: float | Sequence[float] | Array = 1.0, smoothness: float = 0.5
+    values: Array,
+    start: Mask,
+    sigma: float | Sequence[float] | Array = 1.0,
+    smoothness: float = 0.5,
+    within: Mask | None = None,
 ) -> Mask:
     """The region that `start` settles into. It may split, merge or vanish.
 
     `sigma` is the scale, in voxels along each axis, below which the boundary is smoothed. `smoothness` weighs the
     perimeter in units of `(c1 - c2)^2`, so the result does not depend on the scale or offset of the grey levels.
+    With `within`, both regions are confined to that mask.
     """
     values = values.astype(np.float32, copy=False)
-    total = values.sum(dtype=float)
-    inside = start
+    within = np.ones(values.shape, dtype=bool) if within is None else within
+    total, size = values[within].sum(dtype=float), np.count_nonzero(within)
+    inside = start & within
     for _ in range(_MAX_STEPS):
         count = np.count_nonzero(inside)
-        if count in (0, inside.size):
+        if count in (0, size):
             break
         inner_sum = values[inside].sum(dtype=float)
-        inner, outer = float(inner_sum / count), float((total - inner_sum) / (inside.size - count))
+        inner, outer = float(inner_sum / count), float((total - inner_sum) / (size - count))
         if inner == outer:
             break
         level_set = ndimage.gaussian_filter(inside, sigma, output=np.float32, truncate=2.5)
         level_set += (values - (inner + outer) / 2) / ((inner - outer) * smoothness)
-        previous, inside = inside, level_set > 0.5
+        previous, inside = inside, (level_set > 0.5) & within
         if np.count_nonzero(inside != previous) <= _SETTLED_SHARE * count:
             break
     return inside

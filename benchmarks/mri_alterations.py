@@ -1,0 +1,113 @@
+"""The same study as another scanner, or another way of saving it, would have given it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from breastcad.image import Array, Image, Region, Study
+from breastcad.mri.grid import Turn
+
+Alteration = Callable[[Study], Study]
+
+
+def each_phase(change: Callable[[Image], Image]) -> Alteration:
+    return lambda study: replace(study, phases=tuple(map(change, study.phases)))
+
+
+def noisy(share: float) -> Alteration:
+    """Rician noise, as a share of the first phase's 99th percentile."""
+
+    def alter(study: Study) -> Study:
+        random, sigma = np.random.default_rng(0), share * np.percentile(study.image.array[::2, ::4, ::4], 99)
+
+        def add(image: Image) -> Image:
+            real, imaginary = sigma * random.standard_normal((2, *image.array.shape), dtype=np.float32)
+            return image.with_array(np.hypot(image.array + real, imaginary).astype(np.float32))
+
+        return each_phase(add)(study)
+
+    return alter
+
+
+def biased(direction: tuple[float, float, float], factor: float) -> Alteration:
+    """A coil whose sensitivity changes by `factor` in 200 mm along a direction in LPS."""
+
+    def alter(image: Image) -> Image:
+        per_voxel = (np.array(direction) @ image.affine[:3, :3])[::-1] * np.log(factor) / 200
+        z, y, x = (
+            np.exp(rate * (np.arange(n) - n / 2), dtype=np.float32)
+            for rate, n in zip(per_voxel, image.array.shape, strict=True)
+        )
+        return image.with_array(image.array * z[:, None, None] * y[:, None] * x)
+
+    return each_phase(alter)
+
+
+def resampled(zoom: tuple[float, float, float] = (1, 1, 1), roll_degrees: float = 0) -> Alteration:
+    """Voxels `zoom` times as large along x, y and z, on a grid turned about the patient's long axis."""
+
+    def alter(image: Image) -> Image:
+        cosine, sine = np.cos(np.radians(roll_degrees)), np.sin(np.radians(roll_degrees))
+        size = np.round(np.divide(image.size, zoom)).astype(int)
+        affine = image.affine.copy()
+        affine[:3, :3] = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]]) @ affine[:3, :3] * zoom
+        affine[:3, 3] = image.to_physical(np.subtract(image.size, 1) / 2) - affine[:3, :3] @ (size - 1) / 2
+        to_old = np.linalg.inv(image.affine) @ affine
+        transform = sitk.AffineTransform(to_old[:3, :3].ravel().tolist(), to_old[:3, 3].tolist())
+        old = sitk.GetImageFromArray(image.array.astype(np.float32))
+        new = sitk.Resample(old, size.tolist(), transform, sitk.sitkLinear)
+        return replace(image, array=sitk.GetArrayFromImage(new), affine=affine)
+
+    return each_phase(alter)
+
+
+def turned(order: tuple[int, ...], flipped: tuple[int, ...], oriented: bool = True) -> Alteration:
+    return each_phase(lambda image: replace(Turn(order, flipped).image(image), oriented=oriented and image.oriented))
+
+
+def scaled(factor: float) -> Alteration:
+    return each_phase(lambda image: image.with_array(image.array * np.float32(factor)))
+
+
+def trimmed(study: Study) -> Study:
+    """One pixel less on each side of every slice."""
+    columns, rows, slices = study.image.size
+    return each_phase(lambda image: image.crop((slice(0, slices), slice(1, rows - 1), slice(1, columns - 1))))(study)
+
+
+def padded(study: Study) -> Study:
+    """Set in an image of one size for all, whose grey level is that of the crop's darker border."""
+
+    def pad(image: Image) -> Image:
+        spare = np.maximum(np.subtract((24, 80, 80), image.array.shape), 0)
+        level = np.percentile(np.concatenate([image.array[:, [0, -1]].ravel(), image.array[..., [0, -1]].ravel()]), 25)
+        array = np.pad(image.array, np.column_stack([spare // 2, spare - spare // 2]), constant_values=level)
+        affine = image.affine.copy()
+        affine[:3, 3] = image.to_physical(-(spare // 2)[::-1])
+        return replace(image, array=array, affine=affine)
+
+    return each_phase(pad)(study)
+
+
+def like_training_crop(image: Image, region: Region) -> Study:
+    """The lesion's own slices with 2 mm around it, in 8 bits, with the brightest 4% clipped."""
+    crop = image.crop((region.box[0], *region.padded_box(image, 2)[1:]))
+    grey = np.clip(crop.array / np.percentile(crop.array, 96), 0, 1)
+    return Study((replace(crop, array=np.rint(255 * grey).astype(np.uint8), oriented=False),))
+
+
+def painted(labels: Image, fat_suppressed: bool) -> Study:
+    """A post-contrast image of a label map with tumour -4 and -3, skin -2, muscle -1 and breast 1."""
+    random = np.random.default_rng(0)
+    signals = np.array([400, 450, 200, 160, 0, 75 if fat_suppressed else 520], dtype=np.float32)
+    values: Array = signals[labels.array.astype(int) + 4]
+    # The maps stop at the surface of the muscle, and leave the chest empty.
+    turn = Turn.to_patient(labels)
+    behind = turn.inverse.array(np.maximum.accumulate(turn.array(labels.array) == -1, axis=1))
+    values[behind & (labels.array == 0)] = 140
+    values = ndimage.gaussian_filter(values, 0.6)
+    real, imaginary = 10 * random.standard_normal((2, *values.shape), dtype=np.float32)
+    return Study((labels.with_array(np.hypot(values + real, imaginary)),))
