@@ -1,0 +1,187 @@
+"""The commands, on phantoms and with the shipped models."""
+
+import csv
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from breastcad import mammo
+from breastcad.cli import main
+from breastcad.cohort.evaluation import evaluate
+from breastcad.findings import Request
+from breastcad.io import read_cases, read_study
+from breastcad.modalities import MODALITY_NAMES, modality_named
+from breastcad.model_file import load_model
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def findings(folder):
+    return json.loads((folder / "result.json").read_text(encoding="utf-8"))["findings"]
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as lines:
+        return list(csv.DictReader(lines))
+
+
+@pytest.fixture(scope="module", params=MODALITY_NAMES)
+def cohort(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    assert run("simulate", request.param, "--count", 20, "--out", folder) == 0
+    return request.param, folder / "cases.csv"
+
+
+@pytest.fixture
+def views(demo):
+    clicks = [finding["click"][:2] for finding in findings(demo / "mammo") if finding["lesion"] == "Lesion 1"]
+    return [demo / "inputs" / f"mammo-{view}.nrrd" for view in ("cc", "mlo")], [f"{x},{y}" for x, y in clicks]
+
+
+def test_the_demo_finds_something_suspicious_in_each_phantom(demo):
+    for name in MODALITY_NAMES:
+        assert findings(demo / name)[0]["suspicious"]
+        assert "not a medical device" in (demo / name / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["mri", "ctlm"])
+def test_the_demos_saved_inputs_give_the_demos_scores(demo, tmp_path, name):
+    assert run(name, demo / "inputs" / f"{name}.nrrd", "--out", tmp_path) == 0
+    scores = [[finding["score"] for finding in findings(folder)] for folder in (tmp_path, demo / name)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def test_two_views_are_fused_and_score_as_from_python(views, tmp_path):
+    images, clicks = views
+    assert run("mammo", *images, "--at", *clicks, "--view", "cc", "mlo", "--fusion", "maximum", "--out", tmp_path) == 0
+    cc, mlo = findings(tmp_path)
+    assert cc["fused_score"] == mlo["fused_score"] == max(cc["score"], mlo["score"])
+    assert cc["score"] == mammo.analyse(read_study(images[0]), at=cc["click"]).findings[0].score.value
+
+
+def test_a_results_own_outline_scores_as_its_click_did(views, tmp_path):
+    (image, _), (click, _) = views
+    assert run("mammo", image, "--at", click, "--method", "paper", "--out", tmp_path / "click") == 0
+    mask = tmp_path / "click" / "segmentation.seg.nrrd"
+    assert run("mammo", image, "--mask", mask, "--model", "paper", "--out", tmp_path / "mask") == 0
+    assert findings(tmp_path / "mask")[0]["score"] == pytest.approx(findings(tmp_path / "click")[0]["score"])
+
+
+def test_a_setting_changes_the_outline(views, tmp_path):
+    (image, _), (click, _) = views
+    for sigma in (2, 8):
+        run(
+            "mammo",
+            image,
+            "--at",
+            click,
+            "--method",
+            "paper",
+            "--set",
+            f"sigma_mm={sigma}",
+            "--out",
+            tmp_path / f"{sigma}",
+        )
+    assert findings(tmp_path / "2")[0]["area_mm2"] < findings(tmp_path / "8")[0]["area_mm2"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "needs an --at or a --mask"),
+        (["--at", "99999,5"], "outside the"),
+        (["--at", "nan,5"], "outside the"),
+        (["--at", "CLICK", "--spacing", "0"], "positive"),
+        (["--at", "CLICK", "--view", "CC", "MLO"], "a --view for each image"),
+        (["--at", "CLICK", "--model", "paper", "--method", "default"], "name only one"),
+        (["--at", "CLICK", "--method", "best"], 'no method "best"; choose from default, paper'),
+        (["--at", "CLICK", "--model", "nothing.json"], "nothing.json cannot be read"),
+        (["--at", "CLICK", "--model", modality_named("mri").model_folder / "default.json"], "for mri, not mammo"),
+        (["--at", "CLICK", "--set", "colour=red"], 'no setting "colour"'),
+        (["--at", "CLICK", "--set", "t=big"], 'cannot be "big"'),
+    ],
+)
+def test_a_refusal_is_one_sentence_and_writes_nothing(views, tmp_path, capsys, arguments, message):
+    (image, _), (click, _) = views
+    assert (
+        run("mammo", image, *[click if each == "CLICK" else each for each in arguments], "--out", tmp_path / "o") == 2
+    )
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_users_own_model_scores_alike_in_a_batch_and_by_itself(cohort, tmp_path, capsys):
+    name, cases = cohort
+    model = tmp_path / "own.json"
+    assert run("train", name, cases, "--classifier", "logistic", "--selection", "none", "--out", model) in (0, 1)
+    card = load_model(modality_named(name), model).card
+    assert (card.name, card.patients, card.simulated) == ("own", 20, True)
+    assert card.figures["auc"] > 0.75
+    assert str(cases.parent) not in model.read_text()
+
+    few = cases.with_name("few.csv")
+    few.write_text("".join(cases.read_text(encoding="utf-8").splitlines(keepends=True)[:2]), encoding="utf-8")
+    assert run("batch", name, few, "--model", model, "--out", tmp_path / "batch", "--jobs", 1) == 0
+    source = read_cases(few)[0].source
+    at = ["--at", ",".join(map(str, source.click))] if source.click else []
+    assert run(name, *source.images, *at, "--model", model, "--out", tmp_path / "one") == 0
+    assert float(table(tmp_path / "batch" / "findings.csv")[0]["score"]) == findings(tmp_path / "one")[0]["score"]
+    assert "shape score" in capsys.readouterr().out
+
+
+def test_random_labels_on_duplicated_patients_give_chance(cohort, tmp_path):
+    """A perceptron learns its training cases by heart, so a patient on both sides of a split would show."""
+    name, path = cohort
+    modality, cases = modality_named(name), read_cases(path)
+    recipe = replace(modality.method().recipe, classifier="perceptron", threshold_rule="balanced", hidden_units=4)
+    method = replace(modality.method(), recipe=recipe)
+    patients = list({case.patient: case for case in cases}.values())
+    # Each phantom gets a click, so that a search's own talent for telling lesions from vessels plays no part.
+    clicks = [case.source.click or first_finding(modality, case) for case in patients]
+    labels = np.random.default_rng(0).permutation(20) < 10
+    copies = [
+        replace(
+            case,
+            row=1 + copy * 20 + index,
+            lesion=str(copy),
+            source=replace(case.source, click=clicks[index]),
+            truth=replace(case.truth, malignant=bool(labels[index]), reference_mask=None),
+        )
+        for copy in range(4)
+        for index, case in enumerate(patients)
+    ]
+    area = evaluate(modality, copies, tmp_path, method).roc.auc
+    assert area.low < 0.5
+    assert area.value < 0.72
+
+
+def first_finding(modality, case):
+    region = (
+        modality.measure(read_study(case.source), Request(detail=False), modality.method().settings).findings[0].region
+    )
+    voxels = np.argwhere(region.mask) + region.corner
+    return tuple(voxels[len(voxels) // 2][::-1].tolist())
+
+
+def test_help_loads_no_numpy_and_scoring_loads_no_training_library(views, tmp_path):
+    def modules_after(*arguments):
+        script = (
+            "import atexit, sys; from breastcad.cli import main;"
+            "atexit.register(lambda: print(*sys.modules)); sys.exit(main())"
+        )
+        command = [sys.executable, "-c", script, *map(str, arguments)]
+        return set(subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+
+    (image, _), (click, _) = views
+    searches = {name: [image.with_name(f"{name}.nrrd")] for name in ("mri", "ctlm")}
+    assert "numpy" not in modules_after("--help")
+    for name, inputs in {"mammo": (image, "--at", click), **searches}.items():
+        loaded = modules_after(name, *inputs, "--out", tmp_path / name)
+        assert not loaded & {"sklearn", "imblearn", "matplotlib", "highdicom"}
