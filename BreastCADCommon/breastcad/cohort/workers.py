@@ -8,11 +8,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from threadpoolctl import threadpool_limits
+from SimpleITK import ProcessObject
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from breastcad.errors import InputError
@@ -123,17 +124,20 @@ class Workers:
 
 
 def _on_one_thread(work: Callable[[Any], R], item: object) -> R:
-    _limit_threads()
-    return work(item)
-
-
-@cache
-def _limit_threads() -> None:
     """Jobs would fight over the cores, and sums split over threads can round differently."""
-    import SimpleITK
+    threads = ProcessObject.GetGlobalDefaultNumberOfThreads()
+    ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+    try:
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            return work(item)
+    finally:
+        ProcessObject.SetGlobalDefaultNumberOfThreads(threads)
 
-    threadpool_limits(1)
-    SimpleITK.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+
+@lru_cache(maxsize=1)
+def _thread_pools(module_count: int) -> ThreadpoolController:
+    """Finding the libraries that have threads is slow, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _exit_with_parent() -> None:
