@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from breastcad import ctlm
-from breastcad.cohort.annotations import Annotation, ReaderTable
+from breastcad.cohort.annotations import Correction, ReaderTable
 from breastcad.cohort.measuring import open_case
 from breastcad.cohort.observation import observe
 from breastcad.ctlm.phantom import demo_studies
@@ -115,26 +115,62 @@ def test_a_workbook_is_copied_too(tmp_path):
 
 
 def test_a_corrected_click_becomes_a_mask_and_relabels_the_other_view(users_table):
-    table, (clicked, other_view, _), image = ReaderTable.at(users_table, "ab"), read_cases(users_table), study().image
-    table.correct(clicked, image, [Annotation(True, BAR)])
-    table.correct(clicked, image, [Annotation(True, SQUARE)])
+    table, image = ReaderTable.at(users_table, "ab"), study().image
+    (saved,) = table.correct([Correction(table.cases[0], image, True, BAR)])
+    (saved,) = table.correct([Correction(saved, image, outline=SQUARE)])
 
-    assert [case.truth.malignant for case in table.cases] == [True, True, False]
-    (saved,) = table.saved(clicked)
     assert same(open_case(saved)[1].outlines[0], SQUARE)
-    assert table.saved(other_view) == []
+    assert [
+        (case.truth.malignant, case.columns["labelled_by"], case.columns["outlined_by"]) for case in table.cases
+    ] == [
+        (True, "ab", "ab"),
+        (True, "ab", ""),
+        (False, "", ""),
+    ]
 
 
 def test_a_corrected_search_stays_a_search(users_table):
-    table, searched = ReaderTable.at(users_table, "ab"), read_cases(users_table)[2]
-    table.correct(searched, study().image, [Annotation(True, SQUARE), Annotation(False, BAR)])
-    saved = table.saved(searched)
+    table, image = ReaderTable.at(users_table, "ab"), study().image
+    searched = table.cases[2]
+    saved = table.correct(
+        [
+            Correction(searched, image, True, SQUARE, searched=True),
+            Correction(searched, image, False, BAR, searched=True, new_lesion="other"),
+        ]
+    )
     assert [(case.row, case.truth.malignant, case.columns["note"]) for case in saved] == [
         (3, True, "keep"),
         (4, False, "keep"),
     ]
-    assert open_case(saved[0])[1].searches
-    assert same(read_mask(saved[0].truth.reference_mask, study().image), SQUARE)
+    assert saved[0].source == saved[1].source == searched.source
+    assert same(read_mask(saved[0].truth.reference_mask, image), SQUARE)
+
+
+def test_a_new_lesion_has_its_own_name_and_label_in_both_views(users_table):
+    table, image = ReaderTable.at(users_table, "ab"), study().image
+    cc, mlo = table.correct([Correction(case, image, True, BAR, new_lesion="Lesion 2") for case in table.cases[:2]])
+    assert cc.lesion_key == mlo.lesion_key == ("007", "", "ab 1")
+    assert (cc.source.click, mlo.source.view) == (None, "MLO")
+    assert [case.truth.malignant for case in table.cases] == [False, False, False, True, True]
+
+
+def test_a_row_is_found_in_a_sorted_table_and_never_mistaken(users_table):
+    table, image = ReaderTable.at(users_table, "ab"), study().image
+    (last,) = table.correct([Correction(table.cases[2], image, False)])
+    header, *lines = table.path.read_text().splitlines()
+    table.path.write_text("\n".join([header, *reversed(lines)]))
+    table.correct([Correction(last, image, True)])
+    assert [(case.patient, case.truth.malignant) for case in table.cases[:2]] == [("008", True), ("007", False)]
+    table.path.write_text("\n".join([header, *lines[:2]]))
+    with pytest.raises(InputError, match="Row 3 has been changed"):
+        table.correct([Correction(last, image, True)])
+
+
+def test_one_readers_review_leaves_anothers_table_alone(users_table):
+    first = ReaderTable.at(users_table, "ab", shared=False)
+    first.correct([Correction(first.cases[0], study().image, True)])
+    assert ReaderTable.at(first.path, "AB", shared=False).path == first.path
+    assert ReaderTable.at(first.path, "cd", shared=False).path.name == "cases-ab-cd.csv"
 
 
 def test_refusals_write_no_table(users_table):

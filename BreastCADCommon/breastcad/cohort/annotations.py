@@ -5,6 +5,7 @@ outlines go in a folder named after the table, under names that come from their 
 """
 
 import hashlib
+import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ from breastcad.io import read_cases, write_image, write_mask, write_table
 KEY_COLUMN = "breastcad_key"
 """Says what a row is about, so that saving that again replaces it. It also marks a table as made here."""
 
+LABELLED_BY, OUTLINED_BY = "labelled_by", "outlined_by"
+
+_OF_ONE_LESION = ("x", "y", "z", "mask", "segment", "reference_mask", "lesion_x", "lesion_y", "lesion_z", "label")
+_OF_ONE_LESION += ("box_x0", "box_y0", "box_x1", "box_y1", "margins", "shape", "birads", LABELLED_BY, OUTLINED_BY)
 _IDENTITY = (
     *("image", "series", "patient", "lesion", "side", "view", "x", "y", "z", "mask", "segment"),
     *("reference_mask", "lesion_x", "lesion_y", "lesion_z"),
@@ -37,6 +42,20 @@ class Annotation:
 
 
 @dataclass(frozen=True)
+class Correction:
+    """What a reader has changed in a row. None leaves the label or the outline as it is."""
+
+    case: Case
+    image: Image
+    malignant: bool | None = None
+    outline: Region | None = None
+    searched: bool = False
+    """The outline then becomes the row's `reference_mask`, so that the search's other findings still teach."""
+    new_lesion: str = ""
+    """If given, a row for another lesion in the case's image is added instead. Equal names are one lesion's views."""
+
+
+@dataclass(frozen=True)
 class ReaderTable:
     path: Path
     reader: str
@@ -44,14 +63,17 @@ class ReaderTable:
     """The user's table, with whose rows this one starts."""
 
     @classmethod
-    def at(cls, table: Path | str, reader: str) -> Self:
-        """`table` itself if it is new or was made here, and otherwise the reader's copy. Nothing is written yet."""
+    def at(cls, table: Path | str, reader: str, *, shared: bool = True) -> Self:
+        """`table` itself if it is new or was made here, and otherwise the reader's copy. Nothing is written yet.
+
+        Unless `shared`, a table that does not bear the reader's name is copied too, which spares other readers' work.
+        """
         table, reader = Path(table), " ".join(reader.split())
         if not (name := "-".join(re.findall(r"\w+", reader.lower()))):
             raise InputError("Labels are saved under their reader's name; give a name or initials.")
         if not table.exists() and table.suffix.lower() != ".csv":
             raise InputError(f"A new cases table is a CSV file, which {table} is not; end its name in .csv.")
-        if not table.exists() or _was_made_here(table):
+        if not table.exists() or (_was_made_here(table) and (shared or table.stem.endswith(f"-{name}"))):
             return cls(table, reader)
         copy = table.with_name(f"{table.stem}-{name}.csv")
         if copy.exists() and not _was_made_here(copy):
@@ -87,40 +109,46 @@ class ReaderTable:
         annotations = [Annotation(True, lesion) for lesion in lesions] or [Annotation(False)]
         self._write(rows, key, [row | self._cells(each, image, "reference_mask") for each in annotations])
 
-    def correct(self, case: Case, image: Image, annotations: Sequence[Annotation]) -> None:
-        """Replace the row of a case, of the user's table or of this one, by a row for each annotation.
+    def correct(self, corrections: Sequence[Correction]) -> list[Case]:
+        """Save all of these or none. Returns the row that each now is. New lesions come last, so no row moves."""
+        cases = self.cases
+        rows, places = _rows(cases), []
+        names: dict[str, str] = {}
+        for each in corrections:
+            place = _place(each.case, cases)
+            if each.new_lesion:
+                if each.new_lesion not in names:
+                    names[each.new_lesion] = self._free_lesion_name(rows)
+                carried = {name: cell for name, cell in rows[place].items() if name not in _OF_ONE_LESION}
+                rows.append(carried | {"lesion": names[each.new_lesion]})
+            places.append(len(rows) - 1 if each.new_lesion else place)
+            if each.outline is not None:
+                column = "reference_mask" if each.searched else "mask"
+                rows[places[-1]] |= self._outline_cells(each.outline, each.image, column) | {OUTLINED_BY: self.reader}
+            if each.malignant is not None:
+                views = [n for n, case in enumerate(cases) if case.lesion_key == cases[place].lesion_key]
+                for view in places[-1:] if each.new_lesion else views:
+                    rows[view] |= self._label_cells(each.malignant)
+        self._save(rows)
+        saved = self.cases
+        return [saved[place] for place in places]
 
-        An outline is the row's `mask` if the case has a click or a mask, and otherwise the `reference_mask` of its
-        search. The other views of the lesion take its label too.
-        """
-        if not annotations:
-            raise InputError("There is nothing to save; choose a finding and give it a label.")
-        cases, key = self.cases, _key(case)
-        rows = _rows(cases)
-        earlier = _first(rows, key) or dict(case.columns)
-        column = "mask" if case.source.click or case.source.mask else "reference_mask"
-        new = [earlier | self._cells(each, image, column) for each in annotations]
-        if case.lesion:
-            for other, row in zip(cases, rows, strict=True):
-                if other.lesion_key == case.lesion_key:
-                    row["label"] = new[0]["label"]
-        for number, row in enumerate(new[1:], start=2):
-            row["lesion"] = f"{case.lesion} ({number})" if case.lesion else ""
-        self._write(rows, key, new)
-
-    def saved(self, case: Case) -> list[Case]:
-        """The rows that a reader has saved for a case, if any."""
-        return [each for each in self.cases if _key(each) == _key(case) and each.columns.get("labelled_by")]
+    def _free_lesion_name(self, rows: Iterable[Row]) -> str:
+        taken = {row.get("lesion", "").casefold() for row in rows}
+        return next(name for n in itertools.count(1) if (name := f"{self.reader} {n}").casefold() not in taken)
 
     def _cells(self, annotation: Annotation, image: Image, column: str) -> Row:
-        cells = {"label": "malignant" if annotation.malignant else "benign", "labelled_by": self.reader}
-        outline = annotation.outline
-        if outline is None:
-            return cells
+        outline = self._outline_cells(annotation.outline, image, column) if annotation.outline else {}
+        return self._label_cells(annotation.malignant) | outline
+
+    def _label_cells(self, malignant: bool) -> Row:
+        return {"label": "malignant" if malignant else "benign", LABELLED_BY: self.reader}
+
+    def _outline_cells(self, outline: Region, image: Image, column: str) -> Row:
         if not outline.voxel_count:
             raise InputError("An outline is empty; paint it, or take its label off.")
         name = _digest(outline.mask, outline.corner, image.affine, image.size, image.oriented)
-        cells[column] = self._keep(f"{name}-outline", partial(write_mask, region=outline, image=image))
+        cells = {column: self._keep(f"{name}-outline", partial(write_mask, region=outline, image=image))}
         return cells | {"segment": ""} if column == "mask" else cells
 
     def _keep(self, name: str, write: Callable[[Path], None]) -> str:
@@ -133,7 +161,9 @@ class ReaderTable:
     def _write(self, rows: list[Row], key: str, new: list[Row]) -> None:
         place = next((n for n, row in enumerate(rows) if row[KEY_COLUMN] == key), len(rows))
         later = [row for row in rows[place:] if row[KEY_COLUMN] != key]
-        rows = [*rows[:place], *(row | {KEY_COLUMN: key} for row in new), *later]
+        self._save([*rows[:place], *(row | {KEY_COLUMN: key} for row in new), *later])
+
+    def _save(self, rows: list[Row]) -> None:
         names = [name for row in rows for name in row if name != KEY_COLUMN]
         header = [*dict.fromkeys(names), KEY_COLUMN]
         write_table(self.path, header, ([row.get(name, "") for name in header] for row in rows))
@@ -152,7 +182,20 @@ def _first(rows: Iterable[Row], key: str) -> Row:
 
 
 def _key(case: Case) -> str:
-    return case.columns.get(KEY_COLUMN) or _digest(*(case.columns.get(name, "") for name in _IDENTITY))
+    return case.columns.get(KEY_COLUMN) or _identity(case)
+
+
+def _identity(case: Case) -> str:
+    return _digest(*(case.columns.get(name, "") for name in _IDENTITY))
+
+
+def _place(case: Case, cases: Sequence[Case]) -> int:
+    """The table may have been sorted in a spreadsheet meanwhile."""
+    identity = _identity(case)
+    places = [place for place, other in enumerate(cases) if _identity(other) == identity]
+    if not places:
+        raise InputError(f"Row {case.row} has been changed in the table meanwhile; change it back, or discard.")
+    return case.row - 1 if case.row - 1 in places else places[0]
 
 
 def _digest(*parts: object) -> str:

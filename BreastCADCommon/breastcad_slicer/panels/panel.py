@@ -15,6 +15,7 @@ from breastcad.image import Study
 from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
 from breastcad.scoring import Result
+from breastcad_slicer.panels.cohort import CohortSection
 from breastcad_slicer.panels.export import Export
 from breastcad_slicer.panels.findings_table import FindingsTable
 from breastcad_slicer.panels.messages import Messages
@@ -64,11 +65,13 @@ class Panel(Generic[C]):
         self.settings = folded_section(_("Model and settings"))
         self.settings.layout().addRow(_("Model:"), self.models.widget)
         self.settings.layout().addRow(self.models.card)
-        self.sections = column(self.settings)
+        self.cohort = CohortSection(self, module_name)
+        self.sections = column(self.settings, self.cohort.widget)
         self.task.blocks += [self.inputs, self.export.files_button]
         self.widget = column(self.inputs, self.task.widget, self.messages.widget, self.hint, self.table.widget)
         for widget in (self.finding_tools, self.results.widget, self.corrections, self.export.widget, self.sections):
             self.widget.layout().addWidget(widget)
+        self.widget.layout().insertWidget(0, self.cohort.review.widget)
         self.widget.layout().setContentsMargins(4, 0, 4, 0)
         self.widget.layout().addStretch()
         self.widget.layout().addWidget(label(_("For research only. BreastCAD is not a medical device.")))
@@ -154,6 +157,7 @@ class Panel(Generic[C]):
             self.table.show(())
             self.results.clear()
             self.messages.set_standing(str(error))
+        self.cohort.review.refresh()
         # Whatever `update` changed in the scene needs no further refresh.
         self._timer.stop()
         self.hint.visible = bool(self.hint.text)
@@ -206,10 +210,12 @@ class Panel(Generic[C]):
         if self.entered:
             self.exit()
         self._scene_closing()
+        self.cohort.run.clear()
         for observer in self._scene_observers:
             slicer.mrmlScene.RemoveObserver(observer)
 
     def _scene_closing(self, *_event: object) -> None:
+        self.cohort.review.scene_closing()
         self.task.cancel()
         self.watch()
         self.release()

@@ -1,0 +1,66 @@
+"""The stops of a review: the rows of a cases table that a reader sees at once."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from breastcad.cases import Case
+from breastcad.cohort.annotations import OUTLINED_BY
+from breastcad.errors import InputError, SpacingNeededError
+from breastcad.findings import Request
+from breastcad.image import Study
+from breastcad.io import read_mask, read_request, read_study
+from breastcad.modality import AnyModality
+from breastcad.report.rows import FUSED_MODALITIES
+
+VIEWS_AT_ONCE = 2
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A lesion's views, or the rows that share a searched study."""
+
+    cases: tuple[Case, ...]
+    searched: bool
+
+    @property
+    def cases_by_image(self) -> list[tuple[Case, ...]]:
+        return [self.cases] if self.searched else [(case,) for case in self.cases]
+
+    def read(self, blind_reader: str | None) -> list[tuple[Study, Request]]:
+        """A search comes with its true outlines. They give the label away, so a blind reader gets only their own."""
+        return [self._read(cases, blind_reader) for cases in self.cases_by_image]
+
+    def _read(self, cases: Sequence[Case], blind_reader: str | None) -> tuple[Study, Request]:
+        source = cases[0].source
+        study = read_study(source)
+        try:
+            study.image.require_spacing()
+        except SpacingNeededError as error:
+            raise InputError(f"{str(error).rstrip('.')} in the table's spacing_mm column.") from None
+        request = read_request(source, study)
+        if not self.searched:
+            return study, request
+        shown = (case for case in cases if blind_reader in (None, case.columns.get(OUTLINED_BY, "")))
+        paths = filter(None, (case.truth.reference_mask for case in shown))
+        outlines = (read_mask(path, study.image, source=source) for path in paths)
+        return study, replace(request, search=True, outlines=tuple(each for each in outlines if each.voxel_count))
+
+
+def plan_visits(modality: AnyModality, cases: Sequence[Case]) -> list[Visit]:
+    """In the order of their first rows."""
+    has_views = modality.name in FUSED_MODALITIES
+    groups: dict[tuple[bool, object], list[Case]] = defaultdict(list)
+    for case in cases:
+        if has_views:
+            groups[False, case.lesion_key].append(case)
+        elif case.source.click or case.source.mask:
+            groups[False, case.row].append(case)
+        else:
+            groups[True, (case.patient, case.source)].append(case)
+    return [
+        Visit(tuple(group[start : start + size]), searched)
+        for (searched, _), group in groups.items()
+        for size in [len(group) if searched else VIEWS_AT_ONCE]
+        for start in range(0, len(group), size)
+    ]
