@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-import qt
 import slicer
 from slicer.i18n import tr as _
 
@@ -16,13 +15,14 @@ from breastcad.report.palette import UNSCORED, Colour, segment_colour
 from breastcad.scoring import Result
 from breastcad_slicer.panels.clicks import SliceClicks
 from breastcad_slicer.panels.editor import OutlineEditor
+from breastcad_slicer.panels.existing_segment import ExistingSegment
 from breastcad_slicer.panels.findings_table import Row
 from breastcad_slicer.panels.panel import Panel
+from breastcad_slicer.panels.search_controls import UNCHOSEN_OPACITY, EditedOutline, SpacingRow
 from breastcad_slicer.panels.slices import jump_slices
-from breastcad_slicer.panels.spacing import SpacingField
 from breastcad_slicer.panels.study_chooser import StudyChooser
 from breastcad_slicer.panels.widgets import button, row
-from breastcad_slicer.scene import Node, segments
+from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import nearest_pixel, to_world
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing
 from breastcad_slicer.scene.searched import SearchChoices, SearchedVolume
@@ -42,18 +42,18 @@ class SearchPanel(Panel[C], Generic[C, V]):
         super().__init__(module_name, modality, choices_type)
         self._view_of = view_of
         self._view: V | None = None
-        self.clicks = SliceClicks(self._clicked)
+        self.clicks = SliceClicks(self._clicked, self._pressed)
         self.editor = OutlineEditor(self._effect_changed)
         self.chooser = StudyChooser(self.messages, self.task, self.set_volume)
-        self.spacing = SpacingField(self.messages, self._set_spacing)
-        self.spacing_row = row(qt.QLabel(_("Spacing:")), self.spacing.field, self.spacing.source, stretch=2)
+        self.spacing = SpacingRow(self.messages, self._set_spacing)
         tip = _("Find, outline and score. What you have corrected, added or dismissed stays as it is.")
         self.analyse_button = button(_("Analyse"), tip, self.action(self.analyse))
         tip = _("Press this, and then click a lesion that was missed.")
         self.add_button = button(_("Add by click"), tip, self.action(self._add_pressed))
         self.add_button.checkable = True
         self.inputs.layout().addRow(_("Study:"), self.chooser.widget)
-        self.inputs.layout().addRow(self.spacing_row)
+        self.inputs.layout().addRow(self.spacing.asked)
+        self.settings.layout().addRow(self.spacing.known)
         self.inputs.layout().addRow(row(self.analyse_button, self.add_button, stretch=0))
 
         tip = _("Take the chosen finding out of the result. This can be undone.")
@@ -61,26 +61,42 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.restore_button = button("", _("Bring back every dismissed finding."), self.action(self._restore))
         self.finding_tools.layout().addRow(row(self.dismiss_button, self.restore_button))
 
-        self.on_finding, self.on_breast = qt.QRadioButton(_("Chosen finding")), qt.QRadioButton(_("Breast"))
-        self.on_finding.checked = True
-        self.on_breast.connect("toggled(bool)", self.refresh_soon)
-        self.draw_button = button(_("New finding"), _("Paint a finding yourself."), self.action(self._draw))
-        self.corrections.layout().addRow(row(self.on_finding, self.on_breast, self.draw_button))
+        self.edited = EditedOutline(self.editor, self.refresh_soon, self.action(self._draw))
+        self.corrections.layout().addRow(self.edited.widget)
         self.corrections.layout().addRow(self.editor.widget)
         self.corrections.connect("contentsCollapsed(bool)", lambda _collapsed: self.editor.put_down())
-        self.task.blocks += [self.finding_tools, self.settings]
+        self.existing = ExistingSegment(self, self._score_segment)
+        self.sections.layout().insertWidget(0, self.existing.widget)
+        self.task.blocks += [self.finding_tools, self.settings, self.existing.widget]
 
     # What each panel supplies, beside `show_sample`, `arrange_views` and the table's columns.
 
-    def cells(self, finding: Finding) -> tuple[str, ...]:
+    def cells(self, key: str, finding: Finding) -> tuple[str, ...]:
         """Those of its row that lie between its name and its score."""
         raise NotImplementedError
+
+    def score_cells(self, finding: Finding) -> tuple[str, ...]:
+        return (f"{finding.score.value:.2f}" if finding.score else _("none"),)
 
     def show_study(self, view: V | None) -> None:
         """Show the images and the study's own controls. It comes before scoring, which may be refused."""
 
     def show_findings(self, view: V, findings: Mapping[str, Finding], selected: str | None) -> None:
         """Show more of them than the table, the score and the outlines do."""
+
+    def outline_opacity(self, key: str, finding: Finding, selected: str | None) -> float:
+        return 1.0 if key == selected else UNCHOSEN_OPACITY
+
+    def picked(self, key: str) -> None:
+        """The user has clicked on a finding in a view, so the views stay where they are."""
+        self.add_button.checked = False
+        self.state.update(selected=key)
+        self.edited.finding.checked = True
+
+    def show_analysed(self) -> None:
+        """An analysis has ended, or a finding has been added."""
+        if self.selected is not None:
+            self.select(self.selected)
 
     def release_view(self) -> None:
         """Remove what was shown of a study. Another has been chosen, or the scene is closing."""
@@ -91,13 +107,12 @@ class SearchPanel(Panel[C], Generic[C, V]):
     def view(self) -> V | None:
         volume = self.state.node(STUDY_ROLE)
         if self._view is not None and (self._view.volume is not volume or not self._view.outlines.is_in_scene):
-            if self._view.outlines.node.GetDisplayNode() is not None:
-                self._view.outlines.node.GetDisplayNode().SetVisibility(False)
+            self._view.outlines.set_visible(False)
             self.release()
         if self._view is None and volume is not None:
             self._view = self._view_of(volume)
             self._view.before_change = self.editor.save_for_undo
-            self._view.outlines.node.GetDisplayNode().SetVisibility(True)
+            self._view.outlines.set_visible(True)
         return self._view
 
     @property
@@ -144,7 +159,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.show_study(view)
         findings, selected = self._listed(view) if view else {}, self.selected
         rows = [
-            Row(key, self.colour(each), (each.lesion, *self.cells(each)), (_score_text(each),))
+            Row(key, self.colour(each), (each.lesion, *self.cells(key, each)), self.score_cells(each))
             for key, each in findings.items()
         ]
         self.table.show(rows, selected)
@@ -153,7 +168,10 @@ class SearchPanel(Panel[C], Generic[C, V]):
         else:
             self.results.show(findings[selected], self.model, findings[selected].lesion)
         if view is not None:
-            self._show_outlines(view, findings, selected)
+            looks = {
+                key: (self.colour(each), self.outline_opacity(key, each, selected)) for key, each in findings.items()
+            }
+            self.edited.show(view, looks, selected)
             self.show_findings(view, findings, selected)
 
     def refresh(self) -> None:
@@ -170,7 +188,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
 
     def select(self, key: str) -> None:
         self.state.update(selected=key)
-        self.on_finding.checked = True
+        self.edited.finding.checked = True
         self.reveal(key)
 
     def result(self) -> Result:
@@ -224,26 +242,14 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.add_button.checked = ready and self.add_button.checked
         self.clicks.show_cross(self.add_button.checked)
         self.hint.text = self._hint(view)
-        self.spacing_row.visible = view is not None
+        self.spacing.show(volume)
         if view is None:
             return
-        self.spacing.show(volume)
         if follow_volume(outlines, volume):
             self.editor.forget_undo()
         self.dismiss_button.enabled = bool(view.keys)
         self.restore_button.visible = bool(view.dismissed)
         self.restore_button.text = _("Restore {count} dismissed").format(count=len(view.dismissed))
-        self.on_breast.enabled = view.breast_key is not None
-
-    def _show_outlines(self, view: V, findings: Mapping[str, Finding], selected: str | None) -> None:
-        display, breast = view.outlines.node.GetDisplayNode(), view.breast_key
-        on_breast = self.on_breast.checked and breast is not None
-        self.editor.select(breast if on_breast else selected)
-        for key in view.outlines.keys:
-            display.SetSegmentVisibility(key, key in findings or key == breast)
-            display.SetSegmentOpacity2DOutline(key, 1.0 if key == selected or on_breast else 0.6)
-        for key, finding in findings.items():
-            segments.set_colour(view.outlines.segment(key), self.colour(finding))
 
     def _hint(self, view: V | None) -> str:
         if view is None:
@@ -252,11 +258,11 @@ class SearchPanel(Panel[C], Generic[C, V]):
             return _("The file gives no spacing. Type it above, in mm.")
         if self.add_button.checked:
             return _("Click inside the lesion in a slice view.")
+        notes = " ".join((*view.study.notes, *view.search_notes))
         if view.keys or view.dismissed:
-            return ""
-        return (
-            _("Nothing was found. A lesion can still be added by click.") if view.is_searched else _("Press Analyse.")
-        )
+            return notes
+        advice = _("Nothing was found. A lesion can still be added by click.")
+        return f"{advice if view.is_searched else _('Press Analyse.')} {notes}".strip()
 
     def _run(self, view: V, job: Job) -> None:
         def done(outcome: Outcome) -> None:
@@ -264,12 +270,19 @@ class SearchPanel(Panel[C], Generic[C, V]):
             self.add_button.checked = False
             if added:
                 self.state.update(selected=added[0])
-            if self.selected is not None:
-                self.select(self.selected)
+            self.show_analysed()
             self.refresh()
 
         self.editor.put_down()
         self.task.start(_("Analysing"), job.run, done, inputs=view.fingerprints)
+
+    def _pressed(self, _view_name: str, world: Point) -> None:
+        """A stroke that starts at another finding is meant for that one."""
+        if self.editor.effect_name and self.edited.finding.checked and (view := self.view) and self.selected:
+            key = view.key_for_stroke(nearest_pixel(view.volume, world), self.selected)
+            self.editor.select(key)
+            self.state.update(selected=key)
+            self.refresh_soon()
 
     def _clicked(self, _view_name: str, world: Point) -> None:
         if self.view is not None and not self.editor.effect_name and not self.task.busy:
@@ -282,9 +295,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         if adding and not view.key_at(pixel) and (dismissed := view.outlines.smallest_at(pixel, view.dismissed)):
             view.restore(dismissed)
         if key := view.key_at(pixel):
-            self.add_button.checked = False
-            self.state.update(selected=key)
-            self.on_finding.checked = True
+            self.picked(key)
         elif adding:
             self._run(view, view.adding_job(self.model, Request(clicks=(pixel,))))
 
@@ -316,16 +327,18 @@ class SearchPanel(Panel[C], Generic[C, V]):
             self.refresh()
             self.editor.widget.setActiveEffectByName("Paint")
 
+    def _score_segment(self, segmentation: Node, segment_id: str) -> None:
+        if (view := self.view) is None:
+            raise InputError(_("Choose the study first, and then its segment."))
+        outline = view.outlines.read_other(segmentation, segment_id)
+        self._run(view, view.adding_job(self.model, Request(outlines=(outline,))))
+
     def _set_spacing(self, spacing_mm: tuple[float, ...]) -> None:
         if view := self.view:
             set_spacing(view.volume, spacing_mm)
             self.editor.forget_undo()
             self.arrange()
             study_from_volume(view.volume).image.require_spacing()
-
-
-def _score_text(finding: Finding) -> str:
-    return f"{finding.score.value:.2f}" if finding.score else _("none")
 
 
 def _letters(number: int) -> str:

@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from breastcad.errors import InputError
 from breastcad.image import Point, Region
 from breastcad.report.palette import UNSCORED, Colour
 from breastcad_slicer.scene import Node, nodes_of_class, segments
 from breastcad_slicer.scene.geometry import index_to_world, local_to_world
+from breastcad_slicer.scene.loaded import study_volume_of
+from breastcad_slicer.scene.volumes import voxels
 
 AUTOMATIC_TAG = "BreastCAD.Automatic"
 
@@ -56,6 +59,22 @@ class Outlines:
     def smallest_at(self, pixel: Point, keys: Iterable[str]) -> str | None:
         around = [key for key in keys if self.region(key).contains(pixel)]
         return min(around, key=lambda key: self.region(key).voxel_count, default=None)
+
+    def read_other(self, segmentation: Node, segment_id: str) -> Region:
+        """A segment of another segmentation, on this volume's grid."""
+        source = segments.drawn_on(segmentation)
+        # Our copy of an image has the original's pixels, but perhaps not its spacing.
+        copied = source is not None and study_volume_of(source) is self.volume
+        grid = source if copied and voxels(source).shape[:3] == voxels(self.volume).shape else self.volume
+        region = segments.read_region(segmentation, segment_id, grid)
+        if not region.voxel_count:
+            name = segments.get_segment(segmentation, segment_id).GetName()
+            raise InputError(f'The segment "{name}" is empty, or lies outside "{self.volume.GetName()}".')
+        return region
+
+    def set_visible(self, visible: bool) -> None:
+        if self.node.GetDisplayNode() is not None:
+            self.node.GetDisplayNode().SetVisibility(visible)
 
     def add(self, name: str, colour: Colour = UNSCORED) -> str:
         """An empty segment."""

@@ -24,6 +24,7 @@ BREAST_TAG = "BreastCAD.Breast"
 CONFIDENCE_TAG = "BreastCAD.Confidence"
 DISMISSED_TAG = "BreastCAD.Dismissed"
 SEARCH_NOTES_ATTRIBUTE = "BreastCAD.SearchNotes"
+STROKE_REACH_MM = 6.0
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ class SearchedVolume:
         """Differs whenever `study` or `request` does."""
         return revision(self.volume), self.request
 
+    def is_pinned(self, key: str) -> bool:
+        """Whether an outline must stay as it is although it is still automatic, as when the user has labelled it."""
+        return False
+
     # What the scene holds.
 
     @property
@@ -87,8 +92,13 @@ class SearchedVolume:
     @property
     def notes(self) -> tuple[str, ...]:
         """As of the last call of `findings`."""
+        return (*self._notes, *self.search_notes)
+
+    @property
+    def search_notes(self) -> tuple[str, ...]:
+        """What the last search had to say, such as why it may have missed lesions."""
         saved = self.outlines.node.GetAttribute(SEARCH_NOTES_ATTRIBUTE)
-        return (*self._notes, *(decode(saved, tuple[str, ...]) if self.is_searched else ()))
+        return decode(saved, tuple[str, ...]) if self.is_searched else ()
 
     def fingerprints(self) -> object:
         """Differs whenever anything has changed on which a job depends."""
@@ -118,7 +128,7 @@ class SearchedVolume:
 
     def analysis_job(self, model: AnyModel, *, search: bool = True) -> Job:
         """Do all that is automatic afresh. Whatever the user has corrected, drawn or dismissed stays as it is."""
-        redone = [key for key in self.keys if self.outlines.is_automatic(key)]
+        redone = [key for key in self.keys if self.outlines.is_automatic(key) and not self.is_pinned(key)]
         clicks = {key: click for key in redone if (click := segments.read_click(self.outlines.segment(key)))}
         kept = [key for key in self._finding_keys() if key not in redone]
         corrected = self.breast_key is not None and not self.outlines.is_automatic(self.breast_key)
@@ -162,7 +172,11 @@ class SearchedVolume:
     def add_empty(self) -> str:
         """A finding for the user to paint."""
         self.before_change()
-        return self._add(Finding(segments.EMPTY_REGION, "outline"))
+        return self.add_outline(segments.EMPTY_REGION)
+
+    def add_outline(self, region: Region) -> str:
+        """As part of a larger change, for which the caller has called `before_change`."""
+        return self._add(Finding(region, "outline"))
 
     def dismiss(self, key: str) -> None:
         self.before_change()
@@ -175,6 +189,19 @@ class SearchedVolume:
 
     def key_at(self, pixel: Point) -> str | None:
         return self.outlines.smallest_at(pixel, self.keys)
+
+    def key_for_stroke(self, pixel: Point, chosen: str) -> str:
+        """The chosen finding, unless the stroke starts well away from it and at another."""
+        image, regions = self.study.image, {key: self.outlines.region(key) for key in self.keys}
+
+        def is_near(region: Region) -> bool:
+            box = zip(pixel, reversed(region.padded_box(image, STROKE_REACH_MM)), strict=True)
+            return all(part.start <= value < part.stop for value, part in box)
+
+        if not regions[chosen].mask.size or is_near(regions[chosen]):
+            return chosen
+        near = [key for key, region in regions.items() if region.mask.size and is_near(region)]
+        return self.key_at(pixel) or min(near, key=lambda key: regions[key].mask.size, default=chosen)
 
     def _keep_breast(self, outcome: Outcome) -> None:
         key = self.breast_key
@@ -189,7 +216,8 @@ class SearchedVolume:
         earlier = {self.outlines.tag(key, AUTOMATIC_TAG): key for key in self._finding_keys()}
         fingerprints = {finding: segments.fingerprint(finding.region) for finding in ranked(found)}
         for key in self.keys:
-            if self._origin(key) == "search" and self.outlines.fingerprint(key) not in fingerprints.values():
+            replaceable = self._origin(key) == "search" and not self.is_pinned(key)
+            if replaceable and self.outlines.fingerprint(key) not in fingerprints.values():
                 self.outlines.node.RemoveSegment(key)
         for finding, fingerprint in fingerprints.items():
             key = earlier.get(fingerprint) or self._add(finding)

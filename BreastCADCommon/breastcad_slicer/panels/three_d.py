@@ -1,0 +1,101 @@
+"""The 3D view: its look, its camera, and a maximum intensity projection in it."""
+
+from itertools import product
+
+import numpy as np
+import slicer
+
+from breastcad.image import Array, Box, Image, Point
+from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.geometry import RAS_TO_LPS, to_matrix, transformed
+from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
+
+FRAME_MARGIN = 1.08
+CAMERA_DISTANCE_MM = 600
+
+
+def view_node() -> Node:
+    """None when Slicer runs with no main window."""
+    return slicer.mrmlScene.GetSingletonNode("1", "vtkMRMLViewNode")
+
+
+def darken_view() -> None:
+    """Black and bare, as a projection needs, with a figure that shows which way the patient faces."""
+    if (node := view_node()) is not None:
+        with slicer.util.NodeModify(node):
+            node.SetBackgroundColor(0, 0, 0)
+            node.SetBackgroundColor2(0, 0, 0)
+            node.SetBoxVisible(False)
+            node.SetAxisLabelsVisible(False)
+            node.SetRenderMode(node.Orthographic)
+            node.SetOrientationMarkerType(node.OrientationMarkerTypeCube)
+            node.SetOrientationMarkerSize(node.OrientationMarkerSizeSmall)
+
+
+def corners_in_world(image: Image, box: Box) -> Array:
+    corners = list(product(*((part.start - 0.5, part.stop - 0.5) for part in reversed(box))))
+    return transformed(RAS_TO_LPS @ image.affine, corners)
+
+
+def frame(points: Array, towards_camera: Point, up: Point) -> None:
+    """Fill the view with these points. The directions are unit vectors at right angles; all is in world RAS."""
+    if (node := view_node()) is None:
+        return
+    view = slicer.app.layoutManager().viewWidget(node).threeDView()
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    width, height = (np.ptp(points @ np.asarray(axis)) for axis in (np.cross(up, towards_camera), up))
+    camera = view.cameraNode()
+    camera.SetFocalPoint(middle.tolist())
+    camera.SetPosition((middle + CAMERA_DISTANCE_MM * np.asarray(towards_camera)).tolist())
+    camera.SetViewUp(np.asarray(up, dtype=float).tolist())
+    half_height = FRAME_MARGIN * max(height, width * view.height / max(view.width, 1)) / 2
+    # The camera is reset to the view's field whenever the view changes.
+    node.SetFieldOfView(half_height)
+    camera.SetParallelScale(half_height)
+    camera.ResetClippingRange()
+
+
+class Projection:
+    """It renders a copy of the image that is never saved, so the user's own volume renderings stay as they are."""
+
+    def __init__(self) -> None:
+        self.volume: Node = None
+        self._parts: list[Node] = []
+
+    def show(self, image: Image, black: float, white: float) -> None:
+        if self.volume is None:
+            self._add_nodes()
+        with slicer.util.NodeModify(self.volume):
+            self.volume.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.affine))
+            slicer.util.updateVolumeFromArray(self.volume, image.array)
+        display, properties = self._parts
+        colours, opacities = properties.GetColor(), properties.GetScalarOpacity()
+        colours.RemoveAllPoints()
+        opacities.RemoveAllPoints()
+        for level, share in ((black, 0), (white, 1)):
+            colours.AddRGBPoint(level, 1, 1, 1)
+            opacities.AddPoint(level, share)
+        if (node := view_node()) is not None:
+            node.SetRaycastTechnique(node.MaximumIntensityProjection)
+            # With it, see-through surfaces turn a projection into noise.
+            node.SetUseDepthPeeling(False)
+        display.SetVisibility(True)
+
+    def release(self) -> None:
+        if self.volume is not None and (node := view_node()) is not None:
+            node.SetRaycastTechnique(node.Composite)
+            node.SetUseDepthPeeling(True)
+        remove_nodes(*self._parts, self.volume)
+        self.volume, self._parts = None, []
+
+    def _add_nodes(self) -> None:
+        scene, name = slicer.mrmlScene, "Projection"
+        self.volume = add_unsaved_node(scene, "vtkMRMLScalarVolumeNode", name)
+        properties = add_unsaved_node(scene, "vtkMRMLVolumePropertyNode", name)
+        properties.GetVolumeProperty().SetInterpolationTypeToLinear()
+        method = slicer.modules.volumerendering.logic().GetDefaultRenderingMethod()
+        display = add_unsaved_node(scene, method or "vtkMRMLGPURayCastVolumeRenderingDisplayNode", name)
+        display.SetVisibility(False)
+        display.SetAndObserveVolumePropertyNodeID(properties.GetID())
+        self.volume.AddAndObserveDisplayNodeID(display.GetID())
+        self._parts = [display, properties]

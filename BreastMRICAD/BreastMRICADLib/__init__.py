@@ -1,0 +1,1 @@
+"""The BreastMRICAD module: its logic, which needs only a scene, and its panel."""

@@ -1,0 +1,117 @@
+"""Phases, motion correction and kinetics of a study in the scene."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from breastcad import mri, scoring
+from breastcad.errors import InputError
+from breastcad.findings import Request, no_progress
+from breastcad.image import Image, Study, as_point
+from breastcad.model_file import load_model
+from breastcad.mri.kinetics import curve_map
+from breastcad.mri.phantom import labelled_cases
+from breastcad_slicer.scene import nodes_of_class
+from breastcad_slicer.scene.geometry import index_to_world, to_index, to_world
+from breastcad_slicer.scene.volumes import add_study, voxels
+from BreastMRICADLib.kinetics_map import KineticsMap
+from BreastMRICADLib.logic import DceVolume
+from BreastMRICADLib.self_test import check_phantom
+from scene_helpers import block, put_under, saved_and_reopened
+
+(CASE,) = labelled_cases(1)
+CLICK = as_point(np.round(CASE.click))
+
+
+def flat_study(*levels):
+    return Study(tuple(Image.from_array(np.full((4, 6, 8), level, np.int16), (1, 1, 2)) for level in levels))
+
+
+def view_of(scene, study):
+    return DceVolume(add_study(scene, study, "Study"))
+
+
+def test_the_self_test(scene):
+    check_phantom(scene)
+
+
+@pytest.mark.parametrize(
+    ("count", "steps", "expected"),
+    [
+        (4, [("late", 2)], (0, 1, 2)),
+        (3, [("pre", 2)], (2, 1, 0)),
+        (2, [("early", 0)], (1, 0, None)),
+        (3, [("late", None)], (0, 1, None)),
+        (3, [("pre", None)], (None, 1, None)),
+        (3, [("pre", None), ("pre", 1)], (1, 0, None)),
+        (3, [("late", None), ("late", 1)], (0, 2, 1)),
+        (3, [("late", None), ("late", 0)], (2, 1, 0)),
+    ],
+)
+def test_choosing_a_phase_that_has_another_role_swaps_them(scene, count, steps, expected):
+    view = view_of(scene, flat_study(*range(1, count + 1)))
+    for role, index in steps:
+        view.set_phase(role, index)
+    assert view.phases == mri.Phases(*expected)
+
+
+def test_times_choose_the_phases_and_wrong_ones_change_nothing(scene):
+    view = view_of(scene, flat_study(1, 2, 3, 4, 5))
+    view.describe(times_s=(-30, 60, 160, 440, 700))
+    assert view.phases == mri.Phases(0, 2, 3)
+    with pytest.raises(InputError, match="do not fit 5 phase"):
+        view.describe(times_s=(0, 1))
+    assert view.study.times_s == (-30, 60, 160, 440, 700)
+
+
+def test_axes_are_asked_of_a_picture_only(scene):
+    assert view_of(scene, CASE.study).stated_axes is None
+    view = view_of(scene, flat_study(1, 2))
+    assert view.stated_axes == ""
+    view.describe(axes="pil")
+    assert (view.stated_axes, view.study.image.oriented) == ("PIL", True)
+
+
+def test_the_subtraction_follows_the_phases_and_the_transform(scene):
+    view = view_of(scene, flat_study(10, 35, 25))
+    assert np.unique(voxels(view.shown_node("subtraction"))) == 25
+    assert view.shown_node("subtraction") is view.shown_node("subtraction")
+    view.set_phase("early", 2)
+    put_under(view.volume, np.diag([1, -1, -1, 1]))
+    assert np.unique(voxels(view.shown_node("subtraction"))) == 15
+    for shown in ("subtraction", "late"):
+        assert index_to_world(view.shown_node(shown)) == pytest.approx(index_to_world(view.volume))
+    assert len(nodes_of_class(scene, "vtkMRMLScalarVolumeNode")) == 4
+
+
+def test_motion_correction_gives_the_commands_numbers_and_is_saved(scene, tmp_path):
+    pre, early, late = CASE.study.phases
+    study = replace(CASE.study, phases=(pre, early, late.with_array(ndimage.shift(late.array, (0, 2, 0), order=0))))
+    model, request = load_model(mri.MODALITY), Request(clicks=(CLICK,))
+    view = view_of(scene, study)
+    (key,) = view.keep(view.adding_job(model, request).run())
+    uncorrected = view.findings(model)[key]
+    view.keep_corrected(view.motion_work()(no_progress))
+    view.keep(view.analysis_job(model, search=False).run())
+
+    expected = scoring.analyse(mri.MODALITY, study, replace(request, correct_motion=True), model)
+    reopened = saved_and_reopened(scene, tmp_path)
+    for each in (view, DceVolume(reopened.GetFirstNodeByName("Study"))):
+        (analysis,) = each.result(model).analyses
+        assert analysis.findings[0].features == pytest.approx(expected.findings[0].features)
+        assert analysis.findings[0].curve != uncorrected.curve
+        assert "Motion was corrected" in " ".join((*analysis.study.notes, *analysis.notes))
+    view.set_phase("early", 2)
+    assert view.corrected is None
+    view.drop_corrected()
+    assert len(nodes_of_class(scene, "vtkMRMLScalarVolumeNode")) == 3
+
+
+def test_the_colour_map_lies_on_the_lesion(scene):
+    view, kinetics = view_of(scene, flat_study(10, 30, 20)), KineticsMap(scene)
+    kinetics.show(curve_map(view.study, view.phases, [block(2, 1, 3, 2, z=3)]), view.study.image)
+    assert voxels(kinetics.node).tolist() == [[[3, 3, 3], [3, 3, 3]]]
+    assert kinetics.colours.GetColorName(3) == "washout"
+    assert to_index(view.volume, to_world(kinetics.node, (0, 0, 0))) == pytest.approx((2, 1, 3))
