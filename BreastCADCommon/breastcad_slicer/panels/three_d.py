@@ -1,4 +1,4 @@
-"""The 3D view: its look, its camera, and a maximum intensity projection in it."""
+"""The 3D view: its look, its camera, and a volume rendering in it."""
 
 from itertools import product
 
@@ -6,12 +6,16 @@ import numpy as np
 import slicer
 
 from breastcad.image import Array, Box, Image, Point
+from breastcad.report.palette import Colour
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, to_matrix, transformed
 from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
 
 FRAME_MARGIN = 1.08
 CAMERA_DISTANCE_MM = 600
+WHITE: Colour = (255, 255, 255)
+FRONT_TO_BACK_RAMP = ((0, 0), (0.3, 0.002), (0.45, 0.04), (0.7, 0.3), (1, 0.5))
+"""The opacity of a millimetre at each share of the window. Dim tissue must be clear, or it would hide everything."""
 
 
 def view_node() -> Node:
@@ -63,20 +67,30 @@ class Projection:
         self._parts: list[Node] = []
 
     def show(self, image: Image, black: float, white: float) -> None:
+        """A grey maximum intensity projection."""
+        self.set_image(image)
+        self.set_look(black, white)
+
+    def set_image(self, image: Image) -> None:
         if self.volume is None:
             self._add_nodes()
         with slicer.util.NodeModify(self.volume):
             self.volume.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.affine))
             slicer.util.updateVolumeFromArray(self.volume, image.array)
+
+    def set_look(self, black: float, white: float, colour: Colour = WHITE, *, front_to_back: bool = False) -> None:
+        """Quick enough to follow a drag. Front to back, what is nearer hides what is behind it, and is shaded."""
         display, properties = self._parts
-        colours, opacities = properties.GetColor(), properties.GetScalarOpacity()
-        colours.RemoveAllPoints()
-        opacities.RemoveAllPoints()
-        for level, share in ((black, 0), (white, 1)):
-            colours.AddRGBPoint(level, 1, 1, 1)
-            opacities.AddPoint(level, share)
+        with slicer.util.NodeModify(properties):
+            colours, opacities = properties.GetColor(), properties.GetScalarOpacity()
+            colours.RemoveAllPoints()
+            opacities.RemoveAllPoints()
+            for share, opacity in FRONT_TO_BACK_RAMP if front_to_back else ((0, 0), (1, 1)):
+                colours.AddRGBPoint(black + share * (white - black), *np.divide(colour, 255))
+                opacities.AddPoint(black + share * (white - black), opacity)
+            properties.GetVolumeProperty().SetShade(front_to_back)
         if (node := view_node()) is not None:
-            node.SetRaycastTechnique(node.MaximumIntensityProjection)
+            node.SetRaycastTechnique(node.Composite if front_to_back else node.MaximumIntensityProjection)
             # With it, see-through surfaces turn a projection into noise.
             node.SetUseDepthPeeling(False)
         display.SetVisibility(True)
@@ -93,6 +107,7 @@ class Projection:
         self.volume = add_unsaved_node(scene, "vtkMRMLScalarVolumeNode", name)
         properties = add_unsaved_node(scene, "vtkMRMLVolumePropertyNode", name)
         properties.GetVolumeProperty().SetInterpolationTypeToLinear()
+        properties.GetVolumeProperty().SetAmbient(0.25)
         method = slicer.modules.volumerendering.logic().GetDefaultRenderingMethod()
         display = add_unsaved_node(scene, method or "vtkMRMLGPURayCastVolumeRenderingDisplayNode", name)
         display.SetVisibility(False)

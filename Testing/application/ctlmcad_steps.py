@@ -1,0 +1,75 @@
+"""What CTLMCAD's tests and its tutorial do again and again."""
+
+import ctk
+import numpy as np
+import qt
+import slicer
+from PIL import Image as Pillow
+
+from application.breastmricad_steps import analyse
+from application.driving import drag_on, load_sample, settle
+from breastcad.ctlm.phantom import demo_studies
+from breastcad.image import as_point
+from breastcad_slicer.scene.geometry import to_world
+
+
+def analysed_sample():
+    return analyse(load_sample("CTLMPhantom"))
+
+
+def inside(region):
+    """The voxel of an object that is nearest its centroid."""
+    voxels = (np.argwhere(region.mask) + region.corner)[:, ::-1]
+    return as_point(voxels[np.linalg.norm(voxels - region.centroid, axis=1).argmin()])
+
+
+def three_d_view():
+    return slicer.app.layoutManager().threeDWidget(0).threeDView()
+
+
+def in_three_d(volume, pixel):
+    """Where a voxel is drawn, in the coordinates of the 3D view's widget."""
+    view = three_d_view()
+    renderer = view.renderWindow().GetRenderers().GetFirstRenderer()
+    renderer.SetWorldPoint(*to_world(volume, pixel), 1)
+    renderer.WorldToDisplay()
+    x, y, _ = np.array(renderer.GetDisplayPoint()) / view.devicePixelRatioF()
+    return qt.QPoint(round(x), view.height - 1 - round(y))
+
+
+def click_in_three_d(panel, pixel):
+    drag_on(three_d_view(), [in_three_d(panel.view.volume, pixel)])
+    settle(panel)
+
+
+def turn(panel, right, down):
+    middle = three_d_view().rect.center()
+    drag_on(three_d_view(), [middle, qt.QPoint(middle.x() + right, middle.y() + down)])
+    settle(panel)
+
+
+def rendered(folder):
+    """The 3D view's picture, `[y, x, colour]`."""
+    settle()
+    three_d_view().forceRender()
+    ctk.ctkWidgetsUtils.grabWidget(three_d_view()).save(str(folder / "view.png"))
+    return np.asarray(Pillow.open(folder / "view.png").convert("RGB")).astype(int)
+
+
+def slide(panel, slider, value):
+    """Type into a slider's number box."""
+    field = slider.widget.findChild(qt.QLineEdit)
+    field.setFocus()
+    field.selectAll()
+    for key, letters in ((0, str(value)), (qt.Qt.Key_Return, "\r")):
+        qt.QApplication.sendEvent(field.parent(), qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.NoModifier, letters))
+    settle(panel)
+
+
+def write_green_pictures(folder):
+    """The phantom as a workstation might export it: from the nipple, mirrored, and with no spacing."""
+    ((study, _),) = demo_studies()
+    folder.mkdir()
+    for number, plane in enumerate(study.image.array[::-1, :, ::-1], start=1):
+        Pillow.fromarray(np.stack([0 * plane, plane, 0 * plane], axis=-1)).save(folder / f"slice{number}.tif")
+    return study
