@@ -64,5 +64,5 @@ def _colour_table(scene: Scene) -> Node:
             table.SetTypeToUser()
             table.SetNumberOfColors(len(colours))
             for number, colour in enumerate(colours):
-                table.SetColor(number, *(value / 255 for value in colour))
+                table.SetColor(number, *(value / 255 for value in colour), 1.0)
     return table

@@ -12,7 +12,7 @@ from breastcad.scoring import Fusion, Result
 from breastcad_slicer.scene import Node, Scene, segments
 from breastcad_slicer.scene.loaded import study_volume_of
 from breastcad_slicer.scene.state import Choices, SavedState
-from breastcad_slicer.scene.volumes import read_header, study_from_volume, voxels
+from breastcad_slicer.scene.volumes import read_header, study_from_volume
 from MammoCADLib.mammogram import Mammogram
 
 MODULE_NAME = "MammoCAD"
@@ -115,12 +115,7 @@ class MammoLogic:
         own = [slot for slot, view in self.views.items() if source and study_volume_of(source) is view.volume]
         slot = own[0] if own else self.selected[0] if self.selected else next(iter(self.views))
         view = self.views[slot]
-        # Our copy of an image has the original's pixels, but perhaps not its spacing.
-        grid = source if own and voxels(source).shape[:3] == voxels(view.volume).shape else view.volume
-        region = segments.read_region(segmentation, segment_id, grid)
-        if not region.voxel_count:
-            name = segments.get_segment(segmentation, segment_id).GetName()
-            raise InputError(f'The segment "{name}" is empty, or lies outside "{view.volume.GetName()}".')
+        region = view.outlines.read_other(segmentation, segment_id)
         self.state.update(selected=(slot, view.add_outline(region, self.lesion_for(slot))))
 
     def _lesions_open_to(self, slot: str) -> list[str]:

@@ -33,7 +33,7 @@ class Pane:
         self.clicks.AddObserver(self.clicks.PointEndInteractionEvent, lambda *_event: on_click_moved())
         for node in (view.outlines.node, self.clicks):
             node.GetDisplayNode().SetViewNodeIDs([self._view_id])
-        view.outlines.node.GetDisplayNode().SetVisibility(True)
+        view.outlines.set_visible(True)
         view.outlines.node.GetDisplayNode().SetSliceIntersectionThickness(1)
 
     @property
@@ -96,8 +96,8 @@ class Pane:
         jump_slice(logic.GetSliceNode(), to_world(self.view.volume, (x, y, round(z))))
 
     def remove(self, hide_outlines: bool = False) -> None:
-        if hide_outlines and self.view.outlines.node.GetDisplayNode() is not None:
-            self.view.outlines.node.GetDisplayNode().SetVisibility(False)
+        if hide_outlines:
+            self.view.outlines.set_visible(False)
         remove_nodes(self.clicks, self.evidence)
 
     def _slice_logic(self) -> Node:

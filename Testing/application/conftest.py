@@ -51,7 +51,8 @@ class SentToSlicer(pytest.Item):
 
 
 def _session(config):
-    if SESSION not in config.stash:
+    """After a crash the next test gets a new Slicer."""
+    if SESSION not in config.stash or config.stash[SESSION].has_ended:
         if running := os.environ.get("BREASTCAD_SLICER_SESSION"):
             config.stash[SESSION] = Session(running)
         else:

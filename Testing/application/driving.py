@@ -124,6 +124,17 @@ def drag_on(view, points):
     qt.QApplication.sendEvent(target, qt.QEvent(qt.QEvent.Leave))
 
 
+def shown(panel):
+    """The findings table as the user reads it."""
+    table = panel.table.widget
+    columns = [column for column in range(table.columnCount) if not table.isColumnHidden(column)]
+    return [[table.item(row, column).text() for column in columns] for row in range(table.rowCount)]
+
+
+def beside(pixel, right=0, down=0):
+    return pixel[0] + right, pixel[1] + down, pixel[2]
+
+
 def save_and_reopen(path):
     assert slicer.util.saveScene(str(path))
     slicer.mrmlScene.Clear()

@@ -13,6 +13,8 @@ from application.driving import save_screenshot, settle
 LAPTOP_WINDOW = (1440, 860)
 LEVEL_COLUMN = 2
 GRAVE_LEVELS = ("Error", "Critical", "Fatal")
+SLICERS_OWN_ERROR = "Unable to find subject hierarchy item for segmentation node"
+"""Logged on closing any scene that holds two segmentations."""
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +32,8 @@ def clean_application(monkeypatch):
     settle()
     assert not raised, raised[0]
     levels = [log.data(log.index(row, LEVEL_COLUMN)) for row in range(log.rowCount())]
-    assert [log.logEntryDescription(row) for row, level in enumerate(levels) if level in GRAVE_LEVELS] == []
+    errors = [log.logEntryDescription(row) for row, level in enumerate(levels) if level in GRAVE_LEVELS]
+    assert [error for error in errors if SLICERS_OWN_ERROR not in error] == []
 
 
 @pytest.fixture

@@ -36,14 +36,3 @@ def findings(panel, slot):
 
 def outlines(panel):
     return {slot: [fingerprint(each.region) for each in findings(panel, slot)] for slot in panel.logic.views}
-
-
-def shown(panel):
-    """The findings table as the user reads it."""
-    table = panel.table.widget
-    columns = [column for column in range(table.columnCount) if not table.isColumnHidden(column)]
-    return [[table.item(row, column).text() for column in columns] for row in range(table.rowCount)]
-
-
-def beside(pixel, right=0, down=0):
-    return pixel[0] + right, pixel[1] + down, pixel[2]

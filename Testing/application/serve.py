@@ -1,6 +1,7 @@
 """Runs inside Slicer: waits for requests from `session.py`, and runs each as pytest would."""
 
 import contextlib
+import faulthandler
 import importlib
 import io
 import json
@@ -82,6 +83,7 @@ def serve():
 
 
 LOADED_AT_START = set(sys.modules)
+faulthandler.enable(file=2)
 try:
     borrow_packages()
 except Exception:

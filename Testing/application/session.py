@@ -17,7 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 MODULES = ("BreastCADCommon", "MammoCAD", "BreastMRICAD", "CTLMCAD")
 SCREEN = "1600x1000x24"
-PATIENCE_S = 900
+PATIENCE_S = 600
 
 
 def find_slicer():
@@ -32,7 +32,7 @@ class Session:
     def start(self):
         home = self.folder / "home"
         home.mkdir(parents=True, exist_ok=True)
-        for stale in self.folder.glob("*.json"):
+        for stale in (*self.folder.glob("*.json"), *self.folder.glob("*.log")):
             stale.unlink()
         modules = [str(ROOT / name) for name in MODULES if (ROOT / name / f"{name}.py").exists()]
         command = [find_slicer(), "--no-splash", "--ignore-slicerrc", "--disable-settings"]
@@ -41,9 +41,13 @@ class Session:
             command = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {SCREEN}", *command]
         told = {"folder": str(self.folder), "python": sys.version_info[:2], "packages": site.getsitepackages()}
         environment = os.environ | {"BREASTCAD_IN_SLICER": json.dumps(told), "XDG_CONFIG_HOME": str(home / ".config")}
-        with (self.folder / "slicer.log").open("wb") as log:
+        with (self.folder / "slicer.log").open("ab") as log:
             self._process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
         return self
+
+    @property
+    def has_ended(self):
+        return self._process.poll() is not None if self._process else (self.folder / "ended.json").exists()
 
     def ask(self, **request):
         answer = self.folder / "answer.json"
@@ -51,7 +55,7 @@ class Session:
         post(self.folder / "request.json", request)
         deadline = time.monotonic() + PATIENCE_S
         while not answer.exists():
-            if time.monotonic() > deadline or (self._process and self._process.poll() is not None):
+            if time.monotonic() > deadline or self.has_ended:
                 log = (self.folder / "slicer.log").read_text(errors="replace")
                 raise RuntimeError(f"Slicer has crashed or hangs. The end of its output:\n{log[-4000:]}")
             time.sleep(0.05)
@@ -80,3 +84,4 @@ if __name__ == "__main__":
         session._process.wait()
     except KeyboardInterrupt:
         session.stop()
+    post(session.folder / "ended.json", {})

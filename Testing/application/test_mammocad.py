@@ -9,6 +9,7 @@ import slicer
 
 from application.driving import (
     answer_file_dialog,
+    beside,
     choose,
     choose_node,
     load_sample,
@@ -16,10 +17,11 @@ from application.driving import (
     press,
     save_and_reopen,
     settle,
+    shown,
     type_into,
     wait_until,
 )
-from application.mammocad_steps import PHANTOM_CLICKS, beside, findings, mark, outlines, shown, stroke, use_editor
+from application.mammocad_steps import PHANTOM_CLICKS, findings, mark, outlines, stroke, use_editor
 from breastcad import mammo
 from breastcad.image import Region
 from breastcad.mammo.phantom import demo_studies

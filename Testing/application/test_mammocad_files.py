@@ -8,8 +8,8 @@ import pytest
 import slicer
 from DICOMLib import DICOMUtils
 
-from application.driving import answer_file_dialog, choose_node, open_module, press, settle, type_into
-from application.mammocad_steps import beside, findings, mark, open_file, shown, stroke, use_editor
+from application.driving import answer_file_dialog, beside, choose_node, open_module, press, settle, shown, type_into
+from application.mammocad_steps import findings, mark, open_file, stroke, use_editor
 from breastcad.cli import main
 from breastcad.io import read_study
 from breastcad.mammo.phantom import phantom_case
@@ -62,7 +62,9 @@ def test_through_the_dicom_browser(kind, tmp_path, dicom_database):
 
 def test_every_kind_of_file_that_add_data_loads(tmp_path):
     writers = {kind: (write, [GREY[:40, :33]]) for kind, write in PICTURES.items() if kind != "PGM"}
-    writers |= {kind: (write, [GREY[:40, :33], 0.08]) for kind, write in MAMMOGRAMS.items() if "folder" not in kind}
+    # The JPEG-LS encoder can clash with Slicer's own CharLS library; the tests on slicer-core cover that kind.
+    kinds = MAMMOGRAMS.keys() - {"alone in a folder", "JPEG-LS"}
+    writers |= {kind: (MAMMOGRAMS[kind], [GREY[:40, :33], 0.08]) for kind in sorted(kinds)}
     for number, (kind, (write, arguments)) in enumerate(writers.items()):
         (tmp_path / str(number)).mkdir()
         path = write(tmp_path / str(number), *arguments)

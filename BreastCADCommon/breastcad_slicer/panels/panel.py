@@ -51,7 +51,7 @@ class Panel(Generic[C]):
         self.state = SavedState(slicer.mrmlScene, module_name, choices_type)
         self.blind = False
         self.entered = False
-        self._new_scene = False
+        self._new_scene = self._probe_was_folded = False
         self.messages = Messages()
         self.task = BackgroundTask(self.messages)
         self.hint = label()
@@ -200,11 +200,14 @@ class Panel(Generic[C]):
 
     def enter(self) -> None:
         self.entered = True
+        # Folded while the module is open, which on a laptop is what lets the score and its reasons fit.
+        self._probe_was_folded = _fold_data_probe(True)
         self.arrange()
 
     def exit(self) -> None:
         self.entered = False
         self._timer.stop()
+        _fold_data_probe(self._probe_was_folded)
 
     def cleanup(self) -> None:
         if self.entered:
@@ -245,3 +248,13 @@ class Panel(Generic[C]):
     def _settled_result(self) -> Result:
         self.refresh()
         return self.result()
+
+
+def _fold_data_probe(folded: bool) -> bool:
+    """Returns whether it was."""
+    window = slicer.util.mainWindow()
+    probe = window.findChild(qt.QWidget, "DataProbeCollapsibleWidget") if window else None
+    if probe is None:
+        return folded
+    was_folded, probe.collapsed = probe.collapsed, folded
+    return was_folded

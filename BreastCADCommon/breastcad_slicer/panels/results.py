@@ -32,6 +32,7 @@ class ResultsView:
         self.gauge.setFixedHeight(self.headline.fontMetrics().height() + 4)
         self.details = label()
         self.groups = _group_tree()
+        self._row_size = qt.QSize(0, self.groups.fontMetrics().height() + 4)
         for signal in ("itemExpanded(QTreeWidgetItem*)", "itemCollapsed(QTreeWidgetItem*)"):
             self.groups.connect(signal, self._fit_height)
         self.trained_on = label()
@@ -82,6 +83,7 @@ class ResultsView:
 
     def _add_group(self, rating: GroupRating) -> Widget:
         item = qt.QTreeWidgetItem([rating.group.capitalize(), "", f"{rating.push:+z.2f}"])
+        item.setSizeHint(0, self._row_size)
         self.groups.addTopLevelItem(item)
         bar = Gauge()
         bar.draw(partial(rating_svg, rating))
@@ -101,14 +103,14 @@ class ResultsView:
         items = [self.groups.topLevelItem(n) for n in range(self.groups.topLevelItemCount)]
         rows = sum(1 + item.childCount() * item.isExpanded() for item in items)
         frame = self.groups.header().sizeHint.height() + 2 * self.groups.frameWidth
-        self.groups.setFixedHeight(frame + rows * self.groups.sizeHintForRow(0))
+        self.groups.setFixedHeight(frame + rows * self._row_size.height())
 
 
 def _verdict(score: Score, model: AnyModel) -> str:
     if score.suspicious:
-        verdict = _("Suspicious at the model's threshold of {threshold:.2f}.")
+        verdict = _("Suspicious at the threshold of {threshold:.2f}.")
     else:
-        verdict = _("Not suspicious at the model's threshold of {threshold:.2f}.")
+        verdict = _("Not suspicious at the threshold of {threshold:.2f}.")
     words = f" {', '.join(score.descriptors).capitalize()}." if score.descriptors else ""
     return verdict.format(threshold=model.threshold) + words
 

@@ -61,6 +61,7 @@ def folded_section(title: str) -> Widget:
     """A collapsed section. Add rows to its `layout()`, a form."""
     widget = ctk.ctkCollapsibleButton()
     widget.text = title
+    widget.collapsedHeight = 0
     widget.collapsed = True
     qt.QFormLayout(widget)
     return widget

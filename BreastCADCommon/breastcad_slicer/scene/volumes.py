@@ -111,7 +111,7 @@ def has_spacing(volume: Node) -> bool:
 
 def add_study(scene: Scene, study: Study, name: str) -> Node:
     first = add_volume(scene, study.image, name)
-    for number, phase in enumerate(study.phases[1:], start=2):
+    for number, phase in enumerate(study.phases[1:], start=1):
         first.AddNodeReferenceID(PHASE_ROLE, add_volume(scene, phase, f"{name} phase {number}").GetID())
     write_header(first, study)
     return first
