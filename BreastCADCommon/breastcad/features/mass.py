@@ -12,6 +12,7 @@ from breastcad.segmentation.patch import Patch
 
 CONTOUR_POINTS = 128
 _CONTOUR_SMOOTHING_MM = 0.3
+_MARGIN_DEPTH_MM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +38,28 @@ class Mass:
     @cached_property
     def distance_mm(self) -> Array:
         """Each pixel's distance from the outline, negative inside."""
-        outside, inside = ndimage.distance_transform_edt(~self.mask), ndimage.distance_transform_edt(self.mask)
-        return np.where(self.mask, 0.5 - inside, outside - 0.5) * self.patch.spacing_mm
+        from_rim = ndimage.distance_transform_edt(~self.mask | ndimage.binary_erosion(self.mask))
+        return (np.where(self.mask, -from_rim, from_rim) - 0.5) * self.patch.spacing_mm
 
     def band(self, from_mm: float, to_mm: float) -> Mask:
         """The known pixels within a range of distances from the outline."""
         return (self.distance_mm >= from_mm) & (self.distance_mm < to_mm) & self.patch.known
 
     @cached_property
+    def core(self) -> Mask:
+        """The known pixels that lie well clear of the margin."""
+        depth_mm = -self.distance_mm[self.patch.known].min()
+        return self.band(-np.inf, -min(_MARGIN_DEPTH_MM, depth_mm / 2))
+
+    def scaled(self, across: float, down: float) -> "Mass":
+        """The outline stretched about the centroid."""
+        points = np.stack(np.meshgrid(self.patch.offsets_mm / across, self.patch.offsets_mm / down), axis=-1)
+        return Mass(self.patch, self.patch.sample(self.coverage, points))
+
+    @cached_property
     def contour_mm(self) -> Array:
         """Evenly spaced points round the largest piece, smoothed just enough to hide the image's pixel size."""
-        smooth = ndimage.gaussian_filter(self.coverage, _CONTOUR_SMOOTHING_MM / self.patch.spacing_mm)
+        smooth = self.patch.smoothed(_CONTOUR_SMOOTHING_MM, self.coverage)
         line = max(find_contours(smooth, 0.5 * smooth.max(), positive_orientation="high"), key=len)
         along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))])
         even = np.linspace(0, along[-1], CONTOUR_POINTS, endpoint=False)
@@ -74,4 +86,4 @@ class Mass:
 
     def across_outline(self, plane: Array, offsets_mm: Array) -> Array:
         """An array of the patch's shape, sampled along each normal: a row per contour point."""
-        return self.patch.sample(plane, self.contour_mm[:, None] + self.normals[:, None] * offsets_mm[:, None])
+        return self.patch.sample(plane, self.contour_mm[:, None] + self.normals[:, None] * offsets_mm[..., None])

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.features.declaration import Feature
+from breastcad.features.lines import FAINTEST
 from breastcad.features.mass import Mass
 from breastcad.image import Array
 
@@ -11,12 +12,13 @@ RING_RADII = 0.6
 """The width of the surrounding ring, in mean radial lengths."""
 _BOUNDARY_MM = 0.6
 
+AREA = Feature("area_mm2", "Area", "size", "mm²", "The area within the outline.")
 FEATURES = (
     Feature("normalised_radial_length_per_mm", "Normalised mean radial length", "size", "1/mm",
             "The mean distance from the centroid to the outline, over the area; it falls as a mass grows."),
     Feature("max_radial_length_mm", "Maximum radial length", "size", "mm",
             "The greatest distance from the centroid to the outline."),
-    Feature("area_mm2", "Area", "size", "mm²", "The area within the outline."),
+    AREA,
     Feature("shape_factor", "Shape factor", "shape", "", "The perimeter squared over the area: 4 pi for a disc."),
     Feature("radial_length_variation", "Radial length variation", "shape", "",
             "The standard deviation of the distance from the centroid to the outline, over its mean."),
@@ -47,7 +49,7 @@ def visual_features(mass: Mass) -> dict[str, float]:
     within = mass.mask & patch.known
     inside, ring = patch.values[within], patch.values[mass.band(0, RING_RADII * lengths.mean())]
     # The floor serves a mass on a perfectly even background.
-    unit = max(ring.std(), 0.01 * np.ptp(np.concatenate([inside, ring])))
+    unit = max(ring.std(), 0.05 * abs(inside.mean() - ring.mean()), FAINTEST)
     difference = (inside.mean() - ring.mean()) / unit
     highest, lowest = ndimage.maximum_filter(patch.values, 5), ndimage.minimum_filter(patch.values, 5)
     fluctuation = np.maximum(highest - patch.values, patch.values - lowest)[within] / unit

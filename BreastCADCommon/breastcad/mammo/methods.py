@@ -4,15 +4,24 @@ from dataclasses import replace
 
 from breastcad.features import visual
 from breastcad.learning.recipe import Recipe
-from breastcad.mammo.pipeline import FEATURES
+from breastcad.mammo.pipeline import DEFAULT_FEATURES
 from breastcad.mammo.settings import MammoSettings
 from breastcad.method import Method
 
+_DEFAULT_NAMES = tuple(feature.name for feature in DEFAULT_FEATURES)
+_BENIGN_SIGNS = ("margin_sharpness", "halo", "long_axis", "clear_surroundings", "parallel_lines")
+"""These may only lower a score, and the others only raise it, so that no explanation runs against good sense."""
+
 DEFAULT = Method(
     "default",
-    "A learned polar outline, and an additive score of spiculation, margin, shape, size, contrast and homogeneity.",
+    "A learned polar outline, and a logistic score of spiculation, margin, shape, size, contrast and homogeneity.",
     MammoSettings(),
-    Recipe(tuple(feature.name for feature in FEATURES)),
+    Recipe(
+        _DEFAULT_NAMES,
+        penalty=25.0,
+        rising=tuple(name for name in _DEFAULT_NAMES if name not in _BENIGN_SIGNS),
+        falling=_BENIGN_SIGNS,
+    ),
 )
 PAPER = Method(
     "paper",

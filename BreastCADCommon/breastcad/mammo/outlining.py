@@ -1,51 +1,80 @@
-"""From a click to an outline, and how the polar outliner learns."""
-
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+"""From a click to an outline."""
 
 import numpy as np
+from scipy import ndimage
 
-from breastcad.cases import Truth
-from breastcad.findings import Request
-from breastcad.image import Array, Image, Point, Region, Study
+from breastcad.image import Array, Image, Point, Region
 from breastcad.mammo.settings import MammoSettings
+from breastcad.mammo.tissue import tissue_only
 from breastcad.segmentation import polar, region_growing
 from breastcad.segmentation.patch import Patch
-from breastcad.segmentation.ranker import Ranker, fit_ranker
+from breastcad.segmentation.ranker import Ranker
 
 _SPACING_MM = 0.4
+_SCOUTS = 0.33 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
+"""Where else to cast rays from, in radii of a first outline."""
+_CLICK_ERROR_RADII = 0.45
+_CENTRE_SOFTNESS, _OUTLINE_SOFTNESS = 0.055, 0.08
+"""A candidate that is expected to overlap the truth by this much less gets 1/e of the weight."""
+_DARKEST = 0.01
+_FOOT_MM = (0.25, 1.15)
+"""How far beyond its steepest slope a mass ends: at a clear edge, and where it fades out."""
 
 
 def outline_mass(image: Image, click: Point, settings: MammoSettings) -> Region:
-    patch = Patch.cut(image, click, polar.REACH_MM, _SPACING_MM)
-    if not settings.grows_region:
-        return patch.to_region(_polar_level(patch, settings.ranker))
+    patch = surroundings(image, click)
+    if not _could_be_mass(patch):
+        return Region.from_mask(np.zeros((1, 1)))
+    level = _grown_level(patch, settings) if settings.grows_region else _polar_level(patch, settings.ranker)
+    return patch.to_region(level)
+
+
+def surroundings(image: Image, click: Point) -> Patch:
+    return tissue_only(Patch.cut(image, click, polar.REACH_MM, _SPACING_MM))
+
+
+def _could_be_mass(patch: Patch) -> bool:
+    """A click on the darkest level in sight is on air, and must not wander to the nearest tissue."""
+    near = patch.known & (patch.radius_mm < 2)
+    return bool(near.any() and patch.values[near].max() > np.percentile(patch.values[patch.known], 2) + _DARKEST)
+
+
+def _grown_level(patch: Patch, settings: MammoSettings) -> Array:
     sigmas_mm = region_growing.SIGMAS_MM if settings.sigma_mm is None else (settings.sigma_mm,)
     tolerances = region_growing.TOLERANCES if settings.t is None else (settings.t,)
-    return patch.to_region(region_growing.grow_best(patch, sigmas_mm, tolerances) - 0.5)
+    return region_growing.grow_best(patch, sigmas_mm, tolerances) - 0.5
 
 
 def _polar_level(patch: Patch, ranker: Ranker | None) -> Array:
-    candidates = polar.find_candidates(patch, np.zeros(2))
-    merit = candidates.descriptions[:, 0] if ranker is None else ranker.merit(candidates.descriptions)
-    weights = np.exp((merit - merit.max()) / 0.04)
-    return polar.outline_level(patch, np.zeros(2), np.exp(weights @ np.log(candidates.radii_mm) / weights.sum()))
+    centre_mm = _find_centre(patch, ranker)
+    rays = polar.Rays.cast(patch, centre_mm)
+    radii_mm = _average(*_ranked(rays, ranker))
+    radii_mm += np.interp(1 - rays.clarity(radii_mm), (0, 1), _FOOT_MM)
+    # The outline may cover a marker on the mass, but not a film border beside it.
+    tissue = ndimage.maximum_filter(ndimage.binary_fill_holes(patch.known), 5)
+    return np.minimum(polar.outline_level(patch, centre_mm, radii_mm), np.where(tissue, 2, -2) * _SPACING_MM)
 
 
-def ranking_examples(study: Study, request: Request, truth: Truth, settings: MammoSettings) -> dict[str, Array] | None:
-    if truth.box is None or not request.clicks:
-        return None
-    patch = Patch.cut(study.image, request.clicks[0], polar.REACH_MM, _SPACING_MM)
-    candidates = polar.find_candidates(patch, np.zeros(2))
-    points = candidates.radii_mm[..., None] * polar.DIRECTIONS
-    low, high = (np.reshape(truth.box, (2, 2)) - patch.centre[:2]) * study.image.spacing_mm[:2]
-    shared = (np.minimum(points.max(1), high) - np.maximum(points.min(1), low)).clip(0).prod(1)
-    overlaps = shared / (np.ptp(points, axis=1).prod(1) + (high - low).prod() - shared)
-    return {"descriptions": candidates.descriptions, "overlaps": overlaps}
+def _find_centre(patch: Patch, ranker: Ranker | None) -> Array:
+    """The mean centroid of the candidates from the click and from round it, weighted by merit and by nearness.
+
+    A clear mass thus draws every click to its centre, and on a vague one the click is trusted.
+    """
+    found = [_ranked(polar.Rays.cast(patch, np.zeros(2)), ranker)]
+    scouts_mm = _SCOUTS * _average(*found[0]).mean()
+    found += [_ranked(polar.Rays.cast(patch, origin), ranker) for origin in scouts_mm]
+    radii_mm, merits = map(np.array, zip(*found, strict=True))
+    centroids_mm = np.vstack([(0, 0), scouts_mm])[:, None] + polar.centroid_mm(radii_mm)
+    errors = np.linalg.norm(centroids_mm, axis=-1) / radii_mm.mean(axis=-1) / _CLICK_ERROR_RADII
+    weights = np.exp((merits - merits.max()) / _CENTRE_SOFTNESS - errors**2 / 2)
+    return np.average(centroids_mm, axis=(0, 1), weights=weights)
 
 
-def fit_outliner(examples: Sequence[Mapping[str, Array]], settings: MammoSettings) -> MammoSettings:
-    if not examples:
-        return settings
-    descriptions, overlaps = (np.concatenate([case[key] for case in examples]) for key in ("descriptions", "overlaps"))
-    return replace(settings, ranker=fit_ranker(descriptions, overlaps))
+def _ranked(rays: polar.Rays, ranker: Ranker | None) -> tuple[Array, Array]:
+    """The candidates' radii and merits."""
+    found = rays.candidates()
+    return found.radii_mm, found.descriptions[:, 0] if ranker is None else ranker.merit(found.descriptions)
+
+
+def _average(radii_mm: Array, merits: Array) -> Array:
+    return np.exp(np.average(np.log(radii_mm), axis=0, weights=np.exp((merits - merits.max()) / _OUTLINE_SOFTNESS)))

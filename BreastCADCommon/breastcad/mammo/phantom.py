@@ -1,10 +1,12 @@
 """Simulated mammograms for the demo, tutorials and tests. No model that we ship learns from them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
+from breastcad.cases import SimulatedCase
 from breastcad.findings import Request
 from breastcad.image import Array, Image, Point, Region, Study
 
@@ -50,11 +52,19 @@ def phantom_case(seed: int, malignant: bool, diameter_mm: float | None = None, v
     """A 64 mm square of tissue with a mass near its middle."""
     random = np.random.default_rng([seed, malignant, view == "CC"])
     x, y = _grid_mm(64, 64)
-    mass = PhantomMass((random.uniform(29, 35), random.uniform(29, 35)), random.uniform(10, 20), malignant)
-    mass = mass if diameter_mm is None else replace(mass, diameter_mm=diameter_mm)
+    diameter_mm = diameter_mm or np.random.default_rng(seed).uniform(10, 20)
+    mass = PhantomMass((random.uniform(29, 35), random.uniform(29, 35)), diameter_mm, malignant)
     density, inside = _mass(x, y, mass, random)
     image = _exposed(0.4 + _tissue(x.shape, random) + density, random)
     return PhantomCase(Study((image,), side="L", view=view), _click(mass), Region.from_mask(inside), malignant)
+
+
+def labelled_cases(count: int, seed: int = 0) -> Iterator[SimulatedCase]:
+    """Both views of one mass for each of `count` patients, every second one malignant."""
+    for patient in range(1, count + 1):
+        for view in ("CC", "MLO"):
+            case = phantom_case(seed * 100_000 + patient, patient % 2 == 0, view=view)
+            yield SimulatedCase(patient, case.study, case.malignant, case.click, case.outline)
 
 
 def _grid_mm(width_mm: float, height_mm: float) -> tuple[Array, ...]:
@@ -81,10 +91,12 @@ def _clouds(shape: tuple[int, ...], power: float, largest_mm: float, random: np.
 
 def _tissue(shape: tuple[int, ...], random: np.random.Generator) -> Array:
     """Glandular clouds, crossed by the thin arcs of ligaments."""
-    ligaments = sum(
-        np.exp(-((_clouds(shape, 4, 30, random) / 0.07) ** 2)) * _clouds(shape, 3, 25, random).clip(0) for _ in range(3)
-    )
-    return 0.028 * _clouds(shape, 1.6, 25, random) + 0.012 * ligaments
+    tissue = 0.024 * _clouds(shape, 1.6, 25, random)
+    for _ in range(3):
+        field = _clouds(shape, 4, 30, random)
+        from_line_mm = field / (np.hypot(*np.gradient(field, SPACING_MM)) + 1e-6)
+        tissue += 0.016 * np.exp(-((from_line_mm / 0.4) ** 2)) * (0.3 + _clouds(shape, 3, 25, random)).clip(0)
+    return tissue
 
 
 def _breast(x: Array, y: Array, view: str, random: np.random.Generator) -> Array:
@@ -97,7 +109,8 @@ def _breast(x: Array, y: Array, view: str, random: np.random.Generator) -> Array
     gland = np.exp(-(np.hypot((x - 58) / 36, (y - nipple_y) / 48) ** 2))
     density = thickness * (0.3 + 0.14 * gland + (0.6 + 0.7 * gland) * _tissue(x.shape, random))
     density += 0.05 * np.exp(-(((reach - 0.992) / 0.008) ** 2)) * (reach < 1)
-    density += 0.16 * np.sqrt((1 - ((x - 98) / 4.5) ** 2 - ((y - nipple_y) / 5.5) ** 2).clip(0))
+    nipple = np.sqrt((1 - ((x - 97) / 5.5) ** 2 - ((y - nipple_y) / 5.5) ** 2).clip(0))
+    density += 0.17 * nipple * (1 - thickness)
     if oblique:
         depth = 42 * (1 - (y / 115) ** 1.3) - x
         density += thickness * (0.05 * (1 + np.tanh(depth / 1.2)) + 0.003 * depth.clip(0))
@@ -125,5 +138,5 @@ def _spicules(offset: Array, radius_mm: float, random: np.random.Generator, coun
         turned = offset * np.exp(-1j * angle) / radius_mm
         aside_mm = (turned.imag - random.normal(0, 0.05) * turned.real**2) * radius_mm
         fading = np.interp(turned.real, [0.5, 1.1, random.uniform(1.8, 3.0)], [0, 1, 0])
-        density += random.uniform(0.025, 0.06) * fading * np.exp(-0.5 * (aside_mm / random.uniform(0.2, 0.4)) ** 2)
+        density += random.uniform(0.025, 0.065) * fading * np.exp(-0.5 * (aside_mm / random.uniform(0.2, 0.4)) ** 2)
     return density

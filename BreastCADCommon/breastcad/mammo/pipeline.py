@@ -5,21 +5,31 @@ from dataclasses import replace
 import numpy as np
 
 from breastcad.errors import InputError
-from breastcad.features import margin, visual
+from breastcad.features import body, margin, spiculation, visual
 from breastcad.features.declaration import Feature
+from breastcad.features.lines import Lines
 from breastcad.features.mass import Mass
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Image, Region, Study
 from breastcad.mammo.outlining import outline_mass
+from breastcad.mammo.refusals import NO_MASS, content_problem, coverage_problem, size_problem
 from breastcad.mammo.settings import MammoSettings
+from breastcad.mammo.tissue import tissue_only
 from breastcad.segmentation.patch import Patch
 
-FEATURES = (*margin.FEATURES, *visual.FEATURES)
+DEFAULT_FEATURES = (*spiculation.FEATURES, *margin.FEATURES, *body.FEATURES)
+FEATURES = (*DEFAULT_FEATURES, *visual.FEATURES)
 MEASUREMENTS = (
-    Feature("diameter_mm", "Longest diameter", "size", "mm", "The longest chord of the outline."),
+    body.DIAMETER,
     Feature("short_diameter_mm", "Short diameter", "size", "mm", "The width at right angles to the longest chord."),
-    next(feature for feature in visual.FEATURES if feature.name == "area_mm2"),
+    visual.AREA,
 )
+
+WORKING_SPACING_MM = 0.2
+_FILTER_REACH_MM = 2.0
+_OTHER_OUTLINES = ((0.9, 0.9), (1.1, 1.1), (0.9, 1.1), (1.1, 0.9))
+"""Stretches across and down, which change an outline about as much as another click does on a vague mass."""
+_NOTHING = Region.from_mask(np.zeros((1, 1)))
 
 
 def measure(study: Study, request: Request, settings: MammoSettings) -> Analysis:
@@ -31,20 +41,66 @@ def measure(study: Study, request: Request, settings: MammoSettings) -> Analysis
         image.require_inside(click)
     findings = [Finding(outline_mass(image, click, settings), "click", click) for click in request.clicks]
     findings += [Finding(outline, "outline") for outline in request.outlines]
-    return Analysis(study, tuple(_measured(image, finding, request.detail) for finding in findings), image)
+    measured = tuple(_measured(image, finding, request.detail) for finding in findings)
+    return Analysis(study, measured, image, notes=_slice_notes(image, findings))
+
+
+def mass_of(image: Image, region: Region) -> Mass:
+    """A region of one slice, with all the tissue that its features read."""
+    centre = region.centroid
+    corners = np.array([(part.start, part.stop - 1) for part in region.box[:0:-1]]).T
+    reach_mm = float((np.abs(corners - centre[:2]) * image.spacing_mm[:2]).max())
+    reach_mm += spiculation.SURROUNDINGS_MM + _FILTER_REACH_MM
+    patch = tissue_only(Patch.cut(image, centre, reach_mm, WORKING_SPACING_MM))
+    return Mass(patch, patch.coverage(region))
 
 
 def _measured(image: Image, finding: Finding, detail: bool) -> Finding:
-    region = finding.region
-    if region.voxel_count * np.prod(image.spacing_mm[:2]) < 3:
-        return replace(finding, problem="The outline is too small to measure.")
+    """Only the image and the region are read, so a corrected outline is measured just as a click's is."""
+    if not finding.region.voxel_count:
+        return replace(finding, problem=NO_MASS if finding.click else "The outline is empty; paint the mass.")
+    region = _largest_slice(finding.region)
+    if problem := size_problem(region, image):
+        return replace(finding, problem=problem)
+    mass = mass_of(image, region)
+    if problem := coverage_problem(mass) or content_problem(mass):
+        return replace(
+            finding, problem=problem, region=_NOTHING if finding.click and problem == NO_MASS else finding.region
+        )
+    lines = Lines(mass.patch)
+    sizes = zip(MEASUREMENTS, (*mass.diameters_mm, mass.area_mm2), strict=True)
+    finding = replace(finding, features=_features(mass, lines), measurements={item.name: size for item, size in sizes})
+    if not detail:
+        return finding
+    others = (mass.scaled(*stretch) for stretch in _OTHER_OUTLINES)
+    return replace(
+        finding,
+        variants=tuple(_features(other, lines) for other in others if not coverage_problem(other)),
+        evidence=(margin.margin_stroke(mass, lines), *spiculation.spicule_strokes(mass, lines)),
+    )
+
+
+def _features(mass: Mass, lines: Lines) -> dict[str, float]:
+    return (
+        spiculation.spiculation_features(mass, lines)
+        | margin.margin_features(mass, lines)
+        | body.body_features(mass, lines)
+        | visual.visual_features(mass)
+    )
+
+
+def _largest_slice(region: Region) -> Region:
     index = int(region.mask.sum(axis=(1, 2)).argmax())
-    region = Region.from_mask(region.mask[index], (region.corner[0] + index, *region.corner[1:]))
-    reach_mm = float(np.max(np.multiply(region.mask.shape[:0:-1], image.spacing_mm[:2]))) + 5
-    patch = Patch.cut(image, region.centroid, reach_mm, 0.2)
-    if np.ptp(patch.values) <= 1e-5 * np.abs(patch.values).max():
-        return replace(finding, problem="The image is blank here.")
-    mass = Mass(patch, patch.coverage(region))
-    features = margin.margin_features(mass) | visual.visual_features(mass)
-    sizes = dict(zip((item.name for item in MEASUREMENTS), (*mass.diameters_mm, mass.area_mm2), strict=True))
-    return replace(finding, features=features, measurements=sizes, evidence=(margin.margin_stroke(mass),) * detail)
+    return Region.from_mask(region.mask[index], (region.corner[0] + index, *region.corner[1:]))
+
+
+def _slice_notes(image: Image, findings: list[Finding]) -> tuple[str, ...]:
+    if image.size[2] == 1:
+        return ()
+    notes = (
+        f"The image is a stack of {image.size[2]} slices. Slice {_largest_slice(finding.region).corner[0]} (counted"
+        f" from 0), {'which was clicked' if finding.click else 'where the outline is largest'}, was scored alone."
+        for finding in findings
+        if finding.region.voxel_count
+    )
+    return tuple(dict.fromkeys(notes))

@@ -20,7 +20,7 @@ def tissue_only(patch: Patch) -> Patch:
     """Mark what is not tissue as unknown, and fill it from the nearest tissue so that no filter finds an edge there."""
     highest, lowest = _extremes(patch.values, np.maximum), _extremes(patch.values, np.minimum)
     steps = highest - lowest
-    flat = _extremes(steps, np.maximum) <= _FLAT * np.ptp(patch.values)
+    flat = _extremes(steps, np.maximum) <= _FLAT
     if flat[patch.half, patch.half]:
         return patch
     foreign = _blank(patch, flat) | _glaring(patch, highest, steps, patch.known & ~flat)
@@ -28,7 +28,9 @@ def tissue_only(patch: Patch) -> Patch:
     if not known.any() or np.array_equal(known, patch.known):
         return patch
     nearest = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
-    return replace(patch, values=patch.values[tuple(nearest)], known=known)
+    values = patch.values[tuple(nearest)]
+    scale = float(np.ptp(values)) or 1.0
+    return replace(patch, values=values / scale, known=known, unit=patch.unit * scale)
 
 
 def _extremes(plane: Array, extreme: np.ufunc) -> Array:

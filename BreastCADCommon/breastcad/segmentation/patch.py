@@ -20,11 +20,14 @@ class Patch:
     """
 
     values: Array
+    """Scaled to a range of 1, whatever the image's bit depth: its grey levels are `zero + unit * values`."""
     known: Mask
     """Where the values are the image's. Elsewhere they are filled in, and must not be measured."""
     spacing_mm: float
     image: Image
     centre: Point
+    zero: float
+    unit: float
 
     @classmethod
     def cut(cls, image: Image, centre: Point, reach_mm: float, spacing_mm: float) -> "Patch":
@@ -32,7 +35,11 @@ class Patch:
         half = int(np.ceil(reach_mm / spacing_mm))
         columns, rows = _positions(image, centre, spacing_mm, half)
         known = np.outer(_inside(rows, image.size[1]), _inside(columns, image.size[0]))
-        return cls(_resample(image.array[round(centre[2])], rows, columns), known, spacing_mm, image, centre)
+        plane = image.array[round(centre[2])]
+        zero = float(plane[round(centre[1]), round(centre[0])])
+        values = _resample(plane, rows, columns, zero)
+        unit = float(np.ptp(values)) or 1.0
+        return cls(values / unit, known, spacing_mm, image, centre, zero, unit)
 
     @property
     def half(self) -> int:
@@ -47,13 +54,20 @@ class Patch:
     def radius_mm(self) -> Array:
         return np.hypot(self.offsets_mm, self.offsets_mm[:, None])
 
-    def smoothed(self, sigma_mm: float) -> Array:
-        return ndimage.gaussian_filter(self.values, sigma_mm / self.spacing_mm, mode="nearest", truncate=3)
+    def smoothed(self, sigma_mm: float, plane: Array | None = None) -> Array:
+        """The patch's values, or another array of their shape, under a Gaussian."""
+        plane = self.values if plane is None else plane
+        return ndimage.gaussian_filter(plane, sigma_mm / self.spacing_mm, mode="nearest", truncate=3)
 
-    def sample(self, plane: Array, points_mm: Array) -> Array:
-        """Interpolate an array of the patch's shape at points whose last axis is `(x, y)`."""
-        indices = np.moveaxis(points_mm[..., ::-1], -1, 0) / self.spacing_mm + self.half
-        return ndimage.map_coordinates(plane, indices, output=np.float32, order=1, mode="nearest")
+    def sample(self, planes: Array, points_mm: Array) -> Array:
+        """Interpolate one or several arrays of the patch's shape, linearly, at points whose last axis is `(x, y)`."""
+        side = len(self.values)
+        position = (points_mm / self.spacing_mm + self.half).clip(0, side - 1.001)
+        whole = np.floor(position)
+        across, down = np.moveaxis(position - whole, -1, 0)
+        flat, first = planes.reshape(*planes.shape[:-2], -1), (whole[..., 1] * side + whole[..., 0]).astype(int)
+        a, b, c, d = (flat.take(first + step, axis=-1) for step in (0, 1, side, side + 1))
+        return (a + (b - a) * across) * (1 - down) + (c + (d - c) * across) * down
 
     def to_image(self, points_mm: Array) -> Array:
         """Points as `(x, y, z)` rows on the image's grid."""
@@ -90,11 +104,11 @@ def _inside(positions: Array, length: int) -> Mask:
     return (positions >= -0.5) & (positions <= length - 0.5)
 
 
-def _resample(plane: Array, rows: Array, columns: Array) -> Array:
+def _resample(plane: Array, rows: Array, columns: Array, zero: float = 0) -> Array:
     """Lanczos resampling at evenly spaced positions, as two matrix products. The plane's edge is repeated."""
     down, used_rows = _weights(rows, plane.shape[0])
     across, used_columns = _weights(columns, plane.shape[1])
-    return down @ plane[used_rows, used_columns].astype(np.float32) @ across.T
+    return down @ np.subtract(plane[used_rows, used_columns], zero, dtype=np.float32) @ across.T
 
 
 def _weights(positions: Array, length: int) -> tuple[Array, slice]:

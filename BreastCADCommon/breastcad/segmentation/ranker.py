@@ -8,7 +8,7 @@ import numpy as np
 from breastcad.image import Array
 
 _HIDDEN_UNITS = 32
-_EPOCHS = 25
+_EPOCHS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,20 +24,20 @@ class Ranker:
         return np.maximum(descriptions @ self.hidden_weights + self.hidden_biases, 0) @ self.output_weights
 
 
-def fit_ranker(descriptions: Array, overlaps: Array) -> Ranker:
+def fit_ranker(descriptions: Array, overlaps: Array, importance: Array) -> Ranker:
     from sklearn.exceptions import ConvergenceWarning  # Scoring must not import a training library.
     from sklearn.neural_network import MLPRegressor
 
     mean, spread = descriptions.mean(axis=0), descriptions.std(axis=0) + 1e-6
     network = MLPRegressor(
         hidden_layer_sizes=(_HIDDEN_UNITS,),
-        alpha=0.03,
+        alpha=0.1,
         batch_size=min(256, len(overlaps)),
         learning_rate_init=0.003,
         max_iter=_EPOCHS,
         random_state=0,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        network.fit((descriptions - mean) / spread, overlaps)
+        network.fit((descriptions - mean) / spread, overlaps, sample_weight=importance / importance.mean())
     weights = network.coefs_[0] / spread[:, None]
     return Ranker(weights, network.intercepts_[0] - mean @ weights, network.coefs_[1][:, 0])

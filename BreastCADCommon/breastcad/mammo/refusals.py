@@ -1,0 +1,73 @@
+"""Why an outline gets no score. Each check returns its reason as a sentence, or nothing."""
+
+import numpy as np
+
+from breastcad.features.lines import FAINTEST
+from breastcad.features.mass import Mass
+from breastcad.features.spiculation import SURROUNDINGS_MM
+from breastcad.image import Image, Region
+
+SMALLEST_AREA_MM2 = 4.0
+LARGEST_EXTENT_MM = 150.0
+COARSEST_PIXEL_MM = 0.6
+_NOISE_RATIO = 0.2
+"""Of coarse structure to fine. White noise gives 0.1 at most, and the faintest masses in training 0.6."""
+_AIR_LEVEL = 0.15
+"""Of the way from the image's darkest grey levels to its brightest."""
+_OVERVIEW_PIXELS = 64
+
+NO_MASS = "There is no mass here, only air or an even background; click or outline the mass itself."
+
+
+def size_problem(region: Region, image: Image) -> str:
+    """For a region of one slice."""
+    width_mm, height_mm, _ = image.spacing_mm
+    area_mm2 = region.voxel_count * width_mm * height_mm
+    extent_mm = max(region.mask.shape[2] * width_mm, region.mask.shape[1] * height_mm)
+    if area_mm2 < SMALLEST_AREA_MM2:
+        return f"The outline covers {area_mm2:.1f} mm², which is too small to measure; enlarge it or check the spacing."
+    if extent_mm > LARGEST_EXTENT_MM:
+        return f"The outline spans {extent_mm:.0f} mm, which is too large for one mass; trim it or check the spacing."
+    if max(width_mm, height_mm) > COARSEST_PIXEL_MM:
+        return f"Pixels of {max(width_mm, height_mm):.2g} mm are too coarse to show a margin; check the spacing."
+    return ""
+
+
+def coverage_problem(mass: Mass) -> str:
+    """Every band that a feature reads must hold some tissue."""
+    if not mass.mask.any() or mass.distance_mm.min() >= -0.7:
+        return "The outline is too thin to measure; fill it in."
+    if not mass.band(-np.inf, -0.7).any():
+        return NO_MASS
+    if not all(mass.band(*band).any() for band in ((-0.6, 0.6), (0.3, 0.6), (2, 3), (4, SURROUNDINGS_MM))):
+        return "The image shows too little tissue around the outline; use a wider crop."
+    return ""
+
+
+def content_problem(mass: Mass) -> str:
+    return NO_MASS if _is_featureless(mass) or (_is_dark(mass) and not _stands_out(mass)) else ""
+
+
+def _is_featureless(mass: Mass) -> bool:
+    patch, near = mass.patch, mass.band(-np.inf, 3)
+    smooth = patch.smoothed(1)
+    coarse, fine = smooth - patch.smoothed(3), patch.values - smooth
+    return bool(coarse[near].std() <= _NOISE_RATIO * fine[near].std() + FAINTEST)
+
+
+def _is_dark(mass: Mass) -> bool:
+    """The air on scanned film has grain and shading, and only the rest of the image shows how dark it is."""
+    patch = mass.patch
+    plane = patch.image.array[round(patch.centre[2])]
+    rows, columns = (np.linspace(0, length - 1, _OVERVIEW_PIXELS).round().astype(int) for length in plane.shape)
+    darkest, brightest = np.percentile(plane[np.ix_(rows, columns)].astype(float), [5, 98])
+    level = patch.zero + patch.unit * float(np.median(patch.values[mass.core]))
+    return bool(level < darkest + _AIR_LEVEL * (brightest - darkest))
+
+
+def _stands_out(mass: Mass) -> bool:
+    """Whether the core is clearly brighter than the plane that fits its surroundings."""
+    patch, ring = mass.patch, mass.band(0.3, 4)
+    design = np.column_stack([np.ones(ring.sum()), np.argwhere(ring) - patch.half])
+    plane = np.linalg.lstsq(design, patch.values[ring])[0]
+    return bool(np.median(patch.values[mass.core]) - plane[0] > 2 * (patch.values[ring] - design @ plane).std())
