@@ -8,9 +8,11 @@ from scipy import ndimage
 
 from breastcad.ctlm.grid import Grid
 from breastcad.errors import InputError
+from breastcad.features.compactness import even_directions
 from breastcad.image import Array, Mask, Region
 
 _COARSE_MM = 3.0
+_HIDDEN_TISSUE_MM = 10.0
 
 
 def coronal_axes(first_slice: Literal["chest-wall", "nipple"], mirrored: bool = False) -> str:
@@ -30,21 +32,24 @@ def find_breast(slices: Array, spacing_mm: Sequence[float]) -> Region:
     corners = coarse[:, [0, 0, -1, -1], [0, -1, 0, -1]]
     air = np.median(corners)
     noise = 1.5 * np.median(np.abs(corners - air))
-    lit = coarse[coarse > air + max(4 * noise, 0.02 * (np.percentile(coarse, 99.9) - air))]
+    lit = coarse[coarse > air + max(4 * noise, 0.005 * (np.percentile(coarse, 99.9) - air))]
     if lit.size == 0:
         raise InputError("Nothing in the image is brighter than its corners; give a CTLM study with air shown dark.")
-    level = air + 0.45 * (np.median(lit) - air)
-    labels, _ = ndimage.label(coarse > level)
-    sizes = np.bincount(labels.ravel())
-    sizes[0] = 0
+    height = 0.45 * (np.median(lit) - air)
+    above = coarse > air + height
+    labels, _ = ndimage.label(above)
+    sizes = np.bincount(labels[above])
     body = labels == sizes.argmax()
-    # A window that blacks out the tissue leaves loose vessels, which then mark out the breast together.
-    if sizes.max() < 0.7 * np.count_nonzero(_span(body)):
-        body = ndimage.binary_dilation((sizes > 3)[labels], iterations=2)
-    body = _span(body)
-    rim = ndimage.binary_dilation(body)
-    field = np.where(body, np.maximum(coarse - level, 0.1 * (level - air)), np.where(rim, coarse - level, air - level))
-    return Region.from_mask(grid.restore(np.minimum(field, level - air)) > 0)
+    depth = ndimage.distance_transform_cdt(body)
+    if sizes.max() < 0.8 * sizes.sum() or np.count_nonzero(depth > 2) < 0.15 * sizes.max():
+        # A window that blacks out the tissue leaves loose vessels, and the skin must be guessed from them.
+        field = _HIDDEN_TISSUE_MM - _beyond_hull((sizes >= min(8, sizes.max()))[labels]) * _COARSE_MM
+    else:
+        # Interpolating the grey levels at the rim places the skin more finely than the coarse voxels could.
+        body = _span(body)
+        field = np.clip((coarse - air) / height - 1, -1, 1)
+        field = np.where(body, np.maximum(field, 0.1), np.minimum(field, -0.1))
+    return Region.from_mask(grid.restore(field) > 0)
 
 
 def nipple_is_last(breast: Mask) -> bool:
@@ -57,6 +62,17 @@ def skin_distance_mm(breast: Mask, step_mm: float) -> Array:
     front = (0, 1) if nipple_is_last(breast) else (1, 0)
     distance = ndimage.distance_transform_edt(np.pad(breast, (front, (1, 1), (1, 1))))
     return (np.maximum(distance[front[0] :][: len(breast), 1:-1, 1:-1] - 0.5, 0) * step_mm).astype(np.float32)
+
+
+def _beyond_hull(mask: Mask) -> Array:
+    """About how many voxels each voxel lies outside the mask's convex hull; negative inside."""
+    beyond = np.full(mask.shape, -np.inf)
+    z, y, x = np.ix_(*map(np.arange, mask.shape))
+    for up, down, across in even_directions(50):
+        heights = z * up + y * down + x * across
+        reached = heights[mask]
+        beyond = np.maximum(beyond, np.maximum(heights - reached.max(), reached.min() - heights))
+    return beyond
 
 
 def _span(mask: Mask) -> Mask:

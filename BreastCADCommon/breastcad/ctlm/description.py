@@ -37,7 +37,7 @@ def describe(scan: Scan, region: Region, settings: CtlmSettings) -> dict[str, fl
 
 def _swelling(scan: Scan, voxels: Array) -> dict[str, float]:
     relief, (z, y, x) = scan.relief, voxels.T
-    excess, blurred, bulge = relief.excess[z, y, x], relief.blurred[:, z, y, x], relief.bulge[:, z, y, x]
+    excess, blurred, bulge = relief.excess[z, y, x], relief.blurred[:2, z, y, x], relief.bulge[:, z, y, x]
     brightness = np.percentile(excess, 80) + _DARK
 
     # Rays leave the most swollen point, or the brightest if nothing bulges, and never brighten again.
@@ -51,12 +51,13 @@ def _swelling(scan: Scan, voxels: Array) -> dict[str, float]:
     lasting = smooth / (blurred[0].max() + _DARK)
     return {
         "thickness_mm": max(chords_mm.min() - _RAY_STEP_MM, 0),
-        "fine_bulge": bulge[0].max(),
-        "relative_bulge": np.log(bulge[1].max() / scan.usual_bulge[1] + 0.3),
-        "fullness": blurred[2].max() / brightness,
+        "bulge": np.log(bulge[1].max() + _DARK),
+        "relative_bulge": np.log(bulge[1].max() / relief.usual_bulge + 0.3),
+        "sharpest_bulge": bulge[0].max() / brightness,
+        "mean_bulge": bulge[0].mean() / brightness,
+        "swollen_bulk": np.log1p(bulge[0].sum() * relief.step_mm**3 / relief.usual_bulge / 10),
         "continuation": lasting[..., 24 // _RAY_STEP_MM].max(),
         "entanglement": lasting[..., 18 // _RAY_STEP_MM].mean(),
-        "unevenness": excess.std() / (excess.mean() + _DARK),
     }
 
 
@@ -65,9 +66,9 @@ def _position(scan: Scan, voxels: Array) -> dict[str, float]:
     centre, step_mm = voxels.mean(axis=0), scan.grid.step_mm
     chest_wall = 0 if scan.nipple[0] > len(scan.values) / 2 else len(scan.values) - 1
     return {
-        "skin_depth_mm": min(scan.skin_distance_mm[tuple(voxels.T)].mean(), 25),
-        "nipple_gap_mm": min(float(np.linalg.norm(centre - scan.nipple)) * step_mm, 50),
-        "chest_gap_mm": min(abs(centre[0] - chest_wall) * step_mm, 20),
+        "skin_depth_mm": min(scan.skin_distance_mm[tuple(voxels.T)].mean(), 16),
+        "nipple_gap_mm": min(float(np.linalg.norm(centre - scan.nipple)) * step_mm, 40),
+        "chest_gap_mm": min(abs(centre[0] - chest_wall) * step_mm, 15),
     }
 
 

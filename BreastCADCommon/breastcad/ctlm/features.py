@@ -79,20 +79,36 @@ CONTEXT = (
         "The shortest chord, at half brightness, through the most swollen point.",
     ),
     Feature(
-        "fine_bulge",
-        "Fine bulge",
+        "bulge",
+        "Bulge",
         "swelling",
         "",
-        "How fast brightness falls in its slowest direction, over 2.5 mm: 0 along an even vessel.",
+        "How fast brightness falls in its slowest direction, over 4 mm, as a logarithm; least along a vessel.",
     ),
     Feature(
         "relative_bulge",
         "Bulge against the vessels",
         "swelling",
         "",
-        "The logarithm of the bulge over 4 mm, against the study's ordinary forks and bends.",
+        "The bulge over that of the study's ordinary forks and bends, as a logarithm.",
     ),
-    Feature("fullness", "Fullness", "swelling", "", "The share of its brightness that is left after a 6 mm blur."),
+    Feature(
+        "sharpest_bulge",
+        "Sharpest bulge",
+        "swelling",
+        "",
+        "The greatest bulge over 2.5 mm, against the object's own brightness.",
+    ),
+    Feature(
+        "mean_bulge", "Mean bulge", "swelling", "", "The mean bulge over 2.5 mm, against the object's own brightness."
+    ),
+    Feature(
+        "swollen_bulk",
+        "Swollen bulk",
+        "swelling",
+        "",
+        "The bulge over 2.5 mm summed over the object, against the study's usual bulge, as a logarithm.",
+    ),
     Feature(
         "continuation",
         "Continuation",
@@ -108,32 +124,25 @@ CONTEXT = (
         "The share of its brightness that lasts for 18 mm, averaged over all directions.",
     ),
     Feature(
-        "unevenness",
-        "Unevenness",
-        "brightness",
-        "",
-        "The standard deviation of its brightness above the tissue, over the mean.",
-    ),
-    Feature(
         "skin_depth_mm",
         "Depth below the skin",
         "position",
         "mm",
-        "Its mean depth, up to 25 mm; superficial veins are shallow.",
+        "Its mean depth, up to 16 mm; superficial veins are shallow.",
     ),
     Feature(
         "nipple_gap_mm",
         "Gap to the nipple",
         "position",
         "mm",
-        "From its centre, up to 50 mm; normal vessels gather behind the nipple.",
+        "From its centre, up to 40 mm; normal vessels gather behind the nipple.",
     ),
     Feature(
         "chest_gap_mm",
         "Gap to the chest wall",
         "position",
         "mm",
-        "From its centre, up to 20 mm; normal vessels are widest where the scan cuts them.",
+        "From its centre, up to 15 mm; normal vessels are widest where the scan cuts them.",
     ),
 )
 

@@ -19,16 +19,18 @@ class Pose:
     shape: tuple[int, ...]
     flipped: tuple[int, ...]
     order: tuple[int, ...]
-    """Coronal slices come first: the coarsest axis or, among equals, the one whose two ends differ most."""
+    """Coronal slices come first: the axis along which the breast is cut off or, failing that, the coarsest."""
 
     @classmethod
     def of(cls, array: Array, spacing_mm: Sequence[float]) -> Self:
         flipped, keys = [], []
         rows = array.mean(axis=2, dtype=float)
         for axis, profile in enumerate((rows.mean(axis=1), rows.mean(axis=0), array.mean(axis=(0, 1), dtype=float))):
-            lean = (profile - profile.mean()) @ np.linspace(-1, 1, len(profile)) / len(profile)
-            flipped += [axis] if lean > 0 else []
-            keys.append((-round(spacing_mm[axis], 2), -abs(lean)))
+            profile = profile - profile.min()
+            if (profile - profile.mean()) @ np.linspace(-1, 1, len(profile)) > 0:
+                flipped.append(axis)
+            cut = np.abs(np.diff(profile, prepend=0, append=0)).max() / (profile.max() or 1)
+            keys.append((cut < 0.6, -round(spacing_mm[axis], 2), -cut))
         return cls(array.shape, tuple(flipped), tuple(sorted(range(3), key=keys.__getitem__)))
 
     def apply(self, array: Array) -> Array:

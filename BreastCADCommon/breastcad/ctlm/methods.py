@@ -9,16 +9,20 @@ from breastcad.method import Method
 
 _COMPACTNESS = tuple(feature.name for feature in COMPACTNESS)
 _TEXTURE = tuple(feature.name for feature in TEXTURE)
+_SHAPE = ("moment_compactness", *(feature.name for feature in CONTEXT))
+_VESSEL_SIGNS = ("continuation", "entanglement")
 
 DEFAULT = Method(
     "default",
     "Swellings and rings are cut free of their vessels, and scored by shape, connection and depth.",
     CtlmSettings(),
     Recipe(
-        ("moment_compactness", *(feature.name for feature in CONTEXT)),
+        _SHAPE,
         classifier="additive",
-        penalty=0.1,
-        stiffness=0.1,
+        rising=tuple(name for name in _SHAPE if name not in _VESSEL_SIGNS),
+        falling=_VESSEL_SIGNS,
+        penalty=0.5,
+        stiffness=1.0,
         threshold_rule="clear-studies",
     ),
 )

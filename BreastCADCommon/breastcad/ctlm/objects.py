@@ -1,8 +1,10 @@
 """From a scan to its objects: segment the blood-rich volume, then cut it up. All regions are on the posed scan."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from scipy import ndimage
 
 from breastcad.ctlm.dissociation import dissociate
 from breastcad.ctlm.scan import Scan
@@ -17,14 +19,19 @@ SEGMENTERS: dict[Segmenter, Callable[[Array, int], Array]] = {
     "k-means": k_means,
     "colour-quantisation": colour_quantisation,
 }
+_HALO_MM = 4
+_TISSUE_EXCESS = 0.1
 
 
 def blood_rich_volume(scan: Scan, settings: CtlmSettings) -> Mask:
     """The brightest cluster. Only the breast is clustered, so the air takes no cluster."""
     box, inside = scan.breast.box, scan.breast.mask
     if settings.outliner == "shape-split":
-        # Squared errors would split the broad mass of tissue rather than part it from the few bright voxels.
-        values, clustered = scan.grid.restore(scan.relief.excess)[box], scan.relief.excess[scan.relief.excess > 0.1]
+        # Plain tissue is left out too: there is so much of it that it would take two clusters.
+        values, clustered = (
+            scan.grid.restore(scan.relief.excess)[box],
+            scan.relief.excess[scan.relief.excess > _TISSUE_EXCESS],
+        )
     else:
         values, clustered = scan.slices[box], scan.slices[box][inside]
     volume = np.zeros(scan.slices.shape, dtype=bool)
@@ -37,14 +44,20 @@ def blood_rich_volume(scan: Scan, settings: CtlmSettings) -> Mask:
 
 def find_objects(scan: Scan, settings: CtlmSettings) -> list[Region]:
     """No two overlap."""
-    volume, objects = blood_rich_volume(scan, settings), []
-    if settings.outliner == "shape-split":
-        for shape in _rings_and_swellings(scan):
-            region = scan.grid.restore_region(shape)
-            if region.voxel_count * np.prod(scan.spacing_mm) >= settings.min_volume_mm3:
-                volume[region.box] &= ~region.mask
-                objects.append(region)
-    return objects + dissociate(volume, scan.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
+    volume = blood_rich_volume(scan, settings)
+    cut_up = partial(dissociate, volume, scan.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
+    if settings.outliner == "centroid-split":
+        return cut_up()
+    shapes, halo = [], np.zeros(scan.values.shape, dtype=bool)
+    for shape in _rings_and_swellings(scan):
+        region = scan.grid.restore_region(shape)
+        if region.voxel_count * np.prod(scan.spacing_mm) >= settings.min_volume_mm3:
+            volume[region.box] &= ~region.mask
+            halo[shape.box] |= shape.mask
+            shapes.append(region)
+    # The blurred rim that a bright swelling leaves behind is no vessel.
+    halo = scan.grid.restore(ndimage.binary_dilation(halo, iterations=round(_HALO_MM / scan.grid.step_mm))) > 0.5
+    return shapes + [vessel for vessel in cut_up() if halo[vessel.box][vessel.mask].mean() < 0.7]
 
 
 def _rings_and_swellings(scan: Scan) -> list[Region]:

@@ -70,12 +70,12 @@ def simulate(seed: int | Sequence[int], forms: Sequence[Form] = (), variation: V
     scan = _axes(breast, slice_mm, pixel_mm, margin_mm=rng.uniform(5, 14))
 
     trunks, others = grow_vessels(rng, variation, breast)
-    overlap = float(np.clip(rng.uniform(-1.2, 1), 0, 1))
+    overlap = float(np.clip(rng.uniform(-1.2, 0.7), 0, 1))
     blood = paint(trunks + others, canvas, overlap)
-    smallest_mm = 1.5 * max(trunk.radii_mm.max() for trunk in trunks)
+    smallest_mm = 1.4 * max(trunk.radii_mm.max() for trunk in trunks)
     solids: list[Solid] = []
     for form in forms:
-        radius_mm = max(rng.uniform(*variation.lesion_radius_mm), smallest_mm)
+        radius_mm = max(float(np.interp(rng.beta(1, 2), (0, 1), variation.lesion_radius_mm)), smallest_mm)
         solids.append(grow_lesion(rng, form, radius_mm, breast, trunks, solids))
         box, fill = solids[-1].fill(canvas, edge_mm=rng.uniform(_CANVAS_MM, 3))
         fill *= rng.uniform(*variation.lesion_brightness) * (

@@ -13,6 +13,7 @@ SCALES_MM = (2.5, 4.0, 6.0)
 
 _BACKGROUND_MM = 30  # Anything at least this wide in every direction is tissue.
 _SKIN_MM = 3  # Blur darkens the tissue this far below the skin.
+_DEEP_MM = 8
 _FAINT = 0.04
 _CRESTS = 20  # So many of the brightest spots are mostly vessels, even beside a bright lesion.
 
@@ -28,6 +29,8 @@ class Relief:
     """`[scale, z, y, x]`: how fast that falls in the direction where it falls least. It is 0 along an even tube."""
     hollow: Array
     """`[scale, z, y, x]`: how fast it rises all round in one plane while it falls across that plane, as in a ring."""
+    usual_bulge: float
+    """Of the study's ordinary forks and bends, at the middle scale: the mean of the third to seventh deep peaks."""
 
     @classmethod
     def of(cls, values: Array, skin_distance_mm: Array, step_mm: float) -> Self:
@@ -42,7 +45,12 @@ class Relief:
             highest, middle, lowest = _eigenvalues(hessians(blurred[index], voxels) * (scale / step_mm) ** 2)
             bulge[index].flat[voxels] = np.maximum(-highest, 0)
             hollow[index].flat[voxels] = np.maximum(np.minimum(middle, -lowest), 0)
-        return cls(step_mm, excess, blurred, bulge, hollow)
+        deep = skin_distance_mm > _DEEP_MM
+        ends = round(_DEEP_MM / step_mm)
+        deep[:ends] = deep[-ends:] = False
+        found = peaks(bulge[1], 0.005, 60)
+        usual = bulge[1][tuple(found[deep[tuple(found.T)]][2:7].T)].sum() / 5
+        return cls(step_mm, excess, blurred, bulge, hollow, max(float(usual), 0.015))
 
 
 def blur(array: Array, sigma: float) -> Array:

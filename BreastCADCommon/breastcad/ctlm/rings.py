@@ -10,11 +10,8 @@ from breastcad.image import Array, Region
 
 _RADII_MM = np.arange(5, 15.5, 1.5)
 _ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False)
-_TRIED_PER_SCALE = 14
+_TRIED_PER_SCALE = 16
 _MOVES = np.vstack([np.zeros(7), np.eye(7), -np.eye(7)])
-_MIN_BRIGHTNESS = 0.15
-_MIN_CLOSURE = 0.57
-_MIN_STRENGTH = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +27,13 @@ class Ring:
     """Its dimmest part over its brightest: 1 if even, 0 if open."""
     strength: float
     """How much brighter its dimmest part is than its hole and its surroundings, as a share of `brightness`."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Crossing vessels make loops too, but uneven ones that stand out little. Thick slices dim a ring's arcs."""
+        return (
+            self.brightness > 0.15 and self.strength > 0.3 and self.closure > (0.45 if self.strength > 0.45 else 0.57)
+        )
 
     @property
     def points(self) -> Array:
@@ -65,12 +69,7 @@ def find_rings(relief: Relief) -> list[Ring]:
     rings: list[Ring] = []
     for ring in sorted((_describe(relief, circle) for circle in circles), key=lambda ring: -ring.strength):
         apart = all(np.linalg.norm(ring.centre - other.centre) > ring.radius + other.radius for other in rings)
-        if (
-            apart
-            and ring.brightness > _MIN_BRIGHTNESS
-            and ring.closure > _MIN_CLOSURE
-            and ring.strength > _MIN_STRENGTH
-        ):
+        if apart and ring.is_whole:
             rings.append(ring)
     return rings
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from breastcad.ctlm.breast import find_breast, nipple_is_last, skin_distance_mm
 from breastcad.ctlm.grid import Grid, Pose
-from breastcad.ctlm.relief import Relief, peaks
+from breastcad.ctlm.relief import Relief
 from breastcad.ctlm.rings import Ring, find_rings
 from breastcad.errors import InputError
 from breastcad.image import Array, Image, Region
@@ -60,12 +60,6 @@ class Scan:
     @cached_property
     def rings(self) -> list[Ring]:
         return find_rings(self.relief)
-
-    @cached_property
-    def usual_bulge(self) -> Array:
-        """At each scale, the bulge of this study's ordinary forks and bends: of its third to tenth greatest peaks."""
-        heights = [bulge[tuple(peaks(bulge, 0.005, 10).T)][2:] for bulge in self.relief.bulge]
-        return np.array([max(each.sum() / 8, 0.01) for each in heights])
 
 
 def prepare(image: Image, breast: Region | None, step_mm: float) -> Scan:

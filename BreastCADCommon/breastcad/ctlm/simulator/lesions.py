@@ -46,9 +46,11 @@ def grow_lesion(
     centres, semi_axes = _ellipsoids(rng, form, radius_mm)
     attached = form in ("diverticulum", "polypoid") or (form != "free-standing" and rng.random() < 0.7)
     points, radii = (np.concatenate(part) for part in zip(*((v.points, v.radii_mm) for v in vessels), strict=True))
+    owners = np.repeat(np.arange(len(vessels)), [len(vessel.points) for vessel in vessels])
     wanted_depth_mm, best, best_room = rng.uniform(3, 10), None, -np.inf
     for _ in range(_PLACES_TRIED):
-        host = vessels[int(rng.integers(len(vessels)))]
+        chosen = int(rng.integers(len(vessels)))
+        host = vessels[chosen]
         at = rng.integers(len(host.points) - 1)
         frame = _frame(rng, unit(host.points[at + 1] - host.points[at]), form)
         if not attached:
@@ -62,8 +64,10 @@ def grow_lesion(
         bulk = semi_axes.mean(axis=1)
         rooms = [breast.depth_mm(*solid.centres.T) - bulk - wanted_depth_mm, solid.centres[:, 0] - bulk - 2]
         rooms += [np.linalg.norm(solid.centres - other.centres.mean(axis=0), axis=1) - 32 for other in others]
-        if not attached:
-            rooms.append((np.linalg.norm(points - solid.centres[:, None], axis=2) - radii).min(axis=1) - bulk - 2)
+        # It may merge with other vessels than its own, but one that is buried among them would have no form to see.
+        gaps = np.linalg.norm(points - solid.centres[:, None], axis=2) - radii
+        clearance = gaps.min(axis=1, where=(owners != chosen) | (not attached), initial=np.inf)
+        rooms.append(clearance - (0.6 * bulk if attached else bulk + 2))
         room = np.min(rooms)
         if room > best_room:
             best, best_room = solid, room

@@ -22,11 +22,11 @@ class Variation:
     """How far a vessel strays from a smooth course."""
     vein_count: Range = (0, 6)
     wedge_brightness: Range = (0, 0.4)
-    tissue_brightness: Range = (0.08, 0.7)
+    tissue_brightness: Range = (0.03, 0.6)
     unevenness: Range = (0.03, 0.3)
     """The standard deviation of the background, as a share of its level."""
-    lesion_radius_mm: Range = (5, 11)
-    """Of a ball of about the same bulk. A lesion is always at least 1.5 times as wide as the widest vessel."""
+    lesion_radius_mm: Range = (4.5, 15)
+    """Of a ball of about the same bulk, and at least 1.4 times the widest vessel's. Small lesions are the commoner."""
     lesion_brightness: Range = (0.6, 1.25)
     blur_mm: Range = (0.7, 2.8)
     noise: Range = (0.005, 0.07)
