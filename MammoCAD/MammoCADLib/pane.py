@@ -7,10 +7,10 @@ import qt
 import slicer
 
 from breastcad.findings import Finding, Stroke
-from breastcad.image import Point, Region
+from breastcad.image import Array, Point, Region
 from breastcad_slicer.panels.slices import jump_slice
 from breastcad_slicer.scene import Node, points
-from breastcad_slicer.scene.geometry import index_to_world, to_matrix, to_world
+from breastcad_slicer.scene.geometry import index_to_world, to_array, to_matrix, to_world, transformed
 from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import voxels
 from MammoCADLib.evidence import add_evidence
@@ -26,7 +26,7 @@ class Pane:
         self.view = view
         self._view_name = VIEW_NAMES[slot]
         self._view_id = f"vtkMRMLSliceNode{self._view_name}"
-        self._grid = b""
+        self._grid: Array | None = None
         self.clicks = points.add_point_list(view.volume, f"{view.volume.GetName()} clicks")
         self.evidence: Node = None
         self._strokes: list[Stroke] = []
@@ -60,12 +60,13 @@ class Pane:
             remove_nodes(self.evidence)
             self.evidence = add_evidence(self.view.volume, strokes, self._view_id) if strokes else None
             self._strokes = strokes
-        grid = index_to_world(self.view.volume).tobytes()
+        before, self._grid = self._grid, index_to_world(self.view.volume)
         # Loading any volume puts it into every view, where it would lie under our outlines.
         displaced = self.composite is not None and self.composite.GetBackgroundVolumeID() != self.view.volume.GetID()
-        if grid != self._grid or displaced:
-            self._grid = grid
+        if before is None or displaced:
             self.fit()
+        elif self.composite is not None and not np.array_equal(before, self._grid):
+            self._keep_zoom(before, self._grid)
 
     def fit(self) -> None:
         """Show the image as it is stored, columns to the right and rows downwards, whatever its place in space."""
@@ -99,6 +100,17 @@ class Pane:
         if hide_outlines:
             self.view.outlines.set_visible(False)
         remove_nodes(self.clicks, self.evidence)
+
+    def _keep_zoom(self, before: Array, after: Array) -> None:
+        """The same pixels stay on screen when the spacing changes, for the click that often follows at once."""
+        node = self._slice_logic().GetSliceNode()
+        width, height, depth = node.GetFieldOfView()
+        columns, rows, _ = node.GetDimensions()
+        middle = transformed(after @ np.linalg.inv(before) @ to_array(node.GetXYToRAS()), (columns / 2, rows / 2, 0))
+        scale = np.linalg.norm(after[:3, 0]) / np.linalg.norm(before[:3, 0])
+        self.fit()
+        node.SetFieldOfView(scale * width, scale * height, depth)
+        node.JumpSliceByCentering(*middle)
 
     def _slice_logic(self) -> Node:
         layout = slicer.app.layoutManager()

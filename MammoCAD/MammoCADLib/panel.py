@@ -67,7 +67,7 @@ class MammoPanel(Panel[MammoChoices]):
         self.remove_button = button(_("Remove"), _("This can be undone."), self.action(self._remove))
         self.finding_tools.layout().addRow(row(self.partner, self.redo_button, self.remove_button, stretch=0))
         self.corrections.layout().addRow(self.editors.widget)
-        self.corrections.connect("contentsCollapsed(bool)", lambda _collapsed: self.editors.put_down())
+        self.corrections.connect("contentsCollapsed(bool)", self._corrections_folded)
         self.own_settings = MammoSettingsRows(self, self._redo_outline)
         self.existing = ExistingSegment(self, self.logic.score_segment)
         self.sections.layout().insertWidget(0, self.existing.widget)
@@ -267,10 +267,17 @@ class MammoPanel(Panel[MammoChoices]):
             self.editors.put_down()
         self.refresh()
 
+    def _corrections_folded(self, folded: bool) -> None:
+        if folded:
+            self.editors.put_down()
+
     def _effect_changed(self) -> None:
         if self.editors.effect_name != self._effect_name:
             self._effect_name = self.editors.effect_name
             self.mark_button.checked = not self._effect_name
+            if self._effect_name:
+                # It may have been chosen by its key.
+                self.corrections.collapsed = False
             self.refresh_soon()
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import qt
 import slicer
+from slicer.i18n import translate
 
-from breastcad_slicer.panels.widgets import Action
+from breastcad_slicer.panels.widgets import Action, Widget
 from breastcad_slicer.scene import Node
 
 EFFECTS = ("Paint", "Erase", "Draw", "Scissors", "Smoothing")
@@ -13,7 +14,7 @@ UNDO_STATES = 30
 
 
 class OutlineEditor:
-    """Edits one segmentation, in the views that show it. No effect touches a segment other than the chosen one."""
+    """Edits one segmentation, in the views that show it. A stroke on one segment never overwrites another."""
 
     def __init__(self, on_effect: Action = lambda: None, effects: Sequence[str] = EFFECTS) -> None:
         """`on_effect` is told when an effect is chosen, put down or adjusted."""
@@ -25,7 +26,7 @@ class OutlineEditor:
         self.widget.setUndoEnabled(True)
         self.widget.setEffectNameOrder(list(effects))
         self.widget.unorderedEffectsVisible = False
-        self.widget.effectColumnCount = 2
+        self.widget.effectColumnCount = len(effects) + 1
         # It would put its source into every view.
         self.widget.autoShowSourceVolumeNode = False
         self.widget.segmentationNodeSelectorVisible = False
@@ -36,6 +37,7 @@ class OutlineEditor:
         self.widget.switchToSegmentationsButtonVisible = False
         # The panel's findings table chooses the segment.
         self.widget.findChild(qt.QWidget, "SegmentsTableResizableFrame").hide()
+        _put_effects_on_top(self.widget)
         self.widget.enabled = False
 
     @property
@@ -98,6 +100,7 @@ class OutlineEditor:
         for observer in self._observers:
             self.node.RemoveObserver(observer)
         self.widget.uninstallKeyboardShortcuts()
+        self.widget.setSourceVolumeNode(None)
         self.widget.setSegmentationNode(None)
         self.widget.removeViewObservations()
         self.widget.setMRMLSegmentEditorNode(None)
@@ -116,3 +119,17 @@ class OutlineEditor:
         self.widget.maskingSectionVisible = False
         events = ("ModifiedEvent", node.EffectParameterModified)
         self._observers = [node.AddObserver(event, lambda *_event: self._on_effect()) for event in events]
+
+
+def _put_effects_on_top(editor: Widget) -> None:
+    """With their options beside them, choosing an effect would widen the panel at the views' cost."""
+    tools = editor.findChild(qt.QVBoxLayout, "verticalLayout_3")
+    tools.setDirection(qt.QBoxLayout.LeftToRight)
+    tools.parent().setDirection(qt.QBoxLayout.TopToBottom)
+    editor.layout().setContentsMargins(0, 0, 0, 0)
+    # The first two would reach other segments, and the 3D views show no segmentation.
+    options = ("Color smudge", "Erase all segments", "Edit in 3D views")
+    unwanted = [translate("qSlicerSegmentEditorPaintEffect", text) for text in options]
+    for box in editor.findChildren(qt.QCheckBox):
+        if box.text in unwanted:
+            box.hide()

@@ -37,6 +37,7 @@ class FindingsTable:
         self.widget.verticalHeader().hide()
         self.widget.verticalHeader().defaultSectionSize = self.widget.fontMetrics().height() + 6
         self.widget.horizontalHeader().highlightSections = False
+        self.widget.horizontalHeader().defaultAlignment = qt.Qt.AlignLeft | qt.Qt.AlignVCenter
         self.widget.horizontalHeader().stretchLastSection = True
         self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
         self.widget.connect("itemSelectionChanged()", self._selected)

@@ -22,7 +22,7 @@ from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.model_chooser import ModelChooser
 from breastcad_slicer.panels.results import ResultsView
 from breastcad_slicer.panels.task import BackgroundTask
-from breastcad_slicer.panels.widgets import Action, column, folded_section, form, label
+from breastcad_slicer.panels.widgets import Action, RoomForText, column, folded_section, form, label
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.state import C, SavedState
 
@@ -75,6 +75,7 @@ class Panel(Generic[C]):
         self.widget.layout().setContentsMargins(4, 0, 4, 0)
         self.widget.layout().addStretch()
         self.widget.layout().addWidget(label(_("For research only. BreastCAD is not a medical device.")))
+        self._room = RoomForText(self.widget)
 
         self._timer = qt.QTimer()
         self._timer.setSingleShot(True)

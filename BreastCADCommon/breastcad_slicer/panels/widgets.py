@@ -71,3 +71,16 @@ def let_shrink(combo: Widget) -> None:
     """A long item must not widen the whole panel."""
     combo.sizeAdjustPolicy = qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
     combo.minimumContentsLength = 8
+
+
+class RoomForText(qt.QObject):
+    """Keeps a widget as tall as its wrapped labels need. Slicer's scrolling panel would let them overlap."""
+
+    def __init__(self, widget: Widget) -> None:
+        super().__init__(widget)
+        widget.installEventFilter(self)
+
+    def eventFilter(self, widget: Widget, event: Any) -> bool:
+        if event.type() in (qt.QEvent.LayoutRequest, qt.QEvent.Resize):
+            widget.setMinimumHeight(max(widget.layout().totalHeightForWidth(widget.width), 0))
+        return False
