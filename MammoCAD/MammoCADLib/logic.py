@@ -53,6 +53,10 @@ class MammoLogic:
         chosen = self.state.choices.selected
         return chosen if chosen in found else found[-1] if found else None
 
+    def hide_outlines(self) -> None:
+        for view in self._views.values():
+            view.outlines.set_visible(False)
+
     def release(self) -> None:
         self._views = {}
 

@@ -132,6 +132,9 @@ class MammoPanel(Panel[MammoChoices]):
         self._clicks.listen(tuple(VIEW_NAMES[slot] for slot in self.logic.views))
         self._clicks.show_cross(bool(self.logic.views) and self.mark_button.checked)
 
+    def put_away(self) -> None:
+        self.logic.hide_outlines()
+
     def model_changed(self) -> None:
         self.logic.redo_automatic_outlines(self.model)
 

@@ -65,8 +65,8 @@ def choose(combo, index):
 
 
 def choose_node(selector, node):
+    """The selector does this by pressing Enter on the item, as a user would."""
     selector.setCurrentNode(node)
-    selector.nodeActivated(node)
 
 
 def choose_effect(editor, name):

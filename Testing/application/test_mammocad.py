@@ -11,7 +11,6 @@ from application.driving import (
     answer_file_dialog,
     beside,
     choose,
-    choose_node,
     load_sample,
     open_module,
     press,
@@ -196,7 +195,6 @@ def test_an_existing_segment_is_scored_and_left_alone(panel):
     drawn = segments.add_segmentation(volume, "Mine")
     region = block(round(CC[0]) - 30, round(CC[1]) - 30, 60, 60)
     segment_id = segments.add_segment(drawn, volume, region, "Square", (0, 255, 0))
-    choose_node(panel.choosers["CC"].selector, volume)
     panel.existing.selector.setCurrentNode(drawn)
     panel.existing.selector.setCurrentSegmentID(segment_id)
     press(panel.existing.button)

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Generic
+from typing import Any, Generic
 
 import qt
 import slicer
@@ -42,11 +42,14 @@ _WATCHED_EVENTS = {
     ),
 }
 
+_PANELS: set["Panel[Any]"] = set()
+
 
 class Panel(Generic[C]):
     """The scene is the truth. Actions change the scene and call `refresh`, which shows whatever the scene now holds."""
 
     def __init__(self, module_name: str, modality: AnyModality, choices_type: type[C]) -> None:
+        _PANELS.add(self)
         self.modality = modality
         self.state = SavedState(slicer.mrmlScene, module_name, choices_type)
         self.blind = False
@@ -124,6 +127,9 @@ class Panel(Generic[C]):
     def arrange_views(self) -> None:
         """Set up the layout. Called by `arrange`, which runs on entering the module and after a scene is loaded."""
 
+    def put_away(self) -> None:
+        """Hide what was left in the views on exit. Another of our modules has been opened."""
+
     def model_changed(self) -> None:
         """The user has chosen another model. `update` follows."""
 
@@ -200,6 +206,8 @@ class Panel(Generic[C]):
     # What the module's widget calls.
 
     def enter(self) -> None:
+        for other in _PANELS - {self}:
+            other.put_away()
         self.entered = True
         # Folded while the module is open, which on a laptop is what lets the score and its reasons fit.
         self._probe_was_folded = _fold_data_probe(True)
@@ -211,6 +219,7 @@ class Panel(Generic[C]):
         _fold_data_probe(self._probe_was_folded)
 
     def cleanup(self) -> None:
+        _PANELS.discard(self)
         if self.entered:
             self.exit()
         self._scene_closing()
