@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
+import qt
 import slicer
 from slicer.i18n import tr as _
 
@@ -18,7 +19,13 @@ from breastcad_slicer.panels.editor import OutlineEditor
 from breastcad_slicer.panels.existing_segment import ExistingSegment
 from breastcad_slicer.panels.findings_table import Row
 from breastcad_slicer.panels.panel import Panel
-from breastcad_slicer.panels.search_controls import UNCHOSEN_OPACITY, EditedOutline, SpacingRow
+from breastcad_slicer.panels.search_controls import (
+    UNCHOSEN_OPACITY,
+    EditedOutline,
+    SpacingRow,
+    next_step,
+    without_ranks,
+)
 from breastcad_slicer.panels.slices import jump_slices
 from breastcad_slicer.panels.study_chooser import StudyChooser
 from breastcad_slicer.panels.widgets import button, row
@@ -67,6 +74,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.corrections.connect("contentsCollapsed(bool)", lambda _collapsed: self.editor.put_down())
         self.existing = ExistingSegment(self, self._score_segment)
         self.sections.layout().insertWidget(0, self.existing.widget)
+        self.task.cancel_button.connect("clicked()", self.refresh_soon)
         self.task.blocks += [self.finding_tools, self.settings, self.existing.widget]
 
     # What each panel supplies, beside `show_sample`, `arrange_views` and the table's columns.
@@ -99,7 +107,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
             self.select(self.selected)
 
     def release_view(self) -> None:
-        """Remove what was shown of a study. Another has been chosen, or the scene is closing."""
+        """Remove what was shown of a study. It may be called at any time, and the next update shows it afresh."""
 
     # What each panel may call.
 
@@ -154,7 +162,13 @@ class SearchPanel(Panel[C], Generic[C, V]):
         return (view.study, view.findings(self.model)[selected]) if view and selected else None
 
     def update(self) -> None:
-        view = self.view
+        try:
+            self._update(self.view)
+        except InputError:
+            self.release_view()
+            raise
+
+    def _update(self, view: V | None) -> None:
         self._show_controls(view)
         self.show_study(view)
         findings, selected = self._listed(view) if view else {}, self.selected
@@ -180,6 +194,18 @@ class SearchPanel(Panel[C], Generic[C, V]):
             # With every finding dismissed, they can still be restored, and "nothing found" is a result to export.
             self.finding_tools.visible = bool(self.table.rows or self._view.dismissed)
             self.export.widget.visible = bool(self.table.rows or self._view.is_searched) and not self.blind
+
+    def refresh_soon(self, *event: object) -> None:
+        super().refresh_soon()
+        # What was shown stays for other modules to work with, but not once they have changed the outlines.
+        if not self.entered and self._view is not None and self._view.outlines.node in event:
+            qt.QTimer.singleShot(0, lambda: None if self.entered else self.release_view())
+
+    def put_away(self) -> None:
+        if self._view is not None:
+            self._view.outlines.set_visible(False)
+        self.watch()
+        self.release()
 
     def release(self) -> None:
         self.editor.release()
@@ -222,14 +248,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
 
     def _listed(self, view: V) -> dict[str, Finding]:
         findings = view.findings(self.model)
-        if not self.blind:
-            return findings
-        # Findings are named in the order of their scores, so a blind reader gets them in the order of their slices.
-        keys = sorted(findings, key=lambda key: findings[key].region.corner)
-        return {
-            key: replace(findings[key], lesion=_("Finding {letter}").format(letter=_letters(n)))
-            for n, key in enumerate(keys)
-        }
+        return without_ranks(findings) if self.blind else findings
 
     def _show_controls(self, view: V | None) -> None:
         volume, outlines = (view.volume, view.outlines.node) if view else (None, None)
@@ -241,7 +260,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.analyse_button.enabled = self.add_button.enabled = self.corrections.enabled = ready
         self.add_button.checked = ready and self.add_button.checked
         self.clicks.show_cross(self.add_button.checked)
-        self.hint.text = self._hint(view)
+        self.hint.text = "" if self.task.busy else next_step(view, self.add_button.checked)
         self.spacing.show(volume)
         if view is None:
             return
@@ -250,19 +269,6 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.dismiss_button.enabled = bool(view.keys)
         self.restore_button.visible = bool(view.dismissed)
         self.restore_button.text = _("Restore {count} dismissed").format(count=len(view.dismissed))
-
-    def _hint(self, view: V | None) -> str:
-        if view is None:
-            return _("Choose or open a study. To try this module, load its phantom from Sample Data.")
-        if not has_spacing(view.volume):
-            return _("The file gives no spacing. Type it above, in mm.")
-        if self.add_button.checked:
-            return _("Click inside the lesion in a slice view.")
-        notes = " ".join((*view.study.notes, *view.search_notes))
-        if view.keys or view.dismissed:
-            return notes
-        advice = _("Nothing was found. A lesion can still be added by click.")
-        return f"{advice if view.is_searched else _('Press Analyse.')} {notes}".strip()
 
     def _run(self, view: V, job: Job) -> None:
         def done(outcome: Outcome) -> None:
@@ -339,8 +345,3 @@ class SearchPanel(Panel[C], Generic[C, V]):
             self.editor.forget_undo()
             self.arrange()
             study_from_volume(view.volume).image.require_spacing()
-
-
-def _letters(number: int) -> str:
-    """A, B, ... Z, AA, AB."""
-    return (_letters(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
