@@ -52,6 +52,12 @@ def test_an_unfamiliar_or_unmeasured_finding_gets_its_reason(model):
         model.score({"brightness": 1})
 
 
+def test_an_unfamiliar_shape_counts_as_the_most_extreme_one_in_training(model):
+    shaped = replace(model, features=model.features | {"grain": replace(model.features["grain"], group="shape")})
+    highest = model.views[""].classifier.scaling.highest[1]
+    assert shaped.score(BRIGHT | {"grain": 99}).value == model.score(BRIGHT | {"grain": highest}).value
+
+
 def test_readers_terms_are_learned_as_descriptors():
     model = fit(terms=[{"margin": ("spiculated" if row < 100 else "circumscribed",)} for row in range(200)])
     assert model.score(BRIGHT).descriptors == ("spiculated margin",)

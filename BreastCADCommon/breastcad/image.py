@@ -111,10 +111,10 @@ class Image:
         affine[:3, 3] = self.to_physical([part.start or 0 for part in reversed(box)])
         return replace(self, array=self.array[box], affine=affine)
 
-    def require_spacing(self) -> None:
+    def require_spacing(self, name: str = "The image") -> None:
         if self.spacing_source == UNKNOWN_SPACING:
             wanted = "the pixel size" if self.size[2] == 1 else "the x, y and z spacing"
-            raise SpacingNeededError(f"The image has no trustworthy spacing; give {wanted} in millimetres.")
+            raise SpacingNeededError(f"{name} has no trustworthy spacing; give {wanted} in millimetres.")
 
     def require_inside(self, point: Point) -> None:
         if not all(-0.5 <= value < length - 0.5 for value, length in zip(point, self.size, strict=True)):

@@ -100,7 +100,7 @@ class Model(Generic[S]):
         fitted = self.views.get(view or ANY_VIEW, self.views[ANY_VIEW])
         classifier = fitted.classifier
         values = _table(classifier, [features])
-        _require_familiar(classifier, values)
+        _require_familiar(classifier, values, [self.features[name].group for name in classifier.features])
         log_odds, pushes = float(classifier.log_odds(values)[0]), classifier.pushes(values)[0]
         contributions = list(map(Contribution, classifier.features, values[0].tolist(), pushes.tolist()))
         margin = RANGE_DEVIATIONS * _deviation(fitted, features, variants)
@@ -142,9 +142,9 @@ def _log_odds(classifier: Classifier, features: Mapping[str, float]) -> float:
     return float(classifier.log_odds(_table(classifier, [features]))[0])
 
 
-def _require_familiar(classifier: Classifier, values: Array) -> None:
+def _require_familiar(classifier: Classifier, values: Array, groups: Sequence[str]) -> None:
     scaling = classifier.scaling
-    for column in np.flatnonzero(scaling.is_far_outside(values)[0] | ~np.isfinite(values[0])):
+    for column in np.flatnonzero(scaling.is_far_outside(values, groups)[0] | ~np.isfinite(values[0])):
         raise UnscorableError(
             f"This is unlike anything the model has seen: its {classifier.features[column]} is {values[0, column]:.3g},"
             f" against {scaling.lowest[column]:.3g} to {scaling.highest[column]:.3g} in training."

@@ -96,7 +96,7 @@ def _cases(options: Namespace) -> list[Case]:
                 case.source,
                 spacing_mm=case.source.spacing_mm or options.spacing,
                 times_s=case.source.times_s or options.times,
-                phases=options.phases,
+                phases=case.source.phases or options.phases,
                 correct_motion=options.correct_motion,
             ),
         )

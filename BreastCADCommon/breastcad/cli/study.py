@@ -110,6 +110,9 @@ def _run(
 
 def _open(source: Source, marks: Sequence[Mark], search: bool, breast: Path | None) -> tuple[Study, Request]:
     study = read_study(source)
+    if study.image.size[2] == 1:
+        # Of two views, say which. A stack is left to its pipeline, which may not need the slices' spacing.
+        study.image.require_spacing(str(source.images[0]))
     marked = [replace(source, mask=mark) if isinstance(mark, Path) else replace(source, click=mark) for mark in marks]
     requests = [read_request(each, study) for each in marked]
     return study, replace(

@@ -1,5 +1,6 @@
 """A trained classifier, and the explanation of what it says."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,10 +33,14 @@ class Scaling:
         """Standard scores. A value past the training range counts as the range's end: nothing is extrapolated."""
         return (np.clip(values, self.lowest, self.highest) - self.mean) / self.deviation
 
-    def is_far_outside(self, values: Array) -> Mask:
-        """Which values lie further from the training range than the range is wide."""
+    def is_far_outside(self, values: Array, groups: Sequence[str]) -> Mask:
+        """Which values lie further from the training range than the range is wide, and so rule out a score.
+
+        Shape never does: automatic outlines are smooth, and a reader's correction may be any shape.
+        """
         width = self.highest - self.lowest
-        return (width > 0) & ((values < self.lowest - width) | (values > self.highest + width))
+        guarded = (width > 0) & (np.array(groups) != "shape")
+        return guarded & ((values < self.lowest - width) | (values > self.highest + width))
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,9 +53,9 @@ def predict(classifiers: dict[str, Classifier], samples: Samples) -> Array:
     scores = np.full(len(samples.values), np.nan)
     for view in set(samples.views.tolist()):
         classifier, rows = classifiers.get(view, classifiers[ANY_VIEW]), samples.views == view
-        values = samples.select(classifier.features).values[rows]
-        refused = classifier.scaling.is_far_outside(values).any(axis=1)
-        scores[rows] = np.where(refused, np.nan, probability(classifier.log_odds(values)))
+        part = samples.select(classifier.features).take(rows)
+        refused = classifier.scaling.is_far_outside(part.values, part.groups).any(axis=1)
+        scores[rows] = np.where(refused, np.nan, probability(classifier.log_odds(part.values)))
     return scores
 
 
