@@ -23,7 +23,6 @@ class CurvePlot:
             self.table.AddColumn(vtk.vtkDoubleArray()).SetName(title)
         self.series = add_unsaved_node(scene, "vtkMRMLPlotSeriesNode", _("Mean enhancement"))
         self.series.SetPlotType(self.series.PlotTypeScatter)
-        self.series.SetMarkerStyle(self.series.MarkerStyleCircle)
         self.series.SetXColumnName(TIME)
         self.series.SetYColumnName(ENHANCEMENT)
         self.series.SetAndObserveTableNodeID(self.table.GetID())
@@ -43,17 +42,17 @@ class CurvePlot:
         curve = finding.curve if finding else ()
         since = _("Seconds since injection") if study.timed_from_injection else _("Seconds since the first phase")
         with slicer.util.NodeModify(self.chart):
-            self.chart.SetTitle(finding.lesion if finding and curve else _("No curve"))
+            self.chart.SetTitle(finding.lesion if finding else "")
             self.chart.SetXAxisTitle(since if study.times_s else _("Phase"))
             self.chart.SetXAxisRange(_padded(times))
             self.chart.SetYAxisRange(_padded([0, 100, *(value for each in others for value in each.curve)]))
             self.series.SetColor([value / 255 for value in colour])
-            if not curve:
-                self.chart.RemoveAllPlotSeriesNodeIDs()
-                return
+            # A chart with no series would be drawn black, so an empty one has a curve that cannot be seen.
+            self.series.SetOpacity(1.0 if curve else 0.0)
+            self.series.SetMarkerStyle(self.series.MarkerStyleCircle if curve else self.series.MarkerStyleNone)
             table = self.table.GetTable()
-            table.SetNumberOfRows(len(curve))
-            for row, cells in enumerate(zip(times, curve, strict=True)):
+            table.SetNumberOfRows(len(times))
+            for row, cells in enumerate(zip(times, curve or [0] * len(times), strict=True)):
                 for column, value in enumerate(cells):
                     table.SetValue(row, column, float(value))
             table.Modified()

@@ -10,7 +10,7 @@ from breastcad import mri
 from breastcad.findings import Finding
 from breastcad.model import AnyModel
 from breastcad.mri.kinetics import CURVE_COLOURS
-from breastcad.report.wording import value_text
+from breastcad.report.wording import capitalised, value_text
 from breastcad_slicer.panels.widgets import Widget, column, label, swatch
 
 DIAMETERS = ("diameter_mm", "second_diameter_mm", "third_diameter_mm")
@@ -21,18 +21,17 @@ Values = Mapping[str, float | str]
 
 class MeasurementsView:
     def __init__(self) -> None:
-        self.size = _line(*DIAMETERS, "volume_mm3", "quadrant", "depth")
-        self.distances = _line(*DISTANCES)
+        self.size = _line(*DIAMETERS, "volume_mm3", "quadrant", "depth", *DISTANCES)
         self.uptake = _line("pe_percent", "ser", "ftv_mm3")
         self.shares = _line(*(f"{name}_share" for name in CURVE_COLOURS), "worst_curve")
         self.shares.textFormat = qt.Qt.RichText
         self.unscored = label(_("The score ignores kinetics: weigh them yourself."))
-        self.widget = column(self.size, self.distances, self.uptake, self.shares, self.unscored)
+        self.widget = column(self.size, self.uptake, self.shares, self.unscored)
         self.widget.layout().setSpacing(0)
 
     def show(self, finding: Finding | None, model: AnyModel) -> None:
         values = {**finding.measurements, **finding.features} if finding else {}
-        lines = {self.size: _size, self.distances: _distances, self.uptake: _uptake, self.shares: _shares}
+        lines = {self.size: _size_and_place, self.uptake: _uptake, self.shares: _shares}
         for line, words in lines.items():
             line.text = words(values)
             line.visible = bool(line.text)
@@ -56,15 +55,18 @@ def _line(*names: str) -> Widget:
     return line
 
 
-def _size(values: Values) -> str:
+def _size_and_place(values: Values) -> str:
     diameters = " \N{MULTIPLICATION SIGN} ".join(f"{values[name]:.0f}" for name in DIAMETERS if name in values)
-    parts = (
+    size = (
         _("{diameters} mm").format(diameters=diameters) if diameters else "",
         _volume(values["volume_mm3"]) if "volume_mm3" in values else "",
+    )
+    place = (
         str(values.get("quadrant", "")),
         _("{depth} third").format(depth=values["depth"]) if "depth" in values else "",
     )
-    return ", ".join(filter(None, parts))
+    sentences = (", ".join(filter(None, parts)) for parts in (size, place, (_distances(values),)))
+    return " ".join(f"{capitalised(sentence)}." for sentence in sentences if sentence)
 
 
 def _distances(values: Values) -> str:

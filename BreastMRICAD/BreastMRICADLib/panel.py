@@ -20,6 +20,8 @@ from BreastMRICADLib.logic import MODULE_NAME, DceVolume, MriChoices, Role
 from BreastMRICADLib.measurements import MeasurementsView, place_text
 from BreastMRICADLib.views import Views
 
+CURVE_COLUMN = 3
+
 
 class MriPanel(SearchPanel[MriChoices, DceVolume]):
     def __init__(self) -> None:
@@ -55,10 +57,12 @@ class MriPanel(SearchPanel[MriChoices, DceVolume]):
             "In 3D, the subtraction's maximum intensity projection in place of the see-through breast."
         )
         self.shown.connect("activated(int)", self.action(lambda: self.state.update(shown=self.shown.currentData)))
-        self.kinetics_map.connect("clicked(bool)", self.action(self._boxes_ticked))
-        self.mip.connect("clicked(bool)", self.action(self._boxes_ticked))
-        self._show_row = row(self.shown, self.kinetics_map, self.mip, stretch=0)
-        self.inputs.layout().addRow(_("Show:"), self._show_row)
+        self.kinetics_map.connect(
+            "clicked()", self.action(lambda: self.state.update(kinetics_map=self.kinetics_map.checked))
+        )
+        self.mip.connect("clicked()", self.action(lambda: self.state.update(mip=self.mip.checked)))
+        self._show_row = row(qt.QLabel(_("Show:")), self.shown, self.kinetics_map, self.mip, stretch=1)
+        self.inputs.layout().addRow(self._show_row)
 
     def cells(self, key: str, finding: Finding) -> tuple[str, ...]:
         values = finding.measurements
@@ -71,7 +75,7 @@ class MriPanel(SearchPanel[MriChoices, DceVolume]):
     def show_study(self, view: DceVolume | None) -> None:
         self.phases.show(view)
         self.facts.show(view)
-        self._show_row.enabled = view is not None
+        self._show_row.visible = view is not None
         if view is None:
             return
         choices, phases = self.state.choices, view.phases
@@ -79,9 +83,12 @@ class MriPanel(SearchPanel[MriChoices, DceVolume]):
         for name, index in usable.items():
             self.shown.model().item(self.shown.findData(name)).setEnabled(index is not None)
         self.shown.currentIndex = self.shown.findData("early" if usable[choices.shown] is None else choices.shown)
+        self.shown.enabled = phases.pre is not None
         self.kinetics_map.enabled = phases.late is not None
         self.mip.enabled = min(view.study.image.size) > 1
-        self.kinetics_map.checked, self.mip.checked = choices.kinetics_map, choices.mip
+        self.kinetics_map.checked = choices.kinetics_map and phases.late is not None
+        self.mip.checked = choices.mip and min(view.study.image.size) > 1
+        self.table.widget.setColumnHidden(CURVE_COLUMN, phases.late is None)
         self.views.show_study(view, choices)
 
     def show_findings(self, view: DceVolume, findings: Mapping[str, Finding], selected: str | None) -> None:
@@ -93,8 +100,8 @@ class MriPanel(SearchPanel[MriChoices, DceVolume]):
         self.views.release()
 
     def arrange_views(self) -> None:
-        if view := self.view:
-            self.views.arrange(view)
+        if (view := self.view) and self.views.arrange(view) and self.selected:
+            self.reveal(self.selected)
 
     def show_sample(self) -> None:
         ((study, _request),) = demo_studies()
@@ -111,9 +118,6 @@ class MriPanel(SearchPanel[MriChoices, DceVolume]):
             self._correct_motion(view, add)
         else:
             add()
-
-    def _boxes_ticked(self) -> None:
-        self.state.update(kinetics_map=self.kinetics_map.checked, mip=self.mip.checked)
 
     def _combine(self) -> None:
         if (view := self.view) and (volumes := ask_for_phases(self.widget, view.volume)):

@@ -14,7 +14,7 @@ from breastcad.mri.grid import slice_axis
 from breastcad.mri.kinetics import curve_map
 from breastcad.report.palette import BREAST, UNSCORED, Colour
 from breastcad_slicer.panels import three_d
-from breastcad_slicer.panels.slices import fit_slices, show_in_slices, slice_logics
+from breastcad_slicer.panels.slices import fit_slices, show_in_slices, slice_logics, zoom_slices
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.surfaces import Surface, Surfaces
 from breastcad_slicer.scene.volumes import voxels
@@ -24,7 +24,6 @@ from BreastMRICADLib.kinetics_map import KineticsMap
 from BreastMRICADLib.logic import DceVolume, MriChoices
 
 BREAST_OPACITY = 0.35
-OPACITY_IN_MIP = 0.7
 MAP_OPACITY = 0.5
 CAMERAS = {"Red": ((0, 0, -1), (0, 1, 0)), "Green": ((0, 1, 0), (0, 0, 1)), "Yellow": ((-1, 0, 0), (0, 0, 1))}
 """Towards the camera and upwards, in RAS, for the 3D view to match each slice view."""
@@ -40,7 +39,7 @@ class Views:
         self._mapped: object = None
         self._projected: object = None
         self._fitted_to: object = None
-        self._framed_breast = False
+        self._framed_searched = False
 
     def show_study(self, view: DceVolume, choices: MriChoices) -> None:
         """The image is put into the views only when it changes, so that the user may put another there."""
@@ -59,22 +58,25 @@ class Views:
         selected: str | None,
     ) -> None:
         mip = choices.mip and min(view.study.image.size) > 1
-        opacity = OPACITY_IN_MIP if mip else 1.0
-        surfaces = {key: Surface(view.outlines.region(key), colours[key], opacity) for key in findings}
+        surfaces = {key: Surface(view.outlines.region(key), colours[key]) for key in findings}
         if view.breast_key and not mip:
             surfaces[view.breast_key] = Surface(view.outlines.region(view.breast_key), BREAST, BREAST_OPACITY)
         self.surfaces.show(view.volume, surfaces)
         self._show_projection(view, mip)
-        if self._framed_breast != (view.breast is not None):
+        if view.is_searched and not self._framed_searched:
             self._frame(view)
         self._show_map(view, [key for key in findings if choices.kinetics_map])
-        self.plot = self.plot or CurvePlot(slicer.mrmlScene)
-        finding, colour = (findings[selected], colours[selected]) if selected else (None, UNSCORED)
-        self.plot.show(view.study, finding, colour, list(findings.values()))
-        self._place_plot()
+        if len(view.study.phases) > 1:
+            self.plot = self.plot or CurvePlot(slicer.mrmlScene)
+            finding, colour = (findings[selected], colours[selected]) if selected else (None, UNSCORED)
+            self.plot.show(view.study, finding, colour, list(findings.values()))
+            self._place_plot()
 
-    def arrange(self, view: DceVolume) -> None:
-        """The plane that was scanned is shown large. There is a plot if there is a curve, and 3D if there is depth."""
+    def arrange(self, view: DceVolume) -> bool:
+        """The plane that was scanned is shown large. There is a plot if there is a curve, and 3D if there is depth.
+
+        Returns whether the views were fitted afresh, as they are for a new study or grid.
+        """
         image = view.study.image
         layout = _layout_for(image, with_curve=view.phases.pre is not None)
         layouts.register_layouts()
@@ -85,11 +87,13 @@ class Views:
         self._place_plot()
         if self._background is not None:
             show_in_slices(self._background, self.map.node if self.map else None)
-        if self._fitted_to != image.affine.tobytes():
-            self._fitted_to = image.affine.tobytes()
-            fit_slices(view.volume)
-            three_d.darken_view()
-            self._frame(view)
+        if self._fitted_to == (layout, image.affine.tobytes()):
+            return False
+        self._fitted_to = (layout, image.affine.tobytes())
+        fit_slices(view.volume)
+        three_d.darken_view()
+        self._frame(view)
+        return True
 
     def release(self) -> None:
         for part in (self.surfaces, self.projection, self.plot, self.map):
@@ -98,10 +102,13 @@ class Views:
         self.plot = self.map = self._background = self._mapped = self._projected = self._fitted_to = None
 
     def _frame(self, view: DceVolume) -> None:
-        """The breast, from where the large slice view sees it."""
-        image, breast = view.study.image, view.breast
-        self._framed_breast = breast is not None
-        three_d.frame(three_d.corners_in_world(image, _breast_box(view)), *CAMERAS[_main_view(image)])
+        """Once it has been searched, the breast fills the views. In 3D it is seen as in the large slice view."""
+        image = view.study.image
+        corners = three_d.corners_in_world(image, _breast_box(view))
+        three_d.frame(corners, *CAMERAS[_main_view(image)])
+        self._framed_searched = view.is_searched
+        if view.is_searched:
+            zoom_slices(corners)
 
     def _show_projection(self, view: DceVolume, wanted: bool) -> None:
         projected = (view.revision, view.breast) if wanted else None

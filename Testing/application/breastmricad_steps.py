@@ -2,14 +2,27 @@
 
 import numpy as np
 import qt
+import slicer
 
-from application.driving import choose_effect, click, drag, load_sample, press, settle
+from application.driving import choose_effect, choose_node, click, drag, open_module, press, settle
 from breastcad.image import as_point
+from breastcad.mri.phantom import make_phantom
 from breastcad_slicer.scene.segments import fingerprint
+from breastcad_slicer.scene.volumes import add_study
+
+SMALL_STUDY = make_phantom(spacing_mm=(2.0, 2.0, 2.5)).study
 
 
-def analysed_sample():
-    return analyse(load_sample("BreastMRIPhantom"))
+def open_phantom():
+    """Coarser than the sample data, which the tutorial follows, and so quicker."""
+    return choose_study(add_study(slicer.mrmlScene, SMALL_STUDY, "Phantom"))
+
+
+def choose_study(volume):
+    panel = open_module("BreastMRICAD")
+    choose_node(panel.chooser.selector, volume)
+    settle(panel)
+    return panel
 
 
 def analyse(panel):

@@ -9,10 +9,10 @@ import slicer
 from application.breastmricad_steps import (
     add_by_click,
     analyse,
-    analysed_sample,
     choose_row,
     findings,
     middle,
+    open_phantom,
     outlines,
     stroke,
     tick,
@@ -20,6 +20,7 @@ from application.breastmricad_steps import (
 )
 from application.driving import (
     answer_file_dialog,
+    beside,
     choose,
     click,
     load_sample,
@@ -27,12 +28,14 @@ from application.driving import (
     press,
     save_and_reopen,
     settle,
+    shown,
     wait_until,
 )
-from application.mammocad_steps import beside, shown
+from breastcad.image import Region
 from breastcad.mri.phantom import MASSES
 from breastcad_slicer.panels.slices import jump_slices, slice_logics
 from breastcad_slicer.scene.geometry import to_world
+from breastcad_slicer.scene.segments import write_region
 from breastcad_slicer.scene.volumes import voxels
 
 
@@ -52,7 +55,7 @@ def is_in_every_view(panel, pixel):
 
 
 def test_analysing_and_reading_the_findings():
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     first, second = findings(panel)
     assert [(row[0], row[1][0], row[3]) for row in shown(panel)] == [
         ("Finding 1", "L", "washout"),
@@ -72,7 +75,7 @@ def test_analysing_and_reading_the_findings():
     assert panel.results.headline.text.startswith("Finding 1")
 
     choose(panel.shown, panel.shown.findData("subtraction"))
-    assert slice_logics()[0].GetBackgroundLayer().GetVolumeNode().GetName() == "BreastMRIPhantom subtraction"
+    assert slice_logics()[0].GetBackgroundLayer().GetVolumeNode().GetName() == "Phantom subtraction"
     tick(panel, panel.kinetics_map)
     assert slice_logics()[0].GetLabelLayer().GetVolumeNode() is None
     tick(panel, panel.mip)
@@ -81,10 +84,10 @@ def test_analysing_and_reading_the_findings():
 
 
 def test_strokes_are_rescored_undone_and_outlive_another_analysis():
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     before, first, breast = outlines(panel), findings(panel)[0], panel.view.breast
     use_editor(panel, "Paint")
-    stroke(panel, "Red", [middle(first), beside(middle(first), down=18)])
+    stroke(panel, "Red", [middle(first), beside(middle(first), down=11)])
     _, painted = panel.current
     assert painted.measurements["volume_mm3"] > first.measurements["volume_mm3"]
     assert plotted() == list(painted.curve) != list(first.curve)
@@ -98,7 +101,7 @@ def test_strokes_are_rescored_undone_and_outlive_another_analysis():
 
     tick(panel, panel.edited.breast)
     use_editor(panel, "Erase")
-    behind = beside(middle(first), down=26)
+    behind = beside(middle(first), down=16)
     stroke(panel, "Red", [beside(behind, right=-12), beside(behind, right=12)])
     erased = panel.view.breast
     assert erased.voxel_count < breast.voxel_count
@@ -107,7 +110,7 @@ def test_strokes_are_rescored_undone_and_outlive_another_analysis():
 
 
 def test_a_stroke_goes_to_the_finding_that_it_starts_at():
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     first, second = findings(panel)
     jump_slices(to_world(panel.view.volume, middle(second)))
     use_editor(panel, "Paint")
@@ -118,7 +121,7 @@ def test_a_stroke_goes_to_the_finding_that_it_starts_at():
 
 
 def test_dismissing_is_undoable_and_outlives_another_analysis():
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     before = shown(panel)
     press(panel.dismiss_button)
     assert shown(analyse(panel)) == before[1:]
@@ -134,12 +137,12 @@ def test_dismissing_is_undoable_and_outlives_another_analysis():
 
 
 def test_adding_by_click_and_by_painting():
-    panel = load_sample("BreastMRIPhantom")
+    panel = open_phantom()
     lesion = tuple(np.round(panel.view.study.image.to_index(MASSES[1].centre_mm)))
     jump_slices(to_world(panel.view.volume, lesion))
     click("Red", panel.view.volume, lesion)
     assert (shown(panel), panel.task.busy) == ([], False)
-    add_by_click(panel, "Red", (128, 20, lesion[2]))
+    add_by_click(panel, "Red", (80, 14, lesion[2]))
     assert (shown(panel), "click inside a lesion" in panel.messages.text) == ([], True)
     add_by_click(panel, "Red", lesion)
     assert (findings(panel)[0].click, panel.add_button.checked, panel.messages.text) == (lesion, False, "")
@@ -148,13 +151,13 @@ def test_adding_by_click_and_by_painting():
     panel.corrections.collapsed = False
     press(panel.edited.draw_button)
     jump_slices(to_world(panel.view.volume, lesion))
-    stroke(panel, "Red", [beside(lesion, right=20), beside(lesion, right=26)])
+    stroke(panel, "Red", [beside(lesion, right=12), beside(lesion, right=16)])
     assert len(findings(panel)) == 3
-    assert panel.current[1].region.contains(beside(lesion, right=23))
+    assert panel.current[1].region.contains(beside(lesion, right=14))
 
 
 def test_other_phases_give_other_kinetics():
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     choose(panel.phases.combos["early"], 2)
     settle(panel)
     assert [combo.currentText for combo in panel.phases.combos.values()] == ["0: 0 s", "2: 450 s", "1: 150 s"]
@@ -183,7 +186,7 @@ def test_cancel_leaves_the_scene_as_it_was():
 
 @pytest.mark.parametrize("lost", ["scene", "volume", "phase", "outlines"])
 def test_what_is_lost_during_an_analysis_gets_no_result(lost):
-    panel = load_sample("BreastMRIPhantom")
+    panel = open_phantom()
     view = panel.view
     press(panel.analyse_button)
     assert panel.task.busy
@@ -201,7 +204,7 @@ def test_what_is_lost_during_an_analysis_gets_no_result(lost):
 
 
 def test_saving_and_reopening_restores_everything(tmp_path):
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     press(panel.dismiss_button)
     use_editor(panel, "Paint")
     stroke(panel, "Red", [middle(panel.current[1]), beside(middle(panel.current[1]), down=8)])
@@ -223,25 +226,38 @@ def test_saving_and_reopening_restores_everything(tmp_path):
 
 
 def test_export_and_table(tmp_path):
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     answer_file_dialog(tmp_path)
     press(panel.export.files_button)
     settle(panel)
     written = json.loads((panel.export.folder / "result.json").read_text())["findings"]
-    assert [f"{finding['score']:.2f}" for finding in written] == [row[4] for row in shown(panel)]
+    assert [f"{finding['score']:.2f}" for finding in written] == [row[-2] for row in shown(panel)]
     assert "washout" in (panel.export.folder / "report.html").read_text(encoding="utf-8")
     press(panel.export.table_button)
     assert slicer.util.getNode("BreastMRICAD findings").GetNumberOfRows() == 2
 
 
 def test_blind_reading_hides_scores_colours_and_ranks():
-    panel = analysed_sample()
+    panel = analyse(open_phantom())
     panel.set_blind(True)
     try:
         assert [(row[0], len(row)) for row in shown(panel)] == [("Finding A", 4), ("Finding B", 4)]
         assert len({model.GetDisplayNode().GetColor() for model in panel.views.surfaces.models.values()}) == 2
     finally:
         panel.set_blind(False)
+
+
+def test_outlines_edited_in_another_module_leave_nothing_stale():
+    panel = analyse(open_phantom())
+    slicer.util.selectModule("Segmentations")
+    settle()
+    assert coloured_voxels()
+    view = panel.view
+    write_region(view.outlines.node, view.keys[0], view.volume, Region(np.ones((3, 8, 8), dtype=bool), (20, 30, 50)))
+    settle()
+    assert (slice_logics()[0].GetLabelLayer().GetVolumeNode(), panel.views.surfaces.models) == (None, {})
+    open_module("BreastMRICAD")
+    assert coloured_voxels() == 3 * 8 * 8 + view.outlines.region(view.keys[1]).voxel_count
 
 
 def test_the_self_test():

@@ -10,18 +10,28 @@ import qt
 import slicer
 from DICOMLib import DICOMUtils
 
-from application.breastmricad_steps import add_by_click, analyse, findings, middle, stroke, tick, use_editor
-from application.driving import answer_file_dialog, choose, choose_node, open_module, press, settle, type_into
-from application.mammocad_steps import beside, shown
+from application.breastmricad_steps import (
+    SMALL_STUDY,
+    add_by_click,
+    analyse,
+    choose_study,
+    findings,
+    middle,
+    open_phantom,
+    stroke,
+    tick,
+    use_editor,
+)
+from application.driving import answer_file_dialog, beside, choose, open_module, press, settle, shown, type_into
 from breastcad.cli import main
 from breastcad.io import write_image
 from breastcad.mri.phantom import labelled_cases, make_phantom
 from breastcad_slicer.panels.slices import jump_slices
-from breastcad_slicer.scene.geometry import to_world
+from breastcad_slicer.scene.geometry import to_matrix, to_world
+from breastcad_slicer.scene.segments import add_segment, add_segmentation
 from breastcad_slicer.scene.volumes import add_study
 
 COMPARED = ("side", "clock", "diameter_mm", "volume_mm3", "chest_wall_distance_mm", "pe_percent", "washout_share")
-STUDY = make_phantom(spacing_mm=(2.0, 2.0, 2.5)).study
 
 
 def assert_the_commands_result(panel, folder, *arguments):
@@ -35,7 +45,7 @@ def assert_the_commands_result(panel, folder, *arguments):
             {name: expected.get(name) for name in COMPARED}
         )
         assert finding.score.value == pytest.approx(expected["score"], abs=1e-6)
-        assert row[4] == f"{expected['score']:.2f}"
+        assert row[-2] == f"{expected['score']:.2f}"
 
 
 def open_path(path):
@@ -46,15 +56,8 @@ def open_path(path):
     return panel
 
 
-def choose_study(volume):
-    panel = open_module("BreastMRICAD")
-    choose_node(panel.chooser.selector, volume)
-    settle(panel)
-    return panel
-
-
 def test_a_4d_file_with_motion_correction(tmp_path):
-    write_image(tmp_path / "dce.nrrd", STUDY)
+    write_image(tmp_path / "dce.nrrd", SMALL_STUDY)
     panel = analyse(open_path(tmp_path / "dce.nrrd"))
     panel.settings.collapsed = False
     tick(panel, panel.facts.motion)
@@ -64,7 +67,7 @@ def test_a_4d_file_with_motion_correction(tmp_path):
 
 def test_phases_as_separate_volumes(tmp_path):
     paths = [tmp_path / name for name in ("pre.nrrd", "post2.nrrd", "post10.nrrd")]
-    for path, phase in zip(paths, STUDY.phases, strict=True):
+    for path, phase in zip(paths, SMALL_STUDY.phases, strict=True):
         write_image(path, phase)
     volumes = [slicer.util.loadVolume(str(path)) for path in reversed(paths)]
     panel = choose_study(volumes[0])
@@ -107,13 +110,43 @@ def test_a_click_on_a_tight_crop(tmp_path):
 
 
 def test_each_study_keeps_its_own_findings():
-    one = add_study(slicer.mrmlScene, STUDY, "One")
-    other = add_study(slicer.mrmlScene, replace(STUDY, phases=STUDY.phases[1:2], times_s=None), "Other")
+    one = add_study(slicer.mrmlScene, SMALL_STUDY, "One")
+    other = add_study(slicer.mrmlScene, replace(SMALL_STUDY, phases=SMALL_STUDY.phases[1:2], times_s=None), "Other")
     panel = analyse(choose_study(one))
     before, outlines = shown(panel), panel.view.outlines.node
     choose_study(other)
     assert (shown(panel), outlines.GetDisplayVisibility(), panel.views.surfaces.models) == ([], 0, {})
     assert shown(choose_study(one)) == before
+
+
+def test_a_study_under_a_transform_and_an_outline_drawn_elsewhere():
+    panel = analyse(open_phantom())
+    volume, before = panel.view.volume, findings(panel)[0]
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    transform.SetMatrixTransformToParent(to_matrix(np.eye(4) + 30 * np.eye(4, k=3)))
+    volume.SetAndObserveTransformNodeID(transform.GetID())
+    settle(panel)
+    assert findings(panel)[0].score.value == pytest.approx(before.score.value, abs=1e-4)
+    surface = panel.views.surfaces.models[panel.selected].GetMesh()
+    assert surface.GetCenter() == pytest.approx(to_world(volume, before.region.centroid), abs=3)
+
+    press(panel.dismiss_button)
+    own = add_segmentation(volume, "Mine")
+    segment_id = add_segment(own, volume, before.region, "Mass", (0, 255, 0))
+    panel.existing.widget.collapsed = False
+    panel.existing.selector.setCurrentNode(own)
+    panel.existing.selector.setCurrentSegmentID(segment_id)
+    press(panel.existing.button)
+    settle(panel)
+    assert (panel.current[1].origin, panel.current[1].features) == ("outline", pytest.approx(before.features, rel=1e-3))
+
+
+def test_another_model_outlines_afresh(tmp_path):
+    write_image(tmp_path / "dce.nrrd", SMALL_STUDY)
+    panel = analyse(open_path(tmp_path / "dce.nrrd"))
+    choose(panel.models.combo, panel.models.combo.findData("fcm"))
+    settle(panel)
+    assert_the_commands_result(panel, tmp_path, tmp_path / "dce.nrrd", "--model", "fcm")
 
 
 def test_a_real_sagittal_study_by_our_reader(data, tmp_path):

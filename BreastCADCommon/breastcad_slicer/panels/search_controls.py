@@ -1,10 +1,12 @@
-"""The parts of a search panel that correct outlines and ask for a spacing."""
+"""The smaller parts of a search panel."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import qt
 from slicer.i18n import tr as _
 
+from breastcad.findings import Finding
 from breastcad.image import UNKNOWN_SPACING
 from breastcad.report.palette import Colour
 from breastcad_slicer.panels.editor import OutlineEditor
@@ -13,7 +15,7 @@ from breastcad_slicer.panels.spacing import SpacingField
 from breastcad_slicer.panels.widgets import Action, button, column, row
 from breastcad_slicer.scene import Node, segments
 from breastcad_slicer.scene.searched import SearchedVolume
-from breastcad_slicer.scene.volumes import read_header
+from breastcad_slicer.scene.volumes import has_spacing, read_header
 
 UNCHOSEN_OPACITY = 0.6
 
@@ -60,3 +62,27 @@ class SpacingRow(SpacingField):
         self.asked.visible, self.known.visible = asked, volume is not None and not asked
         if volume is not None:
             super().show(volume)
+
+
+def next_step(view: SearchedVolume | None, adding: bool) -> str:
+    """What the user might do now, and what the reader and the search had to say."""
+    if view is None:
+        return _("Choose or open a study. To try this module, load its phantom from Sample Data.")
+    if not has_spacing(view.volume):
+        return _("The file gives no spacing. Type it above, in mm.")
+    if adding:
+        return _("Click inside the lesion in a slice view.")
+    advice = _("Nothing was found. A lesion can still be added by click.") if view.is_searched else _("Press Analyse.")
+    return " ".join((*(() if view.keys or view.dismissed else (advice,)), *view.study.notes, *view.search_notes))
+
+
+def without_ranks(findings: Mapping[str, Finding]) -> dict[str, Finding]:
+    """Findings are listed and numbered by their scores, so a blind reader gets them by slice, and lettered."""
+    keys = sorted(findings, key=lambda key: findings[key].region.corner)
+    names = (_("Finding {letter}").format(letter=_letters(number)) for number in range(len(keys)))
+    return {key: replace(findings[key], lesion=name) for key, name in zip(keys, names, strict=True)}
+
+
+def _letters(number: int) -> str:
+    """A, B, ... Z, AA, AB."""
+    return (_letters(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)

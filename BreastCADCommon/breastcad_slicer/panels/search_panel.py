@@ -1,7 +1,8 @@
 """The panel of a module that searches a volume: analyse, choose a finding, add, dismiss and correct."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Generic, TypeVar
 
 import qt
@@ -10,7 +11,7 @@ from slicer.i18n import tr as _
 
 from breastcad.errors import InputError
 from breastcad.findings import Finding, Request
-from breastcad.image import Point, Study, as_point
+from breastcad.image import Array, Point, Study, as_point
 from breastcad.modality import AnyModality
 from breastcad.report.palette import UNSCORED, Colour, segment_colour
 from breastcad.scoring import Result
@@ -19,6 +20,7 @@ from breastcad_slicer.panels.editor import OutlineEditor
 from breastcad_slicer.panels.existing_segment import ExistingSegment
 from breastcad_slicer.panels.findings_table import Row
 from breastcad_slicer.panels.panel import Panel
+from breastcad_slicer.panels.ray_clicks import RayClicks
 from breastcad_slicer.panels.search_controls import (
     UNCHOSEN_OPACITY,
     EditedOutline,
@@ -31,6 +33,7 @@ from breastcad_slicer.panels.study_chooser import StudyChooser
 from breastcad_slicer.panels.widgets import button, row
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import nearest_pixel, to_world
+from breastcad_slicer.scene.picking import first_hit
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing
 from breastcad_slicer.scene.searched import SearchChoices, SearchedVolume
 from breastcad_slicer.scene.searching import Job, Outcome
@@ -50,6 +53,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self._view_of = view_of
         self._view: V | None = None
         self.clicks = SliceClicks(self._clicked, self._pressed)
+        self.ray_clicks = RayClicks(self._ray_clicked)
         self.editor = OutlineEditor(self._effect_changed)
         self.chooser = StudyChooser(self.messages, self.task, self.set_volume)
         self.spacing = SpacingRow(self.messages, self._set_spacing)
@@ -101,6 +105,10 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.state.update(selected=key)
         self.edited.finding.checked = True
 
+    def pickable(self, view: V) -> Sequence[Iterable[str]]:
+        """The findings that a click in the 3D view may choose, in groups that are tried in turn."""
+        return (view.keys,)
+
     def show_analysed(self) -> None:
         """An analysis has ended, or a finding has been added."""
         if self.selected is not None:
@@ -151,6 +159,10 @@ class SearchPanel(Panel[C], Generic[C, V]):
 
     def reveal(self, key: str) -> None:
         """Bring a finding into the views."""
+        self.jump_to(key)
+
+    def jump_to(self, key: str) -> None:
+        """The slice views only."""
         if (view := self.view) and (region := view.outlines.region(key)).voxel_count:
             jump_slices(to_world(view.volume, as_point([round(value) for value in region.centroid])))
 
@@ -189,11 +201,19 @@ class SearchPanel(Panel[C], Generic[C, V]):
             self.show_findings(view, findings, selected)
 
     def refresh(self) -> None:
-        super().refresh()
+        # Slicer would otherwise draw every view again after each segment that changes.
+        with slicer.util.RenderBlocker():
+            super().refresh()
         if self.entered and self._view is not None:
             # With every finding dismissed, they can still be restored, and "nothing found" is a result to export.
             self.finding_tools.visible = bool(self.table.rows or self._view.dismissed)
             self.export.widget.visible = bool(self.table.rows or self._view.is_searched) and not self.blind
+
+    def arrange(self) -> None:
+        super().arrange()
+        if self.entered:
+            # Only now, since a layout makes its 3D view when it is first shown.
+            self.ray_clicks.listen()
 
     def refresh_soon(self, *event: object) -> None:
         super().refresh_soon()
@@ -243,6 +263,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         super().exit()
         self.add_button.checked = False
         self.clicks.stop()
+        self.ray_clicks.stop()
         self.editor.put_down()
         self.editor.set_shortcuts(False)
 
@@ -272,12 +293,13 @@ class SearchPanel(Panel[C], Generic[C, V]):
 
     def _run(self, view: V, job: Job) -> None:
         def done(outcome: Outcome) -> None:
-            added = view.keep(outcome)
-            self.add_button.checked = False
-            if added:
-                self.state.update(selected=added[0])
-            self.show_analysed()
-            self.refresh()
+            with slicer.util.RenderBlocker():
+                added = view.keep(outcome)
+                self.add_button.checked = False
+                if added:
+                    self.state.update(selected=added[0])
+                self.show_analysed()
+                self.refresh()
 
         self.editor.put_down()
         self.task.start(_("Analysing"), job.run, done, inputs=view.fingerprints)
@@ -293,6 +315,15 @@ class SearchPanel(Panel[C], Generic[C, V]):
     def _clicked(self, _view_name: str, world: Point) -> None:
         if self.view is not None and not self.editor.effect_name and not self.task.busy:
             self.action(lambda: self._choose_or_add(world))()
+
+    def _ray_clicked(self, start: Array, direction: Array) -> None:
+        if (view := self.view) is None or self.editor.effect_name or self.task.busy:
+            return
+        for keys in self.pickable(view):
+            if key := first_hit(view.study.image, {key: view.outlines.region(key) for key in keys}, start, direction):
+                self.jump_to(key)
+                self.action(partial(self.picked, key))()
+                return
 
     def _choose_or_add(self, world: Point) -> None:
         if (view := self.view) is None:

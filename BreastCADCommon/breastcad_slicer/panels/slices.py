@@ -1,11 +1,14 @@
 """A volume in the three slice views."""
 
+import numpy as np
 import slicer
 
-from breastcad.image import Point
+from breastcad.image import Array, Point
 from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.geometry import to_array, transformed
 
 VIEW_NAMES = ("Red", "Green", "Yellow")
+ZOOM_MARGIN = 1.1
 
 
 def slice_logics() -> list[Node]:
@@ -29,6 +32,19 @@ def fit_slices(volume: Node) -> None:
         logic.GetSliceNode().RotateToVolumePlane(volume, False)
         logic.FitSliceToBackground()
         logic.SnapSliceOffsetToIJK()
+
+
+def zoom_slices(points: Array) -> None:
+    """Fill each view with these points, given in world RAS, and leave it on its slice."""
+    for logic in slice_logics():
+        node = logic.GetSliceNode()
+        to_world = to_array(node.GetSliceToRAS())
+        in_plane = transformed(np.linalg.inv(to_world), points)[:, :2]
+        field = np.array(node.GetFieldOfView())
+        field[:2] *= ZOOM_MARGIN * (np.ptp(in_plane, axis=0) / field[:2]).max()
+        node.SetFieldOfView(*field)
+        node.SetXYZOrigin(0, 0, 0)
+        node.JumpSliceByCentering(*transformed(to_world, (*(in_plane.min(axis=0) + in_plane.max(axis=0)) / 2, 0)))
 
 
 def jump_slices(world: Point) -> None:
