@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import qt
 import slicer
 from slicer.i18n import tr as _
 from slicer.i18n import translate
@@ -22,7 +23,12 @@ class BreastCADCommon(ScriptedLoadableModule):
         parent.acknowledgementText = ""
         parent.hidden = True
         slicer.selfTests.pop(self.moduleName)
-        slicer.app.connect("startupCompleted()", register_samples)
+        window = slicer.util.mainWindow()
+        if window is not None and window.visible:
+            # The folder was dropped on a running Slicer, and the other three modules are about to be loaded.
+            qt.QTimer.singleShot(0, register_samples)
+        else:
+            slicer.app.connect("startupCompleted()", register_samples)
 
 
 def register_samples() -> None:

@@ -18,7 +18,7 @@ class MammoCAD(ScriptedLoadableModule):
         parent.contributors = ["BreastCAD contributors"]
         parent.helpText = _(
             "Click a mass on a mammogram to get its outline, a score and the reasons for it. "
-            "Correct the outline and the score follows. To try it, load MammoPhantom from Sample Data."
+            "Correct the outline and the score follows. MammoPhantom in Sample Data is an example."
         )
         parent.acknowledgementText = _("The shipped models were trained on CBIS-DDSM (Lee et al., 2017; CC BY 3.0).")
 

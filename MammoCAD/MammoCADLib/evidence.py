@@ -13,7 +13,7 @@ from breastcad_slicer.scene import Node, Scene
 from breastcad_slicer.scene.geometry import index_to_world, transformed
 from breastcad_slicer.scene.surfaces import add_unsaved_node
 
-LINE_PIXELS = 2
+LINE_PIXELS = 3
 SHADES = 32
 """Of the margin's colour, numbered from 0. The next number is the spicules' colour."""
 COLOURS_NAME = "MammoCAD evidence colours"
@@ -66,5 +66,5 @@ def _colour_table(scene: Scene) -> Node:
             for number, colour in enumerate(colours):
                 table.SetColor(number, *(value / 255 for value in colour), 1.0)
             # So that the spicules themselves still show.
-            table.SetOpacity(SHADES, 0.6)
+            table.SetOpacity(SHADES, 0.45)
     return table

@@ -1,11 +1,12 @@
 """A study of one or two views, and which of their findings are one lesion. It needs a scene, and no Qt."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from breastcad import mammo
 from breastcad.errors import InputError
-from breastcad.findings import Analysis, Request
+from breastcad.findings import Finding, Request
 from breastcad.image import Point
 from breastcad.model import AnyModel
 from breastcad.scoring import Fusion, Result
@@ -18,6 +19,9 @@ from MammoCADLib.mammogram import Mammogram
 MODULE_NAME = "MammoCAD"
 SLOTS = ("CC", "MLO")
 
+Key = tuple[str, str]
+"""A finding's slot and segment ID."""
+
 
 @dataclass(frozen=True)
 class MammoChoices(Choices):
@@ -25,8 +29,7 @@ class MammoChoices(Choices):
     t: float | None = None
     fusion: Fusion = "mean"
     show_evidence: bool = True
-    selected: tuple[str, str] | None = None
-    """A slot and a segment ID."""
+    selected: Key | None = None
 
 
 class MammoLogic:
@@ -47,7 +50,7 @@ class MammoLogic:
         return self._views
 
     @property
-    def selected(self) -> tuple[str, str] | None:
+    def selected(self) -> Key | None:
         """The chosen finding, or else the last one."""
         found = [(slot, key) for slot, view in self.views.items() for key in view.lesions]
         chosen = self.state.choices.selected
@@ -103,13 +106,23 @@ class MammoLogic:
             for segment_id in filter(view.outlines.is_automatic, view.clicks):
                 view.redo_outline(segment_id, self.outlining_model(model))
 
-    def pair(self, slot: str, segment_id: str, lesion: str | None) -> None:
-        """Say which of the other view's lesions a finding shows, or with None that it shows none of them."""
-        view = self.views[slot]
-        for other, name in view.lesions.items():
-            if name == lesion and other != segment_id:
-                view.rename(other, self.new_lesion())
-        view.rename(segment_id, lesion or self.new_lesion())
+    def redo_outline(self, model: AnyModel) -> None:
+        """Of the chosen finding."""
+        if selected := self.selected:
+            self.views[selected[0]].redo_outline(selected[1], self.outlining_model(model))
+
+    def remove(self) -> None:
+        if selected := self.selected:
+            self.views[selected[0]].remove(selected[1])
+
+    def pair(self, lesion: str | None) -> None:
+        """Say which of the other view's lesions the chosen finding shows, or with None that it shows none of them."""
+        if selected := self.selected:
+            view, segment_id = self.views[selected[0]], selected[1]
+            for other, name in view.lesions.items():
+                if name == lesion and other != segment_id:
+                    view.rename(other, self.new_lesion())
+            view.rename(segment_id, lesion or self.new_lesion())
 
     def score_segment(self, segmentation: Node, segment_id: str) -> None:
         """Copy one of the user's segments onto the image that it was drawn on, or else onto the chosen one."""
@@ -139,22 +152,33 @@ class MammoLogic:
         sides = {read_header(view.volume).side for view in self.views.values()}
         return len(sides - {None}) < 2
 
+    def findings(self, model: AnyModel) -> dict[Key, Finding]:
+        """Lesions of two breasts get their side in their names, so that they are never fused."""
+        return {
+            (slot, key): each if self.shows_one_breast else replace(each, lesion=f"{each.lesion} {view.study.side}")
+            for slot, view in self.views.items()
+            for key, each in view.findings(model).items()
+        }
+
+    def result_of(self, findings: Mapping[Key, Finding], model: AnyModel) -> Result:
+        analyses = (
+            view.analysis([finding for key, finding in findings.items() if key[0] == slot])
+            for slot, view in self.views.items()
+            if view.lesions
+        )
+        return Result(mammo.MODALITY, self.outlining_model(model), tuple(analyses), self.state.choices.fusion)
+
     def result(self, model: AnyModel) -> Result:
-        analyses = tuple(view.analysis(model) for view in self.views.values() if view.lesions)
-        if not analyses:
+        """To export, which needs a finding and every spacing."""
+        result = self.result_of(self.findings(model), model)
+        if not result.analyses:
             raise InputError("There is no finding yet; click a mass first.")
-        if not self.shows_one_breast:
-            analyses = tuple(map(_named_by_side, analyses))
-        return Result(mammo.MODALITY, self.outlining_model(model), analyses, self.state.choices.fusion)
+        for analysis in result.analyses:
+            analysis.study.image.require_spacing()
+        return result
 
     def lesion_for(self, slot: str) -> str:
         """The chosen lesion if this view lacks it, so that a click in one view and then in the other pairs them."""
         chosen = self.state.choices.selected
         name = self.views[chosen[0]].lesions[chosen[1]] if chosen and chosen == self.selected else None
         return name if name is not None and name in self._lesions_open_to(slot) else self.new_lesion()
-
-
-def _named_by_side(analysis: Analysis) -> Analysis:
-    """So that lesions of two breasts are never fused, whatever they are called."""
-    findings = (replace(finding, lesion=f"{finding.lesion} {analysis.study.side}") for finding in analysis.findings)
-    return replace(analysis, findings=tuple(findings))

@@ -5,7 +5,7 @@ outline. So the segmentation holds everything, and whatever saves, restores or u
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from breastcad import mammo, scoring
@@ -95,12 +95,12 @@ class Mammogram:
         """The finding of every outline as it is now, by segment ID. Only changed outlines are measured again."""
         return {key: self._finding(key, model) for key in self.lesions}
 
-    def analysis(self, model: AnyModel) -> Analysis:
+    def analysis(self, findings: Iterable[Finding]) -> Analysis:
+        """What `findings` gave, ranked and with the notes on them."""
         study = self.study
-        study.image.require_spacing()
-        findings = self.findings(model)
-        notes = (note for key in findings for note in self._analyse(self._request(key), model).notes)
-        return Analysis(study, scoring.ranked(findings.values()), study.image, notes=tuple(dict.fromkeys(notes)))
+        analyses = filter(None, (self._analyses.get(_key_of(self._request(key))) for key in self.lesions))
+        notes = tuple(dict.fromkeys(note for analysis in analyses for note in analysis.notes))
+        return Analysis(study, scoring.ranked(findings), study.image, notes=notes)
 
     def _write_clicked(self, segment_id: str, click: Point, region: Region) -> None:
         self.outlines.write_automatic(segment_id, region)
@@ -135,8 +135,7 @@ class Mammogram:
         return region
 
     def _analyse(self, request: Request, model: AnyModel) -> Analysis:
-        key = request.clicks[0] if request.clicks else segments.fingerprint(request.outlines[0])
-        cache = self._cache(model)
+        key, cache = _key_of(request), self._cache(model)
         if key not in cache:
             cache[key] = scoring.analyse(mammo.MODALITY, self.study, request, model)
         return cache[key]
@@ -147,6 +146,10 @@ class Mammogram:
         if depends_on != self._analysed_with:
             self._analyses, self._analysed_with = {}, depends_on
         return self._analyses
+
+
+def _key_of(request: Request) -> object:
+    return request.clicks[0] if request.clicks else segments.fingerprint(request.outlines[0])
 
 
 def _middle(region: Region) -> Point | None:

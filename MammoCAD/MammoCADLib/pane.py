@@ -52,14 +52,16 @@ class Pane:
         now = points.read_points(self.clicks, self.view.volume)
         return {key: pixel for key, pixel in now.items() if key in were and pixel != were[key]}
 
-    def show(self, with_evidence: Sequence[Finding]) -> None:
-        points.write_points(self.clicks, self.view.volume, self.view.clicks)
-        strokes = [stroke for finding in with_evidence for stroke in finding.evidence]
+    def show_evidence(self, findings: Sequence[Finding]) -> None:
+        strokes = [stroke for finding in findings for stroke in finding.evidence]
         if strokes != self._strokes:
             # A new node each time, since a slice view draws what was added last on top of the plain outline.
             remove_nodes(self.evidence)
             self.evidence = add_evidence(self.view.volume, strokes, self._view_id) if strokes else None
             self._strokes = strokes
+
+    def show_image(self) -> None:
+        points.write_points(self.clicks, self.view.volume, self.view.clicks)
         before, self._grid = self._grid, index_to_world(self.view.volume)
         # Loading any volume puts it into every view, where it would lie under our outlines.
         displaced = self.composite is not None and self.composite.GetBackgroundVolumeID() != self.view.volume.GetID()

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-import qt
 import slicer
 from slicer.i18n import tr as _
 
@@ -12,27 +11,22 @@ from breastcad import mammo
 from breastcad.findings import Finding, Request
 from breastcad.image import Point, Study
 from breastcad.mammo.phantom import demo_studies
-from breastcad.report.palette import UNSCORED, segment_colour
-from breastcad.report.wording import value_text, view_text
-from breastcad.scoring import Result, fuse
+from breastcad.scoring import Result
 from breastcad_slicer.panels.clicks import SliceClicks
 from breastcad_slicer.panels.existing_segment import ExistingSegment
-from breastcad_slicer.panels.findings_table import Row
 from breastcad_slicer.panels.panel import Panel
 from breastcad_slicer.panels.spacing import SpacingField
 from breastcad_slicer.panels.study_chooser import StudyChooser
-from breastcad_slicer.panels.widgets import button, let_shrink, row
-from breastcad_slicer.scene import Node, segments
+from breastcad_slicer.panels.widgets import button, row
+from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import nearest_pixel
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing
 from breastcad_slicer.scene.volumes import add_study, has_spacing
 from MammoCADLib.controls import MammoSettingsRows
 from MammoCADLib.editors import ViewEditors
-from MammoCADLib.logic import MODULE_NAME, SLOTS, MammoChoices, MammoLogic
+from MammoCADLib.listing import Listing, hint
+from MammoCADLib.logic import MODULE_NAME, SLOTS, Key, MammoChoices, MammoLogic
 from MammoCADLib.pane import VIEW_NAMES, Panes
-
-Findings = Mapping[str, Mapping[str, Finding]]
-"""By slot and segment ID."""
 
 
 class MammoPanel(Panel[MammoChoices]):
@@ -57,18 +51,10 @@ class MammoPanel(Panel[MammoChoices]):
         )
         self.mark_button.checkable = self.mark_button.checked = True
         self.inputs.layout().addRow(self.mark_button)
-        self.table.set_columns([_("Lesion"), _("View"), _("Size")], [_("Score"), _("Fused")])
-        self.partner = qt.QComboBox()
-        self.partner.toolTip = _("Which finding in the other view shows the same lesion. Their scores are fused.")
-        let_shrink(self.partner)
-        self.partner.connect("activated(int)", self.action(self._pair))
-        tip = _("Outline the mass from its click again. This can be undone.")
-        self.redo_button = button(_("Outline again"), tip, self.action(self._redo_outline))
-        self.remove_button = button(_("Remove"), _("This can be undone."), self.action(self._remove))
-        self.finding_tools.layout().addRow(row(self.partner, self.redo_button, self.remove_button, stretch=0))
+        self.listing = Listing(self, self.logic)
         self.corrections.layout().addRow(self.editors.widget)
         self.corrections.connect("contentsCollapsed(bool)", self._corrections_folded)
-        self.own_settings = MammoSettingsRows(self, self._redo_outline)
+        self.own_settings = MammoSettingsRows(self, lambda: self.logic.redo_outline(self.model))
         self.existing = ExistingSegment(self, self.logic.score_segment)
         self.sections.layout().insertWidget(0, self.existing.widget)
 
@@ -96,10 +82,15 @@ class MammoPanel(Panel[MammoChoices]):
             self.spacings[slot].show(view.volume)
             if follow_volume(view.outlines.node, view.volume):
                 self.editors.by_slot[slot].forget_undo()
-        model = self.model
-        findings = {slot: view.findings(model) for slot, view in views.items()}
-        self._show_findings(findings)
-        self.hint.text = self._hint()
+            self.panes.by_slot[slot].show_image()
+        self.hint.text = hint(self.logic, self.mark_button.checked)
+        findings: dict[Key, Finding] = {}
+        try:
+            findings = self.logic.findings(self.model)
+        finally:
+            # If scoring is refused, the evidence of the last scores must go too.
+            self._single_out(findings)
+        self.listing.show(findings)
 
     def release(self) -> None:
         self.editors.release()
@@ -145,72 +136,15 @@ class MammoPanel(Panel[MammoChoices]):
         self.editors.give_shortcuts(None)
         self.panes.release()
 
-    def _show_findings(self, findings: Findings) -> None:
+    def _single_out(self, findings: Mapping[Key, Finding]) -> None:
+        """In each view, the chosen lesion gets the editor and shows its evidence."""
         selected = self.logic.selected
-        lesion = findings[selected[0]][selected[1]].lesion if selected else None
+        lesion = findings[selected].lesion if selected and findings else None
         with_evidence = self.state.choices.show_evidence and not self.blind
         for slot, view in self.logic.views.items():
-            for key, finding in findings[slot].items():
-                colour = UNSCORED if self.blind else segment_colour(finding)
-                segments.set_colour(view.outlines.segment(key), colour)
-            own = [key for key, finding in findings[slot].items() if finding.lesion == lesion]
-            self.editors.by_slot[slot].select(next(iter(own or findings[slot]), None))
-            self.panes.by_slot[slot].show([findings[slot][key] for key in own if with_evidence])
-        rows = [self._row(slot, key, findings) for slot in findings for key in findings[slot]]
-        rows.sort(key=lambda row: (len(row.cells[0]), row.cells[0]))
-        self.table.show(rows, " ".join(selected) if selected else None)
-        if selected is None:
-            self.results.clear()
-            return
-        slot, key = selected
-        self.results.show(findings[slot][key], self.model, f"{lesion}, {self.logic.views[slot].study.view}")
-        self._show_partners(slot, findings[slot][key].lesion)
-
-    def _row(self, slot: str, key: str, findings: Findings) -> Row:
-        finding = findings[slot][key]
-        diameter_mm = finding.measurements.get("diameter_mm")
-        size = "" if diameter_mm is None else value_text(diameter_mm, "mm")
-        paired = findings.values() if self.logic.shows_one_breast else [findings[slot]]
-        scores = [
-            each.score.value
-            for view in paired
-            for each in view.values()
-            if each.lesion == finding.lesion and each.score
-        ]
-        score = f"{finding.score.value:.2f}" if finding.score else _("none")
-        fused = f"{fuse(scores, self.state.choices.fusion):.2f}" if len(scores) > 1 else ""
-        colour = UNSCORED if self.blind else segment_colour(finding)
-        return Row(
-            f"{slot} {key}", colour, (finding.lesion, view_text(self.logic.views[slot].study), size), (score, fused)
-        )
-
-    def _show_partners(self, slot: str, lesion: str) -> None:
-        others = [other for other in self.logic.views if other != slot and self.logic.shows_one_breast]
-        self.partner.clear()
-        self.partner.addItem(_("In this view only"), "")
-        for other in others:
-            for name in dict.fromkeys(self.logic.views[other].lesions.values()):
-                self.partner.addItem(_("Same as {lesion}, {view}").format(lesion=name, view=other), name)
-        self.partner.currentIndex = max(self.partner.findData(lesion), 0)
-        self.partner.enabled = self.partner.count > 1
-
-    def _hint(self) -> str:
-        views = self.logic.views
-        if not views:
-            return _("Choose or open a mammogram. To try MammoCAD, load MammoPhantom from Sample Data.")
-        for slot, view in views.items():
-            if not has_spacing(view.volume):
-                return _("The {view} file gives no pixel size. Type it beside the image, in mm.").format(view=slot)
-        if not self.logic.shows_one_breast:
-            return _("These images show different breasts, so their scores are not fused.")
-        if not self.mark_button.checked:
-            return ""
-        if self.logic.selected is None:
-            return _("Click the middle of a mass.")
-        for slot in views:
-            if (lesion := self.logic.lesion_for(slot)) != self.logic.new_lesion():
-                return _("Now click {lesion} in the {view} view, or another mass.").format(lesion=lesion, view=slot)
-        return ""
+            own = [key for key, finding in findings.items() if key[0] == slot and finding.lesion == lesion]
+            self.editors.by_slot[slot].select(own[0][1] if own else next(iter(view.lesions), None))
+            self.panes.by_slot[slot].show_evidence([findings[key] for key in own if with_evidence])
 
     def _set_image(self, slot: str, volume: Node) -> None:
         slot = self.logic.set_image(slot, volume)
@@ -252,18 +186,6 @@ class MammoPanel(Panel[MammoChoices]):
             for key, pixel in pane.moved_clicks().items():
                 pane.view.redo_outline(key, self.logic.outlining_model(self.model), pixel)
                 self.state.update(selected=(slot, key))
-
-    def _redo_outline(self) -> None:
-        if selected := self.logic.selected:
-            self.logic.views[selected[0]].redo_outline(selected[1], self.logic.outlining_model(self.model))
-
-    def _remove(self) -> None:
-        if selected := self.logic.selected:
-            self.logic.views[selected[0]].remove(selected[1])
-
-    def _pair(self) -> None:
-        if selected := self.logic.selected:
-            self.logic.pair(*selected, self.partner.currentData or None)
 
     def _mark_pressed(self) -> None:
         if self.mark_button.checked:

@@ -6,12 +6,14 @@ import time
 import numpy as np
 import pytest
 import slicer
+import vtk
 
 from application.driving import (
     answer_file_dialog,
     beside,
     choose,
     load_sample,
+    on_screen,
     open_module,
     press,
     save_and_reopen,
@@ -116,12 +118,12 @@ def test_sigma_and_t_redo_the_chosen_outline(panel):
 
 
 def test_pairing_removing_and_undoing_that(panel):
-    choose(panel.partner, 0)
+    choose(panel.listing.partner, 0)
     assert [(row[0], row[4]) for row in shown(panel)] == [("Lesion 1", ""), ("Lesion 2", "")]
-    choose(panel.partner, 1)
+    choose(panel.listing.partner, 1)
     paired = shown(panel)
     assert paired[0][4] == paired[1][4] != ""
-    press(panel.remove_button)
+    press(panel.listing.remove_button)
     assert len(shown(panel)) == 1
     use_editor(panel, "UndoButton")
     assert shown(panel) == paired
@@ -248,3 +250,21 @@ def test_outlines_edited_in_another_module_are_rescored_on_return(panel):
     slicer.util.selectModule("Data")
     segments.write_region(view.outlines.node, next(iter(view.lesions)), view.volume, block(200, 280, 70, 60))
     assert shown(open_module("MammoCAD"))[0] != before[0]
+
+
+def test_a_linear_transform_moves_the_outline_along_and_another_is_refused(panel):
+    before, volume = outlines(panel), panel.logic.views["CC"].volume
+    place, turn = on_screen("Red", volume, CC), vtk.vtkTransform()
+    turn.RotateX(30)
+    turn.Translate(40, 10, 5)
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTransformNode", "Moved")
+    transform.SetMatrixTransformToParent(turn.GetMatrix())
+    volume.SetAndObserveTransformNodeID(transform.GetID())
+    settle(panel)
+    assert (outlines(panel), on_screen("Red", volume, CC)) == (before, place)
+    transform.SetAndObserveTransformToParent(vtk.vtkThinPlateSplineTransform())
+    settle(panel)
+    assert ('non-linear transform "Moved"' in panel.messages.text, shown(panel)) == (True, [])
+    volume.SetAndObserveTransformNodeID(None)
+    settle(panel)
+    assert (outlines(panel), panel.messages.text, len(shown(panel))) == (before, "", 2)

@@ -54,7 +54,7 @@ def test_a_click_joins_the_chosen_lesion_only_if_this_view_lacks_it(logic, model
     for slot, mass in (("CC", 0), ("CC", 1), ("MLO", 1), ("MLO", 0)):
         logic.click(slot, CLICKS[slot][mass], model)
     assert lesions(logic) == {"CC": ["Lesion 1", "Lesion 2"], "MLO": ["Lesion 2", "Lesion 3"]}
-    logic.pair(*logic.selected, "Lesion 2")
+    logic.pair("Lesion 2")
     assert lesions(logic)["MLO"] == ["Lesion 4", "Lesion 2"], "one view holds a lesion once"
 
 

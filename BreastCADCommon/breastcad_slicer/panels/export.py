@@ -13,11 +13,12 @@ from breastcad.report.rows import result_table
 from breastcad.scoring import Result
 from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.task import BackgroundTask
-from breastcad_slicer.panels.widgets import button, column, label, row
+from breastcad_slicer.panels.widgets import Widget, button, column, label, row
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.tables import add_table
 
 FOLDER_SETTING = "BreastCAD/ExportFolder"
+TABLE_WINDOW_PIXELS = (900, 260)
 
 
 class Export:
@@ -37,6 +38,7 @@ class Export:
         self.table_button = button(
             _("Show as table"), _("Add the findings and their features as a table."), messages.guarded(self.show_table)
         )
+        self._table_view: Widget = None
         self._written = label()
         self._done = row(self._written, button(_("Open report"), _("Open it in the browser."), self._open), stretch=0)
         self.widget = column(row(self.files_button, self.table_button), self._done)
@@ -45,6 +47,9 @@ class Export:
     def forget(self) -> None:
         self.folder = None
         self._done.hide()
+        if self._table_view is not None:
+            self._table_view.setMRMLTableNode(None)
+            self._table_view.hide()
 
     def write(self, parent: Path) -> None:
         """Into a new folder inside `parent`, so that nothing is ever replaced."""
@@ -58,10 +63,14 @@ class Export:
     def show_table(self) -> Node:
         name = _("{module} findings").format(module=self._module_name)
         table = add_table(slicer.mrmlScene, name, result_table(self._result())[1])
-        if layout := slicer.app.layoutManager():
-            layout.setLayout(slicer.modules.tables.logic().GetLayoutWithTable(layout.layout))
-            slicer.app.applicationLogic().GetSelectionNode().SetActiveTableID(table.GetID())
-            slicer.app.applicationLogic().PropagateTableSelection()
+        # A window of its own, since each layout with a table would take the module's views away.
+        if self._table_view is None:
+            self._table_view = slicer.qMRMLTableView(self.widget)
+            self._table_view.setWindowFlags(qt.Qt.Window)
+            self._table_view.resize(*TABLE_WINDOW_PIXELS)
+        self._table_view.windowTitle = table.GetName()
+        self._table_view.setMRMLTableNode(table)
+        self._table_view.show()
         return table
 
     def _ask_for_folder(self) -> None:

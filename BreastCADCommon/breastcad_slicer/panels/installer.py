@@ -25,6 +25,7 @@ class Installer:
         self._busy.hide()
         self.status = label()
         self.widget = column(self.explanation, self.button, self._busy, self.status)
+        self.widget.layout().setContentsMargins(4, 0, 4, 0)
         self.widget.layout().addStretch()
         self._explain()
 

@@ -22,7 +22,7 @@ from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.model_chooser import ModelChooser
 from breastcad_slicer.panels.results import ResultsView
 from breastcad_slicer.panels.task import BackgroundTask
-from breastcad_slicer.panels.widgets import Action, RoomForText, column, folded_section, form, label
+from breastcad_slicer.panels.widgets import Action, RoomForText, button, column, folded_section, form, label
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.state import C, SavedState
 
@@ -58,6 +58,8 @@ class Panel(Generic[C]):
         self.messages = Messages()
         self.task = BackgroundTask(self.messages)
         self.hint = label()
+        tip = _("Load this module's sample data. It is generated here, not downloaded.")
+        self.sample_button = button(_("Try it on a phantom"), tip, self.action(self.show_sample))
         self.table = FindingsTable(self._row_selected)
         self.results = ResultsView(modality)
         self.export = Export(module_name, self.messages, self.task, self._settled_result)
@@ -71,7 +73,8 @@ class Panel(Generic[C]):
         self.cohort = CohortSection(self, module_name)
         self.sections = column(self.settings, self.cohort.widget)
         self.task.blocks += [self.inputs, self.export.files_button]
-        self.widget = column(self.inputs, self.task.widget, self.messages.widget, self.hint, self.table.widget)
+        self.widget = column(self.inputs, self.task.widget, self.messages.widget, self.hint, self.sample_button)
+        self.widget.layout().addWidget(self.table.widget)
         for widget in (self.finding_tools, self.results.widget, self.corrections, self.export.widget, self.sections):
             self.widget.layout().addWidget(widget)
         self.widget.layout().insertWidget(0, self.cohort.review.widget)
@@ -167,6 +170,7 @@ class Panel(Generic[C]):
         self.cohort.review.refresh()
         # Whatever `update` changed in the scene needs no further refresh.
         self._timer.stop()
+        self.sample_button.visible = not self.state.has_nodes
         self.hint.visible = bool(self.hint.text)
         self.finding_tools.visible = bool(self.table.rows)
         self.export.widget.visible = bool(self.table.rows) and not self.blind

@@ -66,6 +66,11 @@ class SavedState(Generic[C]):
         """None if none was set, or it has been deleted."""
         return self._parameter_node().GetNodeReference(role)
 
+    @property
+    def has_nodes(self) -> bool:
+        roles = self._parameter_node()
+        return any(self.node(roles.GetNthNodeReferenceRole(n)) for n in range(roles.GetNumberOfNodeReferenceRoles()))
+
     def set_node(self, role: str, node: Node) -> None:
         self._parameter_node().SetNodeReferenceID(role, node.GetID() if node else None)
 

@@ -1,11 +1,13 @@
 """docs/tutorial-mammocad.md, step by step."""
 
-from application.driving import answer_file_dialog, beside, load_sample, press, settle, shown
+from application.driving import answer_file_dialog, beside, open_module, press, settle, shown
 from application.mammocad_steps import PHANTOM_CLICKS, findings, mark, stroke, use_editor
 
 
 def test_the_tutorial(screenshot, tmp_path):
-    panel = load_sample("MammoPhantom")
+    panel = open_module("MammoCAD")
+    press(panel.sample_button)
+    assert not panel.sample_button.visible
     for view in ("CC", "MLO"):
         mark(panel, view, PHANTOM_CLICKS[view][0])
     assert findings(panel, "MLO")[0].score.suspicious
