@@ -25,8 +25,8 @@ KEY_COLUMN = "breastcad_key"
 
 LABELLED_BY, OUTLINED_BY = "labelled_by", "outlined_by"
 
-_OF_ONE_LESION = ("x", "y", "z", "mask", "segment", "reference_mask", "lesion_x", "lesion_y", "lesion_z", "label")
-_OF_ONE_LESION += ("box_x0", "box_y0", "box_x1", "box_y1", "margins", "shape", "birads", LABELLED_BY, OUTLINED_BY)
+_OF_ONE_LESION = {"x", "y", "z", "mask", "segment", "reference_mask", "lesion_x", "lesion_y", "lesion_z", "label"}
+_OF_ONE_LESION |= {"box_x0", "box_y0", "box_x1", "box_y1", "margins", "shape", "birads", LABELLED_BY, OUTLINED_BY}
 _IDENTITY = (
     *("image", "series", "patient", "lesion", "side", "view", "x", "y", "z", "mask", "segment"),
     *("reference_mask", "lesion_x", "lesion_y", "lesion_z"),

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 FOLDER_SETTING = "BreastCAD/TableFolder"
 READER_SETTING = "BreastCAD/Reader"
+SIMULATED_PATIENTS = 20
 
 
 class CohortSection:
@@ -49,7 +50,7 @@ class CohortSection:
         tip = _("Cross-validate a method on the labelled cases, and write a report.")
         self.evaluate_button = self._button(_("Evaluate"), tip, self._evaluate)
         self.reader = qt.QLineEdit(qt.QSettings().value(READER_SETTING, ""))
-        self.reader.placeholderText = _("Reader's name")
+        self.reader.placeholderText = _("your name or initials")
         self.blind = qt.QCheckBox(_("Blind"))
         self.blind.toolTip = _("Hide the scores, the table's labels and the patients' codes during the review.")
         tip = _("Step through the cases to correct and label them. Your table is never changed.")
@@ -57,16 +58,14 @@ class CohortSection:
 
         choosing = row(self.name, self.open_button, self.simulate_button, stretch=0)
         commands = row(self.batch_button, self.train_button, self.evaluate_button)
-        self._needs_table = column(
-            self.counts,
-            row(self.reader, self.blind, self.review_button, stretch=0),
-            commands,
-            self.options.widget,
-        )
-        self._needs_table.hide()
+        reviewing = row(qt.QLabel(_("Reader:")), self.reader, self.blind, self.review_button, stretch=1)
+        self._need_a_table = (self.counts, commands, self.options.widget, reviewing)
         self.run.blocks += [choosing, commands, self.options.widget]
         self.widget = folded_section(_("Cohort"))
-        self.widget.layout().addRow(column(choosing, self._needs_table, self.messages.widget, self.run.widget))
+        parts = (choosing, self.counts, commands, self.messages.widget, self.run.widget, self.options.widget, reviewing)
+        self.widget.layout().addRow(column(*parts))
+        for widget in self._need_a_table:
+            widget.hide()
 
     def choose_table(self, table: Path) -> None:
         """A refused table changes nothing."""
@@ -87,7 +86,8 @@ class CohortSection:
             patients=len({case.patient for case in cases} - {""}),
             labelled=sum(case.truth.malignant is not None for case in cases),
         )
-        self._needs_table.show()
+        for widget in self._need_a_table:
+            widget.show()
 
     def _ask_for_table(self) -> None:
         kinds = _("Cases tables (*.csv *.tsv *.txt *.xlsx *.xlsm)")
@@ -113,13 +113,19 @@ class CohortSection:
         if name := qt.QFileDialog.getExistingDirectory(self.widget, _("Write phantoms to a new folder inside"), folder):
             modality = self._panel.modality.name
             table = _first_free(lambda number: Path(name) / f"{modality}-phantoms-{number}" / "cases.csv")
-            self.run.start(["simulate", modality, f"--out={table.parent}"], partial(self.choose_table, table))
+            arguments = ["simulate", modality, f"--count={SIMULATED_PATIENTS}", f"--out={table.parent}"]
+            self.run.start(arguments, Path(name), partial(self.choose_table, table))
 
     def _batch(self) -> None:
         self._start("batch", "batch-{}/findings.csv", _("Open the findings"), _open)
 
     def _train(self) -> None:
-        self._start("train", "model-{}.json", _("Score with this model"), self._panel.models.choose)
+        self._start("train", "model-{}.json", _("Score with this model"), self._use_model)
+
+    def _use_model(self, model: Path) -> None:
+        self._panel.models.choose(model)
+        self.run.next_button.hide()
+        self.run.summary.text = _("The panel now scores with {model}.").format(model=model.name)
 
     def _evaluate(self) -> None:
         self._start("evaluate", "evaluation-{}/report.html", _("Open the report"), _open)
@@ -139,7 +145,7 @@ class CohortSection:
             self.run.offer(offer, str(result), partial(use, result))
 
         options = self.options.arguments(command, model)
-        self.run.start([command, self._panel.modality.name, str(table), *options, f"--out={out}"], done)
+        self.run.start([command, self._panel.modality.name, str(table), *options, f"--out={out}"], folder, done)
 
 
 def _first_free(path: Callable[[int], Path]) -> Path:

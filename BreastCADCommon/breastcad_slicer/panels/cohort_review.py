@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import qt
@@ -15,7 +16,8 @@ from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad_slicer.panels.widgets import button, label, let_shrink, row
 from breastcad_slicer.scene import nodes_of_class
-from breastcad_slicer.scene.review import Review, ReviewedImage
+from breastcad_slicer.scene.review import Review
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.visits import Visit, plan_visits
 from breastcad_slicer.scene.volumes import is_study_volume
 
@@ -34,6 +36,7 @@ class ReviewBar:
         self._images: list[ReviewedImage] = []
         self.review: Review | None = None
         """None until the case has been read and outlined."""
+        self._model = ""
         self._note = ""
 
         act = panel.action
@@ -43,10 +46,11 @@ class ReviewBar:
         let_shrink(self.cases)
         self.cases.toolTip = _("Go to any case. Those that you have saved are ticked.")
         self.cases.connect("activated(int)", act(lambda: self.go_to(self.cases.currentIndex)))
-        tip = _("Label the chosen finding, in all its views.")
-        self.benign = button(_("Benign"), tip, act(lambda: self._set_label(False)))
-        self.malignant = button(_("Malignant"), tip, act(lambda: self._set_label(True)))
-        self.benign.checkable = self.malignant.checkable = True
+        self.benign, self.malignant = qt.QRadioButton(_("Benign")), qt.QRadioButton(_("Malignant"))
+        for choice in (self.benign, self.malignant):
+            # Neither is ticked while there is no label.
+            choice.autoExclusive, choice.toolTip = False, _("The label of the chosen finding, in all its views.")
+            choice.connect("clicked()", act(partial(self._set_label, choice is self.malignant)))
         self.discard_button = button(_("Discard"), _("Show the case as it was last saved."), act(self._open))
         self.save_button = button(_("Save"), _("Save this case now. Stepping on saves it too."), act(self.save))
         self.finish_button = button(_("Finish"), _("Save, and end the review."), act(self.finish))
@@ -54,10 +58,16 @@ class ReviewBar:
         self.widget = qt.QGroupBox()
         layout = qt.QVBoxLayout(self.widget)
         layout.addWidget(row(self.previous_button, self.cases, self.next_button, stretch=1))
-        layout.addWidget(row(self.benign, self.malignant))
+        endings = (self.save_button, self.discard_button, self.finish_button)
+        for ending in endings:
+            ending.setMinimumWidth(ending.fontMetrics().horizontalAdvance(f" {ending.text}  "))
+        layout.addWidget(row(self.benign, self.malignant, qt.QWidget(), *endings, stretch=2))
         layout.addWidget(self.status)
-        layout.addWidget(row(self.save_button, self.discard_button, self.finish_button))
         self.widget.hide()
+
+    @property
+    def active(self) -> bool:
+        return self._table is not None
 
     def start(self, table: ReaderTable, *, blind: bool) -> None:
         """At the case after the last one that this reader has saved."""
@@ -89,7 +99,7 @@ class ReviewBar:
         self._on_saved(self._table)
 
     def finish(self) -> None:
-        if self._table is not None:
+        if self.active:
             self.save()
             self._remove_case()
             self._end()
@@ -99,7 +109,7 @@ class ReviewBar:
             self.save()
         except InputError as error:
             logging.warning("The last case of the review was not saved. %s", error)
-        if self._table is not None:
+        if self.active:
             self._end()
 
     def refresh(self) -> None:
@@ -107,6 +117,10 @@ class ReviewBar:
             return
         if self._images and self.review is None and not self._panel.task.busy:
             self.review = Review(self._panel.modality, self._table, self._visits[self._place], self._images)
+        if not self._panel.task.busy and self._model != self._panel.models.combo.currentData:
+            self._model = self._panel.models.combo.currentData
+            for image in self._images:
+                image.follow_model()
         self.cases.currentIndex = self._place
         self.previous_button.enabled = self._place > 0
         self.next_button.enabled = self._place < len(self._visits) - 1
@@ -126,8 +140,9 @@ class ReviewBar:
     def _show(self, studies: Sequence[tuple[Study, Request]]) -> None:
         visit, before = self._visits[self._place], nodes_of_class(slicer.mrmlScene, "vtkMRMLScalarVolumeNode")
         try:
-            # Named by its row, since the names of files often tell the label.
-            self._panel.show_studies(studies, _("Row {row}").format(row=visit.cases[0].row))
+            with slicer.util.RenderBlocker():
+                # Named by its row, since the names of files often tell the label.
+                self._panel.show_studies(studies, _("Row {row}").format(row=visit.cases[0].row))
         finally:
             volumes = nodes_of_class(slicer.mrmlScene, "vtkMRMLScalarVolumeNode")
             added = [volume for volume in volumes if volume not in before and is_study_volume(volume)]
@@ -142,10 +157,10 @@ class ReviewBar:
         self._panel.task.cancel()
         if review is not None and review.has_corrected_breast:
             self._note = _("A table has no place for a corrected breast, so that study stays in the scene.")
-        elif images:
-            self._panel.release()
-            for image in images:
-                image.remove()
+        else:
+            with slicer.util.RenderBlocker():
+                for image in images:
+                    image.remove()
 
     def _end(self) -> None:
         self._table, self._images, self.review, self._note = None, [], None, ""

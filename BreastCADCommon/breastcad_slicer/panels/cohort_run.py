@@ -1,8 +1,10 @@
 """A running `breastcad` command: its progress, Cancel, and how it ended."""
 
 import logging
+import os
 import shlex
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import qt
 from slicer.i18n import tr as _
@@ -21,6 +23,7 @@ class CohortRun:
         self._messages = messages
         self._done: Callable[[], None] = lambda: None
         self._next: Action = lambda: None
+        self._prefix = ""
         self.command: Command | None = None
         self.blocks: list[Widget] = []
         """Widgets that are disabled while a command runs."""
@@ -38,11 +41,11 @@ class CohortRun:
         self._timer.connect("timeout()", self._poll)
         self.clear()
 
-    def start(self, arguments: Sequence[str], done: Callable[[], None]) -> None:
-        """`done` is called if the command gets to its end, even though some cases failed."""
+    def start(self, arguments: Sequence[str], folder: Path, done: Callable[[], None]) -> None:
+        """`done` follows if the command gets to its end, even if some cases failed. Paths are shown from `folder`."""
         logging.info("Running: breastcad %s", shlex.join(arguments))
         self.clear()
-        self.command, self._done = Command(arguments), done
+        self.command, self._done, self._prefix = Command(arguments), done, f"{folder}{os.sep}"
         self._show_step(None)
         self._show_running(True)
         self._timer.start()
@@ -98,7 +101,7 @@ class CohortRun:
 
     def _show_ending(self, ending: Ending) -> None:
         failed = _("Cases that failed: {count}").format(count=len(ending.failed_cases)) if ending.failed_cases else ""
-        self.summary.text = "\n".join(filter(None, (*ending.said, failed)))
+        self.summary.text = "\n".join(filter(None, (*ending.said, failed))).replace(self._prefix, "")
         self.summary.visible = bool(self.summary.text)
-        self.failures.plainText = "\n".join(ending.failed_cases)
+        self.failures.plainText = "\n".join(ending.failed_cases).replace(self._prefix, "")
         self.failures.visible = bool(ending.failed_cases)

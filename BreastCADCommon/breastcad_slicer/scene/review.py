@@ -1,4 +1,4 @@
-"""One visit of a review in the scene: which outline is which row, and what the reader has changed."""
+"""One visit of a review: the reader's labels and outlines, and the rows that they are saved as."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,70 +6,12 @@ from dataclasses import replace
 from breastcad.cases import Case
 from breastcad.cohort.annotations import LABELLED_BY, Correction, ReaderTable
 from breastcad.errors import InputError
-from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Study
+from breastcad.findings import Finding
 from breastcad.modality import AnyModality
-from breastcad_slicer.scene import Node, segments
-from breastcad_slicer.scene.outlines import Outlines
-from breastcad_slicer.scene.searched import BREAST_TAG, DISMISSED_TAG
-from breastcad_slicer.scene.surfaces import remove_nodes
+from breastcad_slicer.scene import segments
+from breastcad_slicer.scene.reviewed_image import NO_FINDING, ReviewedImage, is_located
+from breastcad_slicer.scene.searched import BREAST_TAG
 from breastcad_slicer.scene.visits import Visit
-from breastcad_slicer.scene.volumes import phase_volumes
-
-NO_FINDING = ""
-"""In place of a segment's ID: the label of a case in which nothing is outlined."""
-
-
-class ReviewedImage:
-    def __init__(self, volume: Node, study: Study, cases: Sequence[Case], module_name: str) -> None:
-        self.volume, self.study, self.cases = volume, study, list(cases)
-        self.links: dict[int, str] = {}
-        """The segment that shows each of the cases, by their place."""
-        self.saved: dict[str, str] = {}
-        """Each segment's fingerprint as it was first shown, or last saved."""
-        self._module_name = module_name
-        self._outlines = Outlines(volume, module_name)
-
-    @property
-    def outlines(self) -> Outlines:
-        if not self._outlines.is_in_scene and self.volume.GetScene() is not None:
-            self._outlines = Outlines(self.volume, self._module_name)
-        return self._outlines
-
-    @property
-    def keys(self) -> list[str]:
-        outlines = self.outlines
-        keys = outlines.keys if outlines.is_in_scene else []
-        return [key for key in keys if not (outlines.tag(key, BREAST_TAG) or outlines.tag(key, DISMISSED_TAG))]
-
-    def name(self, key: str) -> str:
-        return self.outlines.segment(key).GetName()
-
-    def is_changed(self, key: str) -> bool:
-        """Not so what a search has found anew, nor a new finding that has yet to be painted."""
-        outlines = self.outlines
-        if outlines.is_automatic(key) and segments.read_click(outlines.segment(key)) is None:
-            return False
-        if key not in self.saved:
-            return bool(outlines.region(key).voxel_count)
-        return outlines.fingerprint(key) != self.saved[key]
-
-    def link_marked(self, modality: AnyModality) -> None:
-        """Link each row that says where its lesion is to the finding that training would take for it."""
-        from breastcad.cohort.observation import observe
-
-        keys = self.keys
-        findings = tuple(Finding(self.outlines.region(key), "search") for key in keys)
-        for place, case in enumerate(self.cases):
-            if self.links.get(place) not in keys and _is_located(case):
-                (seen,) = observe(modality, Analysis(self.study, findings, self.study.image), Request(), [case])
-                marked = (keys[each.index] for each in seen.findings if each.marked and each.index is not None)
-                self.links[place] = next((key for key in marked if key not in self.links.values()), NO_FINDING)
-
-    def remove(self) -> None:
-        """With all that a panel has made from it, so that memory does not grow from case to case."""
-        if self.outlines.is_in_scene:
-            remove_nodes(self.outlines.node, *_volumes_from(self.volume))
 
 
 class Review:
@@ -82,7 +24,8 @@ class Review:
         self._labels: dict[str, bool] = {}
         """The reader's unsaved ones, by segment. Not in its tags, where undoing a stroke would undo them too."""
         for image in images:
-            image.saved = {key: image.outlines.fingerprint(key) for key in image.keys}
+            for key in image.keys:
+                image.take_as_saved(key)
             if visit.searched:
                 image.link_marked(modality)
             else:
@@ -127,7 +70,7 @@ class Review:
             place = len(image.cases) if place is None else place
             image.cases[place : place + 1], image.links[place] = [case], key
             if key != NO_FINDING:
-                image.saved[key] = image.outlines.fingerprint(key)
+                image.take_as_saved(key)
         # A label reaches all of a lesion's views.
         rows = self._table.cases
         for image in self.images:
@@ -166,7 +109,7 @@ class Review:
         """Whether a row that has no outline on screen is to have this one. A benign vessel clears no cancer."""
         if not self._searched:
             return True
-        return not _is_located(case) and malignant is not None and (malignant or not case.truth.malignant)
+        return not is_located(case) and malignant is not None and (malignant or not case.truth.malignant)
 
     def _chosen_label(self, lesion: str) -> bool | None:
         return next((self._labels[key] for key in self._keys_of(lesion) if key in self._labels), None)
@@ -176,10 +119,6 @@ class Review:
 
     def _named(self, lesion: str) -> list[tuple[ReviewedImage, str]]:
         return [(image, key) for image in self.images for key in image.keys if image.name(key) == lesion]
-
-
-def _is_located(case: Case) -> bool:
-    return case.truth.position is not None or case.truth.reference_mask is not None
 
 
 def _is_same_row(case: Case, other: Case) -> bool:
@@ -192,11 +131,3 @@ def _require_agreement(corrections: Sequence[Correction]) -> None:
         lesion = each.new_lesion or each.case.lesion_key
         if each.malignant is not None and labels.setdefault(lesion, each.malignant) != each.malignant:
             raise InputError("The table has these views as one lesion, but their labels differ; give them the same.")
-
-
-def _volumes_from(volume: Node) -> list[Node]:
-    roles: list[str] = []
-    volume.GetNodeReferenceRoles(roles)
-    referred = (volume.GetNodeReference(role) for role in roles)
-    made = [node for node in referred if node is not None and node.IsA("vtkMRMLVolumeNode")]
-    return [node for first in (volume, *made) for node in phase_volumes(first)]
