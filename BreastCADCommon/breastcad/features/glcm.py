@@ -37,6 +37,7 @@ MEANINGS = {
 """Every feature of `glcm_features`, with P(i, j) the share of pairs that have levels i and j."""
 
 _DIRECTIONS = np.array([step for step in product((0, 1, -1), repeat=3) if step > (0, 0, 0)])
+_TINY = 1e-300  # Makes 0 log 0 come out as 0.
 _PAIRS_AT_ONCE = 2**16  # Few enough to stay in the processor's cache.
 
 
@@ -81,25 +82,16 @@ def cooccurrence(levels: Array, distances: Sequence[int] = (1,)) -> Array:
 def haralick(counts: Array) -> dict[str, Array]:
     """The features of each of the matrices `counts[matrix, i - 1, j - 1]`, none of which may be empty."""
     count, side = counts.shape[:2]
-    symmetric = (counts + counts.transpose(0, 2, 1)).reshape(count, -1)
-    rows, columns = np.divmod(np.arange(side * side), side)
-    upper = np.flatnonzero(rows <= columns)
-    triangle = symmetric[:, upper]
-
-    # Only the non-zero cells of the upper triangle are visited; each one off the diagonal stands for two.
-    used = np.flatnonzero(triangle != 0)
-    matrix, cell = np.divmod(used, len(upper))
-    i, j = rows[upper][cell], columns[upper][cell]
-    totals = symmetric.sum(axis=1)
-    p = triangle.ravel()[used] / totals[matrix]
-    share = p * (1 + (i != j))
-
-    def histogram(bins: Array, length: int) -> Array:
-        return np.bincount(matrix * length + bins, share, count * length).reshape(count, length)
-
-    sums, differences = histogram(i + j, 2 * side - 1), histogram(j - i, side)
-    level_entropy = _entropy((histogram(i, side) + histogram(j, side)) / 2)
-    entropy = np.bincount(matrix, -share * np.log2(p), count)
+    # With the matrices along the last axis, every sum below adds whole rows of memory at a time.
+    p = np.ascontiguousarray(counts.transpose(1, 2, 0), dtype=float)
+    p = p + p.transpose(1, 0, 2)
+    level_counts = p.sum(axis=0)
+    totals = level_counts.sum(axis=0)
+    p /= totals
+    sums, differences = _antidiagonal_sums(p), _antidiagonal_sums(p[::-1])[:, side - 1 :]
+    differences[:, 1:] *= 2
+    cells = p.reshape(-1, count)
+    level_entropy, entropy = _entropy((level_counts / totals).T), _entropy(cells.T)
     information = np.maximum(2 * level_entropy - entropy, 0)
 
     sum_levels, steps = np.arange(2.0, 2 * side + 1), np.arange(side, dtype=float)
@@ -110,9 +102,9 @@ def haralick(counts: Array) -> dict[str, Array]:
     variance = (sum_variance + contrast) / 4
     inverse_variance = differences[:, 1:] @ (1 / (1 + steps[1:] ** 2))
     return {
-        "energy": np.bincount(matrix, share * p, count),
+        "energy": np.einsum("ij,ij->j", cells, cells),
         "entropy": entropy,
-        "max_probability": triangle.max(axis=1) / totals,
+        "max_probability": cells.max(axis=0),
         "mean": sum_average / 2,
         "variance": variance,
         "correlation": 1 - contrast / np.where(variance > 0, 2 * variance, 1),
@@ -148,5 +140,14 @@ def glcm_features(levels: Array, distances: Sequence[int] = (1,)) -> dict[str, A
     return {name: weights @ values for name, values in haralick(counts[paired]).items()}
 
 
+def _antidiagonal_sums(p: Array) -> Array:
+    """`[matrix, i + j]` from `p[i, j, matrix]`."""
+    side = len(p)
+    sums = np.zeros((2 * side - 1, p.shape[2]))
+    for i, row in enumerate(p):
+        sums[i : i + side] += row
+    return sums.T
+
+
 def _entropy(shares: Array) -> Array:
-    return -(shares * np.log2(shares, out=np.zeros_like(shares), where=shares > 0)).sum(axis=-1)
+    return -np.einsum("ij,ij->i", shares, np.log2(np.maximum(shares, _TINY)))
