@@ -22,7 +22,7 @@ def register_layouts() -> None:
         right = _split("vertical", {three_d: 420, **others})
         for number, description in (
             (VOLUME_LAYOUTS[main], _split("horizontal", {left: 570, right: 430})),
-            (SLICE_LAYOUTS[main], _split("horizontal", {_slice_view(main): 620, plot: 380})),
+            (SLICE_LAYOUTS[main], left),
         ):
             if not node.IsLayoutDescription(number):
                 node.AddLayoutDescription(number, description)

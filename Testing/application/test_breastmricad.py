@@ -86,9 +86,13 @@ def test_analysing_and_reading_the_findings():
 def test_strokes_are_rescored_undone_and_outlive_another_analysis():
     panel = analyse(open_phantom())
     before, first, breast = outlines(panel), findings(panel)[0], panel.view.breast
+    # The stroke must go to the finding that it starts at, though another is chosen.
+    choose_row(panel, 1)
+    jump_slices(to_world(panel.view.volume, middle(first)))
     use_editor(panel, "Paint")
     stroke(panel, "Red", [middle(first), beside(middle(first), down=11)])
     _, painted = panel.current
+    assert painted.lesion == first.lesion
     assert painted.measurements["volume_mm3"] > first.measurements["volume_mm3"]
     assert plotted() == list(painted.curve) != list(first.curve)
     assert coloured_voxels() == sum(each.region.voxel_count for each in findings(panel))
@@ -107,17 +111,6 @@ def test_strokes_are_rescored_undone_and_outlive_another_analysis():
     assert erased.voxel_count < breast.voxel_count
     assert outlines(analyse(panel)) == corrected
     assert panel.view.breast is erased
-
-
-def test_a_stroke_goes_to_the_finding_that_it_starts_at():
-    panel = analyse(open_phantom())
-    first, second = findings(panel)
-    jump_slices(to_world(panel.view.volume, middle(second)))
-    use_editor(panel, "Paint")
-    stroke(panel, "Red", [middle(second), beside(middle(second), down=10)])
-    counts = {finding.lesion: finding.region.voxel_count for finding in findings(panel)}
-    assert counts[first.lesion] == first.region.voxel_count
-    assert counts[second.lesion] > second.region.voxel_count
 
 
 def test_dismissing_is_undoable_and_outlives_another_analysis():
@@ -150,6 +143,7 @@ def test_adding_by_click_and_by_painting():
 
     panel.corrections.collapsed = False
     press(panel.edited.draw_button)
+    settle(panel)
     jump_slices(to_world(panel.view.volume, lesion))
     stroke(panel, "Red", [beside(lesion, right=12), beside(lesion, right=16)])
     assert len(findings(panel)) == 3
@@ -225,7 +219,7 @@ def test_saving_and_reopening_restores_everything(tmp_path):
     assert everything() == (analyse(panel) and before)
 
 
-def test_export_and_table(tmp_path):
+def test_export_table_and_blind_reading(tmp_path):
     panel = analyse(open_phantom())
     answer_file_dialog(tmp_path)
     press(panel.export.files_button)
@@ -236,9 +230,6 @@ def test_export_and_table(tmp_path):
     press(panel.export.table_button)
     assert slicer.util.getNode("BreastMRICAD findings").GetNumberOfRows() == 2
 
-
-def test_blind_reading_hides_scores_colours_and_ranks():
-    panel = analyse(open_phantom())
     panel.set_blind(True)
     try:
         assert [(row[0], len(row)) for row in shown(panel)] == [("Finding A", 4), ("Finding B", 4)]
@@ -261,7 +252,4 @@ def test_outlines_edited_in_another_module_leave_nothing_stale():
 
 
 def test_the_self_test():
-    open_module("BreastMRICAD")
-    from BreastMRICAD import BreastMRICADTest
-
-    BreastMRICADTest().test_phantom()
+    slicer.selfTests["BreastMRICAD"](msec=0)

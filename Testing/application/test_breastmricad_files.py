@@ -56,15 +56,6 @@ def open_path(path):
     return panel
 
 
-def test_a_4d_file_with_motion_correction(tmp_path):
-    write_image(tmp_path / "dce.nrrd", SMALL_STUDY)
-    panel = analyse(open_path(tmp_path / "dce.nrrd"))
-    panel.settings.collapsed = False
-    tick(panel, panel.facts.motion)
-    assert panel.facts.motion.checked
-    assert_the_commands_result(panel, tmp_path, tmp_path / "dce.nrrd", "--correct-motion")
-
-
 def test_phases_as_separate_volumes(tmp_path):
     paths = [tmp_path / name for name in ("pre.nrrd", "post2.nrrd", "post10.nrrd")]
     for path, phase in zip(paths, SMALL_STUDY.phases, strict=True):
@@ -100,13 +91,18 @@ def test_a_sagittal_picture(tmp_path):
     assert panel.current[1].region.voxel_count > before.region.voxel_count
 
 
-def test_a_click_on_a_tight_crop(tmp_path):
+def test_a_click_on_a_tight_4d_crop_and_motion_correction(tmp_path):
     (case,) = labelled_cases(1)
     write_image(tmp_path / "crop.nrrd", case.study)
     panel, pixel = open_path(tmp_path / "crop.nrrd"), tuple(np.round(case.click))
     jump_slices(to_world(panel.view.volume, pixel))
     add_by_click(panel, "Red", pixel)
-    assert_the_commands_result(panel, tmp_path, tmp_path / "crop.nrrd", "--at", ",".join(f"{n:g}" for n in pixel))
+    arguments = (tmp_path / "crop.nrrd", "--at", ",".join(f"{n:g}" for n in pixel))
+    assert_the_commands_result(panel, tmp_path / "plain", *arguments)
+    panel.settings.collapsed = False
+    tick(panel, panel.facts.motion)
+    assert panel.facts.motion.checked
+    assert_the_commands_result(panel, tmp_path / "corrected", *arguments, "--correct-motion")
 
 
 def test_each_study_keeps_its_own_findings():

@@ -106,6 +106,8 @@ def test_a_click_gives_the_librarys_finding_and_a_search_does_not_repeat_it(view
     (key,) = view.keep(view.adding_job(model, Request(clicks=(click,))).run())
     assert rows(view.findings(model).values()) == rows(mri.analyse(phantom.study, click).findings)
     assert not view.is_searched
+    view.dismiss(key)
+    assert view.keep(view.adding_job(model, Request(clicks=(click,))).run()) == view.keys == [key]
     findings = analysed(view, model)
     assert [other for other, finding in findings.items() if finding.region.contains(click)] == [key]
     assert findings[key].click == click

@@ -30,13 +30,14 @@ from breastcad_slicer.panels.search_controls import (
 )
 from breastcad_slicer.panels.slices import jump_slices
 from breastcad_slicer.panels.study_chooser import StudyChooser
-from breastcad_slicer.panels.widgets import button, row
+from breastcad_slicer.panels.widgets import Action, button, row
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import nearest_pixel, to_world
 from breastcad_slicer.scene.picking import first_hit
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing
 from breastcad_slicer.scene.searched import SearchChoices, SearchedVolume
 from breastcad_slicer.scene.searching import Job, Outcome
+from breastcad_slicer.scene.segments import EMPTY_REGION
 from breastcad_slicer.scene.volumes import add_study, has_spacing, study_from_volume
 
 STUDY_ROLE = "Study"
@@ -291,7 +292,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
         self.restore_button.visible = bool(view.dismissed)
         self.restore_button.text = _("Restore {count} dismissed").format(count=len(view.dismissed))
 
-    def _run(self, view: V, job: Job) -> None:
+    def _run(self, view: V, job: Job, then: Action = lambda: None) -> None:
         def done(outcome: Outcome) -> None:
             with slicer.util.RenderBlocker():
                 added = view.keep(outcome)
@@ -300,6 +301,7 @@ class SearchPanel(Panel[C], Generic[C, V]):
                     self.state.update(selected=added[0])
                 self.show_analysed()
                 self.refresh()
+            then()
 
         self.editor.put_down()
         self.task.start(_("Analysing"), job.run, done, inputs=view.fingerprints)
@@ -359,10 +361,10 @@ class SearchPanel(Panel[C], Generic[C, V]):
             view.restore(*view.dismissed)
 
     def _draw(self) -> None:
+        """Through a job, which finds the breast if nothing has yet, so that no stroke has to."""
         if view := self.view:
-            self.select(view.add_empty())
-            self.refresh()
-            self.editor.widget.setActiveEffectByName("Paint")
+            job = view.adding_job(self.model, Request(outlines=(EMPTY_REGION,)))
+            self._run(view, job, lambda: self.editor.widget.setActiveEffectByName("Paint"))
 
     def _score_segment(self, segmentation: Node, segment_id: str) -> None:
         if (view := self.view) is None:

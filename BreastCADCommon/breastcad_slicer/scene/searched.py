@@ -161,18 +161,13 @@ class SearchedVolume:
         for key, finding in zip(job.keys, outcome.findings, strict=False):
             if finding.origin == "click" and finding.region.voxel_count:
                 self.outlines.write_automatic(key, finding.region)
-        keys = [self._add(finding) for finding in added]
+        keys = [self._clicked_again(finding) or self._add(finding) for finding in added]
         if request.searches:
             self._keep_found(outcome.findings[asked:])
             self.outlines.node.SetAttribute(SEARCH_NOTES_ATTRIBUTE, encode(outcome.search_notes))
         self._cache(job.model).update({segments.fingerprint(each.region): each for each in outcome.findings})
         self._notes = outcome.notes
         return keys
-
-    def add_empty(self) -> str:
-        """A finding for the user to paint."""
-        self.before_change()
-        return self.add_outline(segments.EMPTY_REGION)
 
     def add_outline(self, region: Region) -> str:
         """As part of a larger change, for which the caller has called `before_change`."""
@@ -222,6 +217,15 @@ class SearchedVolume:
         for finding, fingerprint in fingerprints.items():
             key = earlier.get(fingerprint) or self._add(finding)
             self.outlines.segment(key).SetTag(CONFIDENCE_TAG, repr(float(finding.confidence)))
+
+    def _clicked_again(self, finding: Finding) -> str | None:
+        """A click just beside a finding may give its very outline, which is then restored rather than doubled."""
+        fingerprint = segments.fingerprint(finding.region)
+        for key in self._finding_keys() if finding.origin == "click" else ():
+            if self.outlines.fingerprint(key) == fingerprint:
+                self.outlines.segment(key).RemoveTag(DISMISSED_TAG)
+                return key
+        return None
 
     def _add(self, finding: Finding) -> str:
         taken = {self.outlines.segment(key).GetName() for key in self.outlines.keys}
