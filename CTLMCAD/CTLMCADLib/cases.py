@@ -7,10 +7,10 @@ from slicer.i18n import tr as _
 
 from breastcad.cohort.annotations import ReaderTable
 from breastcad.errors import InputError
+from breastcad_slicer.panels.cohort import READER_SETTING
 from breastcad_slicer.panels.widgets import Action, button, folded_section, label, row
 from CTLMCADLib.logic import CtlmVolume
 
-READER_SETTING = "BreastCAD/Reader"
 TABLE_SETTING = "BreastCAD/CtlmCases"
 
 

@@ -8,7 +8,7 @@ import ctk
 import qt
 from slicer.i18n import tr as _
 
-from breastcad_slicer.panels.widgets import Action, Widget, form, let_shrink, row
+from breastcad_slicer.panels.widgets import Action, Widget, button, column, form, let_shrink, row
 from breastcad_slicer.scene import Node
 from CTLMCADLib.logic import CtlmChoices, CtlmVolume, Facing
 
@@ -43,10 +43,15 @@ class Question:
 
 
 class FacingRow:
-    """The command's --side, --first-slice and --mirrored. It asks only what the file does not say."""
+    """The command's --side, --first-slice and --mirrored.
 
-    def __init__(self, on_answer: Action) -> None:
-        self.side = Question(_("Side?"), _("Which breast."), (("L", _("Left")), ("R", _("Right"))), on_answer)
+    It shows in `asked` while the file leaves anything to the user, and otherwise in `known`, among the settings.
+    """
+
+    def __init__(self, on_answer: Action, on_restate: Action) -> None:
+        self.side = Question(
+            _("Side?"), _("Which breast."), (("L", _("Left breast")), ("R", _("Right breast"))), on_answer
+        )
         self.first_slice = Question(
             _("First slice?"),
             _("Where the first picture lies. The breast is widest at the chest wall."),
@@ -59,16 +64,21 @@ class FacingRow:
             ((False, _("Not mirrored")), (True, _("Mirrored"))),
             on_answer,
         )
-        self.widget = row()
-        for question, share in ((self.side, 3), (self.first_slice, 5), (self.mirrored, 4)):
-            self.widget.layout().addWidget(question.combo, share)
+        tip = _("If the file's own orientation is wrong, say which way its slices run.")
+        self.restate_button = button(_("State the orientation"), tip, on_restate)
+        self._row = row(self.side.combo, self.first_slice.combo, self.mirrored.combo)
+        self.asked, self.known = column(self._row), row(self.restate_button)
 
     @property
     def facing(self) -> Facing:
         return Facing(self.side.answer, self.first_slice.answer, self.mirrored.answer)  # type: ignore[arg-type]
 
     def show(self, view: CtlmVolume | None) -> None:
-        self.widget.visible = view is not None
+        asked = view is not None and (view.facing is not None or view.study.side is None)
+        holder = self.asked if asked else self.known
+        if holder.layout().indexOf(self._row) < 0:
+            holder.layout().insertWidget(0, self._row)
+        self.asked.visible, self.known.visible = asked, view is not None and view.facing is None
         if view is None:
             return
         facing = view.facing or Facing(view.study.side)

@@ -6,7 +6,7 @@ from typing import Literal
 from breastcad import ctlm
 from breastcad.errors import InputError
 from breastcad.findings import Finding
-from breastcad.image import Region, Side
+from breastcad.image import Point, Region, Side
 from breastcad.model import AnyModel
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.regrid import update_study
@@ -29,6 +29,8 @@ class CtlmChoices(SearchChoices):
     front_to_back: bool = False
     isolated: bool = False
     clock_face: bool = True
+    fitted_to: tuple[float, ...] = ()
+    """What the views were last fitted to, so that a reopened scene keeps the views that it was saved with."""
 
     def applied_to(self, model: AnyModel) -> AnyModel:
         settings = model.method.settings
@@ -79,6 +81,10 @@ class CtlmVolume(SearchedVolume):
     def findings(self, model: AnyModel) -> dict[str, Finding]:
         """Moving the threshold measures nothing again."""
         return {key: _judged(finding, model.threshold) for key, finding in super().findings(model).items()}
+
+    def key_for_stroke(self, pixel: Point, chosen: str) -> str:
+        """Vessels lie everywhere, so where a stroke starts says nothing of which object is meant."""
+        return chosen
 
     def mark(self, key: str) -> Mark:
         marks: dict[str, Mark] = {"normal": "normal", "abnormal": "abnormal"}

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import qt
 import slicer
-from scipy import ndimage
 
 from breastcad.image import Image, Region
 from breastcad.report.palette import BREAST, Colour
@@ -13,9 +12,12 @@ from breastcad_slicer.panels import three_d
 from breastcad_slicer.panels.flight import Flight
 from breastcad_slicer.panels.slices import fit_slices, show_in_slices, slice_logics
 from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.state import SavedState
 from breastcad_slicer.scene.surfaces import Surface, Surfaces, add_unsaved_node, remove_nodes
 from CTLMCADLib.clock import ClockFace
 from CTLMCADLib.logic import CtlmChoices, CtlmVolume
+from CTLMCADLib.overlay import Overlay
+from CTLMCADLib.rendered import RIM_MM, breast_only, object_only, without_objects
 
 LAYOUT = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalWidescreenView
 CORONAL_VIEW = "Green"
@@ -23,26 +25,30 @@ GREEN_TABLE = "vtkMRMLColorTableNodeGreen"
 GREEN: Colour = (40, 235, 60)
 CAMERAS = {"front": ((0, 1, 0), (0, 0, 1)), "side": ((-1, 0, 0), (0, 0, 1)), "top": ((0, 0, 1), (0, -1, 0))}
 """The direction towards the camera, and its up, in RAS."""
-UNCHOSEN_SHADE = 0.65
-ISOLATED_MARGIN_MM = 4.0
+UNCHOSEN_SHADE = 0.75
+WHITE_PERCENTILE = 99.99
 SURROUNDINGS_MM = 32.0
 
 
 class Views:
-    def __init__(self) -> None:
+    def __init__(self, state: SavedState[CtlmChoices]) -> None:
+        self._state = state
         self.surfaces = Surfaces()
         self.projection = three_d.Projection()
+        self.overlay = Overlay()
         self.flight = Flight()
         self.clock: ClockFace | None = None
         self.clock_model: Node = None
         self._display: Node = None
         self._observer = 0
         self._front_to_back = False
+        self._colour = GREEN
         self._made_from: dict[str, object] = {}
 
     def show_study(self, view: CtlmVolume, choices: CtlmChoices) -> None:
         """The image is put into the views only when it changes, so that the user may put another there."""
         if self._changed("volume", view.volume.GetDisplayNode()):
+            _dress(view.volume.GetDisplayNode(), view.study.image)
             self._follow(view.volume.GetDisplayNode())
             show_in_slices(view.volume)
         if self._changed("clock", view.revision, view.breast):
@@ -59,10 +65,16 @@ class Views:
             key: Surface(view.outlines.region(key), colour if key == selected else _shaded(colour))
             for key, colour in colours.items()
         }
-        alone = view.outlines.region(selected) if isolated and selected else None
-        self.surfaces.show(view.volume, {} if alone else surfaces)
-        if self._changed("rendering", view.revision, view.breast, alone):
-            self.projection.set_image(_rendered(view.study.image, view.breast, alone))
+        alone = surfaces[selected].region if isolated and selected and surfaces[selected].region.mask.size else None
+        self._colour = colours[selected] if alone and selected else GREEN
+        surfaces = {key: each for key, each in surfaces.items() if alone is None and each.region.mask.size}
+        self.surfaces.show(view.volume, surfaces)
+        if self._changed("overlay", view.revision, surfaces, self._front_to_back):
+            self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
+        cleared = {each.region for each in surfaces.values() if self._front_to_back}
+        if self._changed("rendering", view.revision, view.breast, alone, cleared):
+            image = without_objects(view.study.image, cleared) if cleared else view.study.image
+            self.projection.set_image(object_only(image, alone) if alone else breast_only(image, view.breast))
         self._show_window()
 
     def arrange(self, view: CtlmVolume) -> None:
@@ -72,12 +84,20 @@ class Views:
             slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
         show_in_slices(view.volume)
         three_d.darken_view()
+        # A view that was not in the earlier layout has only now been made.
+        self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
         self.fit(view)
 
     def fit(self, view: CtlmVolume) -> None:
         """The whole breast, and its clock face, in every view. After that, the views are the user's."""
-        if not self._changed("fitted", view.study.image.affine.tobytes(), view.breast is None, self.clock is None):
+        fitted_to = (
+            *view.study.image.affine.round(3).ravel().tolist(),
+            float(view.breast is None),
+            float(self.clock is None),
+        )
+        if fitted_to == self._state.choices.fitted_to:
             return
+        self._state.update(fitted_to=fitted_to)
         fit_slices(view.volume)
         for node in (logic.GetSliceNode() for logic in slice_logics()):
             if self.clock is not None and node.GetLayoutName() == CORONAL_VIEW:
@@ -95,11 +115,12 @@ class Views:
     def fly_to(self, view: CtlmVolume, region: Region, *, isolated: bool) -> None:
         corners = three_d.corners_in_world(view.study.image, region.box)
         radius_mm = float(np.linalg.norm(np.ptp(corners, axis=0))) / 2
-        self.flight.start(corners.mean(axis=0), radius_mm + (ISOLATED_MARGIN_MM if isolated else SURROUNDINGS_MM))
+        self.flight.start(corners.mean(axis=0), radius_mm + (2 * RIM_MM if isolated else SURROUNDINGS_MM))
 
     def release(self) -> None:
         self.flight.stop()
         self._follow(None)
+        self.overlay.release()
         self.surfaces.release()
         self.projection.release()
         remove_nodes(self.clock_model)
@@ -116,14 +137,12 @@ class Views:
             self._display.RemoveObserver(self._observer)
         self._display = display
         if display is not None:
-            if display.GetColorNodeID() == "vtkMRMLColorTableNodeGrey":
-                display.SetAndObserveColorNodeID(GREEN_TABLE)
             self._observer = display.AddObserver("ModifiedEvent", self._show_window)
 
     def _show_window(self, *_event: object) -> None:
         window = (self._display.GetWindowLevelMin(), self._display.GetWindowLevelMax())
-        if self.projection.volume is not None and self._changed("window", window, self._front_to_back):
-            self.projection.set_look(*window, GREEN, front_to_back=self._front_to_back)
+        if self.projection.volume is not None and self._changed("window", window, self._colour, self._front_to_back):
+            self.projection.set_look(*window, self._colour, front_to_back=self._front_to_back)
 
     def _make_clock(self, image: Image, breast: Region | None) -> None:
         remove_nodes(self.clock_model)
@@ -142,6 +161,15 @@ class Views:
             display.SetViewNodeIDs(["vtkMRMLViewNode1", f"vtkMRMLSliceNode{CORONAL_VIEW}"])
 
 
+def _dress(display: Node, image: Image) -> None:
+    """Slicer's automatic window saturates the vessels. A window or colours that the user has set stay."""
+    if display.GetColorNodeID() == "vtkMRMLColorTableNodeGrey":
+        display.SetAndObserveColorNodeID(GREEN_TABLE)
+    if display.GetAutoWindowLevel():
+        display.SetAutoWindowLevel(False)
+        display.SetWindowLevelMinMax(*np.percentile(image.array[:, ::2, ::2], (0, WHITE_PERCENTILE)))
+
+
 def _shaded(colour: Colour) -> Colour:
     red, green, blue = (round(UNCHOSEN_SHADE * value) for value in colour)
     return red, green, blue
@@ -149,16 +177,3 @@ def _shaded(colour: Colour) -> Colour:
 
 def _shown_box(image: Image, region: Region | None) -> tuple[slice, ...]:
     return region.box if region and region.mask.size else tuple(slice(0, length) for length in image.array.shape)
-
-
-def _rendered(image: Image, breast: Region | None, alone: Region | None) -> Image:
-    """Without what lies outside the breast, such as burnt-in text, or without all but one object."""
-    kept = alone or breast
-    if kept is None or not kept.mask.size:
-        return image
-    box = kept.padded_box(image, ISOLATED_MARGIN_MM)
-    inside, part, darkest = kept.within(box), image.crop(box), float(image.array.min())
-    if alone is None:
-        return part.with_array(np.where(inside, part.array, image.array.min()))
-    fading = 1 - ndimage.distance_transform_edt(~inside, image.spacing_mm[::-1]) / ISOLATED_MARGIN_MM
-    return part.with_array((darkest + (part.array - darkest) * fading.clip(0, 1)).astype(np.float32))

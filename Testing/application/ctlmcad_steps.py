@@ -7,14 +7,21 @@ import slicer
 from PIL import Image as Pillow
 
 from application.breastmricad_steps import analyse
-from application.driving import drag_on, load_sample, settle
+from application.driving import drag_on, open_module, press, settle
 from breastcad.ctlm.phantom import demo_studies
 from breastcad.image import as_point
 from breastcad_slicer.scene.geometry import to_world
 
 
 def analysed_sample():
-    return analyse(load_sample("CTLMPhantom"))
+    return analyse(sample())
+
+
+def sample():
+    panel = open_module("CTLMCAD")
+    press(panel.sample_button)
+    settle(panel)
+    return panel
 
 
 def inside(region):
@@ -64,6 +71,19 @@ def slide(panel, slider, value):
     for key, letters in ((0, str(value)), (qt.Qt.Key_Return, "\r")):
         qt.QApplication.sendEvent(field.parent(), qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.NoModifier, letters))
     settle(panel)
+
+
+def drag_handle(slider, start, end):
+    """Between these shares of a slider's length."""
+    margin = 7
+    points = [qt.QPointF(margin + share * (slider.width - 2 * margin), slider.height / 2) for share in (start, end)]
+    for kind, point, buttons in (
+        (qt.QEvent.MouseButtonPress, points[0], qt.Qt.LeftButton),
+        (qt.QEvent.MouseMove, points[1], qt.Qt.LeftButton),
+        (qt.QEvent.MouseButtonRelease, points[1], qt.Qt.NoButton),
+    ):
+        event = qt.QMouseEvent(kind, point, qt.Qt.LeftButton, buttons, qt.Qt.NoModifier)
+        qt.QApplication.sendEvent(slider.findChild(qt.QSlider), event)
 
 
 def write_green_pictures(folder):

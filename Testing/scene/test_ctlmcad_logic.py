@@ -9,10 +9,10 @@ from breastcad.errors import InputError
 from breastcad.image import Image, Region, Study
 from breastcad.model_file import load_model
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, transformed
+from breastcad_slicer.scene.picking import first_hit
 from breastcad_slicer.scene.volumes import add_study
 from CTLMCADLib.clock import ClockFace
 from CTLMCADLib.logic import CtlmChoices, CtlmVolume, Facing
-from CTLMCADLib.picking import first_hit
 from CTLMCADLib.pieces import pieces_of
 from CTLMCADLib.self_test import check_phantom
 from scene_helpers import block, saved_and_reopened

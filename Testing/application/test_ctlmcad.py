@@ -1,0 +1,274 @@
+"""CTLMCAD's panel, with the mouse. What the tutorial does is tested by its scenario."""
+
+import json
+
+import numpy as np
+import pytest
+import slicer
+
+from application.breastmricad_steps import analyse, choose_row, findings, outlines, stroke, tick, use_editor
+from application.ctlmcad_steps import (
+    analysed_sample,
+    click_in_three_d,
+    drag_handle,
+    in_three_d,
+    inside,
+    rendered,
+    slide,
+    three_d_view,
+    turn,
+    write_green_pictures,
+)
+from application.driving import (
+    answer_file_dialog,
+    beside,
+    choose,
+    click,
+    load_sample,
+    open_module,
+    press,
+    save_and_reopen,
+    settle,
+    shown,
+    type_into,
+    wait_until,
+)
+from breastcad.cli import main
+from breastcad.io import read_cases
+from breastcad_slicer.panels.slices import jump_slices
+from breastcad_slicer.scene.geometry import to_world
+
+
+def chosen(panel):
+    return panel.current[1]
+
+
+def is_red(picture, point):
+    red, green, _ = picture[point.y(), point.x()]
+    return red > 80 and red > 2 * green
+
+
+def green_share(picture):
+    return np.mean(picture[..., 1] > picture[..., 0] + 60)
+
+
+def unsaved_nodes():
+    kinds = ("vtkMRMLModelNode", "vtkMRMLScalarVolumeNode")
+    nodes = [node for kind in kinds for node in slicer.util.getNodesByClass(kind) if not node.GetSaveWithScene()]
+    return [node.GetName() for node in nodes if "Volume Slice" not in node.GetName()]
+
+
+def test_the_self_test_passes():
+    import CTLMCAD
+
+    CTLMCAD.CTLMCADTest().test_phantom()
+
+
+def test_both_renderings_show_the_lesion_red_and_follow_the_window(tmp_path):
+    panel = analysed_sample()
+    assert "simulated" in panel.results.headline.text
+    lesion, display = inside(chosen(panel).region), panel.view.volume.GetDisplayNode()
+    pictures = []
+    for rendering in (0, 1):
+        choose(panel.view_controls.rendering, rendering)
+        pictures.append(rendered(tmp_path))
+        assert is_red(pictures[-1], in_three_d(panel.view.volume, lesion))
+        assert 0.005 < green_share(pictures[-1]) < 0.2
+    assert np.abs(pictures[0] - pictures[1]).mean() > 2
+
+    drag_handle(panel.view_controls.window, 0.0, 0.5)
+    assert display.GetWindowLevelMin() > 80
+    assert green_share(rendered(tmp_path)) < green_share(pictures[1]) / 2
+    display.SetWindowLevelMinMax(10, 100)
+    assert (panel.view_controls.window.minimumValue, panel.view_controls.window.maximumValue) == (10, 100)
+    assert green_share(rendered(tmp_path)) > green_share(pictures[1])
+
+    tick(panel, panel.view_controls.clock_face)
+    assert not panel.views.clock_model.GetDisplayVisibility()
+
+
+def test_a_row_flies_to_its_object_and_a_click_chooses_its_row(tmp_path):
+    panel = analysed_sample()
+    volume, camera = panel.view.volume, three_d_view().cameraNode()
+    lesion, second, third, *_ = findings(panel)
+    whole_breast = camera.GetParallelScale()
+
+    choose_row(panel, 1)
+    assert camera.GetFocalPoint() == pytest.approx(to_world(volume, second.region.centroid), abs=8)
+    assert camera.GetParallelScale() < whole_breast
+    press(panel.view_controls.cameras["side"])
+    turn(panel, 40, 10)
+    assert chosen(panel).lesion == second.lesion
+
+    click_in_three_d(panel, inside(lesion.region))
+    assert panel.table.widget.currentRow() == 0
+    jump_slices(to_world(volume, inside(third.region)))
+    click("Green", volume, inside(third.region))
+    settle(panel)
+    assert panel.table.widget.currentRow() == 2
+
+    choose_row(panel, 0)
+    press(panel.tools.isolate)
+    settle(panel)
+    picture = rendered(tmp_path)
+    assert is_red(picture, in_three_d(volume, inside(lesion.region)))
+    assert green_share(picture) == 0
+    press(panel.view_controls.cameras["front"])
+    assert not panel.tools.isolate.checked
+    assert green_share(rendered(tmp_path)) > 0.005
+
+
+def test_the_sliders():
+    panel = analysed_sample()
+    before, scores = outlines(panel), [each.score.value for each in findings(panel)]
+    slide(panel, panel.threshold, 0.01)
+    assert len(panel.views.surfaces.models) == sum(score >= 0.01 for score in scores)
+    assert "0.01" in panel.results.details.text
+    assert "user set the threshold" in panel.result().analyses[0].notes[-1]
+
+    slide(panel, panel.dissociation, 2)
+    assert outlines(panel) != before
+    panel.settings.collapsed = False
+    press(panel.reset_button)
+    settle(panel)
+    assert (outlines(panel), panel.model.threshold) == (before, pytest.approx(panel.threshold.widget.value, abs=0.005))
+    panel.settings.collapsed = True
+
+
+def test_corrections_are_rescored_undone_and_never_lost():
+    panel = analysed_sample()
+    automatic, lesion = outlines(panel), chosen(panel)
+    centre = inside(lesion.region)
+
+    use_editor(panel, "Paint")
+    stroke(panel, "Green", [centre, beside(centre, 16, 0)])
+    painted = chosen(panel)
+    assert painted.measurements["volume_mm3"] > lesion.measurements["volume_mm3"]
+    assert painted.score.value != lesion.score.value
+    use_editor(panel, "UndoButton")
+    assert chosen(panel).score == lesion.score
+    use_editor(panel, "RedoButton")
+
+    other = next(each for each in findings(panel) if each.lesion != lesion.lesion)
+    press(panel.tools.merge)
+    choose_row(panel, [row[0] for row in shown(panel)].index(other.lesion))
+    assert (len(findings(panel)), chosen(panel).lesion) == (len(automatic) - 1, lesion.lesion)
+    assert chosen(panel).region.overlap(other.region) == other.region.voxel_count
+    merged = outlines(panel)
+    assert outlines(analyse(panel)) == merged
+
+    for _ in range(3):
+        use_editor(panel, "UndoButton")
+    assert outlines(panel) == automatic
+    panel.corrections.collapsed = True
+
+
+def test_green_pictures_give_the_numbers_of_the_command(tmp_path):
+    study = write_green_pictures(tmp_path / "slices")
+    panel = open_module("CTLMCAD")
+    answer_file_dialog(tmp_path / "slices")
+    panel.chooser.open_button.menu().actions()[0].trigger()
+    settle(panel)
+    assert not panel.analyse_button.enabled
+    type_into(panel.spacing.field, " ".join(f"{step:g}" for step in study.image.spacing_mm))
+    analyse(panel)
+    score = shown(panel)[0][-1]
+
+    for question, answer in ((panel.facing.first_slice, 2), (panel.facing.mirrored, 2), (panel.facing.side, 1)):
+        assert (shown(panel)[0][1], panel.views.clock) == ("", None)
+        assert "three questions" in panel.hint.text
+        choose(question.combo, answer)
+        settle(panel)
+    assert (shown(panel)[0][1][-7:], shown(panel)[0][-1], panel.hint.text) == ("o'clock", score, "")
+
+    answer_file_dialog(tmp_path)
+    press(panel.export.files_button)
+    settle(panel)
+    spacing = ",".join(f"{step:g}" for step in study.image.spacing_mm)
+    options = ["--spacing", spacing, "--side", "L", "--first-slice", "nipple", "--mirrored"]
+    assert main(["ctlm", str(tmp_path / "slices"), *options, "--out", str(tmp_path / "command")]) == 0
+    exported, commanded = (
+        json.loads((folder / "result.json").read_text())["findings"]
+        for folder in (panel.export.folder, tmp_path / "command")
+    )
+    for name in ("score", "suspicious", "x", "y", "z", "volume_mm3", "clock", "quadrant", "depth", "position_lps_mm"):
+        assert [each.get(name) for each in exported] == [each.get(name) for each in commanded]
+
+    choose(panel.facing.first_slice.combo, 1)
+    assert "check the slice order" in panel.hint.text
+
+
+def test_a_study_is_added_to_a_copy_of_the_users_table(tmp_path):
+    mine = tmp_path / "mine.csv"
+    mine.write_text("patient,image,label\n1,a.nrrd,normal\n")
+    panel = analysed_sample()
+    panel.cases.widget.collapsed = False
+    answer_file_dialog(mine)
+    press(panel.cases.choose_button)
+    type_into(panel.cases.reader, "AB")
+    press(panel.cases.add_button)
+    assert "mark it normal or abnormal" in panel.messages.text
+    press(panel.tools.marks["normal"])
+    press(panel.cases.add_button)
+    assert "patient" in panel.messages.text
+    type_into(panel.cases.patient, "2")
+    press(panel.cases.add_button)
+
+    assert [(case.patient, case.truth.malignant) for case in read_cases(tmp_path / "mine-ab.csv")] == [
+        ("1", False),
+        ("2", False),
+    ]
+    assert mine.read_text() == "patient,image,label\n1,a.nrrd,normal\n"
+    press(panel.tools.marks["abnormal"])
+    assert not panel.cases.status.visible
+    use_editor(panel, "UndoButton")
+    assert shown(panel)[0][3] == "normal"
+    assert load_sample("CTLMPhantom").cases.patient.text == ""
+    panel.corrections.collapsed = panel.cases.widget.collapsed = True
+
+
+def test_a_reopened_scene_is_as_it_was_saved(tmp_path):
+    panel = analysed_sample()
+    slide(panel, panel.threshold, 0.3)
+    choose(panel.view_controls.rendering, 1)
+    drag_handle(panel.view_controls.window, 0.0, 0.1)
+    choose_row(panel, 1)
+    press(panel.tools.marks["abnormal"])
+    turn(panel, 50, 0)
+    rows, picture, before = shown(panel), rendered(tmp_path), outlines(panel)
+
+    save_and_reopen(tmp_path / "scene.mrb")
+    wait_until(lambda: panel.table.rows)
+    settle(panel)
+
+    assert (shown(panel), outlines(panel), panel.table.widget.currentRow()) == (rows, before, 1)
+    assert (panel.threshold.widget.value, panel.view_controls.rendering.currentIndex) == (0.3, 1)
+    assert np.abs(rendered(tmp_path) - picture).mean() < 1
+
+
+def test_closing_the_scene_or_deleting_the_volume_leaves_nothing_behind(tmp_path):
+    panel = load_sample("CTLMPhantom")
+    press(panel.analyse_button)
+    assert panel.task.busy
+    slicer.mrmlScene.Clear()
+    settle(panel)
+    assert (shown(panel), unsaved_nodes(), slicer.util.getNodesByClass("vtkMRMLSegmentationNode")) == ([], [], [])
+
+    analysed_sample().select(panel.table.rows[1].key)
+    slicer.mrmlScene.RemoveNode(panel.view.volume)
+    settle(panel)
+    assert (shown(panel), unsaved_nodes()) == ([], [])
+    assert rendered(tmp_path)[: -three_d_view().height // 4].max() == 0
+
+
+def test_blind_reading_shows_nothing_red_and_another_module_gets_the_views():
+    panel = analysed_sample()
+    panel.set_blind(True)
+    try:
+        assert list(panel.views.surfaces.models) == [panel.selected]
+        assert not panel.threshold.widget.visible
+    finally:
+        panel.set_blind(False)
+    open_module("BreastMRICAD")
+    assert unsaved_nodes() == []
+    assert "Clock face" in (open_module("CTLMCAD") and unsaved_nodes())
