@@ -11,7 +11,7 @@ from breastcad.image import Mask
 DIAMETER = Feature("diameter_mm", "Longest diameter", "size", "mm", "The longest chord of the outline.")
 FEATURES = (
     Feature("roundness", "Roundness", "shape", "",
-            "The width at right angles to the longest chord, over that chord: 1 for a disc, less for an oval."),
+            "The square of the short diameter over the longest: 1 for a disc, less for an oval."),
     Feature("long_axis", "Clear long axis", "shape", "",
             "How far the coarse structure along the margin runs one way, as an oval's sides do: 0 to 1."),
     DIAMETER,
@@ -19,7 +19,8 @@ FEATURES = (
             "The core's median grey level less that of the tissue 1 to 8 mm outside, over that tissue's standard"
             " deviation, on an arcsinh scale."),
     Feature("prominence", "Prominence", "contrast", "",
-            "The logarithm of how much more the smoothed grey levels curve within 3 mm of the outline than beyond."),
+            "The curvature of the smoothed grey levels up to 3 mm outside the outline, over the sum of that and"
+            " the curvature beyond: 0.5 if the mass makes no difference."),
     Feature("clear_surroundings", "Clear surroundings", "contrast", "",
             "How far the tissue around is an even, dark ground crossed by thin bright lines: the skew of its"
             " Laplacian, as median less mean over standard deviation."),
@@ -35,13 +36,14 @@ def body_features(mass: Mass, lines: Lines) -> dict[str, float]:
     longest_mm, width_mm = mass.diameters_mm
     ring = mass.patch.values[mass.band(1, 8)]
     contrast = np.median(mass.patch.values[mass.core]) - np.median(ring)
-    coarse, laplacian = lines.coarse.size, lines.medium.laplacian[mass.band(2, SURROUNDINGS_MM)]
+    near, beyond = (lines.coarse.size[mass.band(*band)].mean() for band in ((0.3, 3), (3, SURROUNDINGS_MM)))
+    laplacian = lines.medium.laplacian[mass.band(2, SURROUNDINGS_MM)]
     values = (
-        width_mm / longest_mm,
+        (width_mm / longest_mm) ** 2,
         _parallelism(lines.coarse, mass.band(-1.5, 1)),
         longest_mm,
         np.arcsinh(contrast / (ring.std() + 0.05 * abs(contrast) + FAINTEST)),
-        np.log(coarse[mass.band(0.3, 3)].mean() / coarse[mass.band(3, SURROUNDINGS_MM)].mean()),
+        near / (near + beyond),
         (np.median(laplacian) - laplacian.mean()) / (laplacian.std() + FAINTEST),
         np.tanh(np.log(lines.activity[mass.core]).std()),
         _parallelism(lines.medium, mass.band(-np.inf, -0.7)) - _parallelism(lines.medium, mass.band(2, 7)),

@@ -51,9 +51,9 @@ class Mass:
         depth_mm = -self.distance_mm[self.patch.known].min()
         return self.band(-np.inf, -min(_MARGIN_DEPTH_MM, depth_mm / 2))
 
-    def scaled(self, across: float, down: float) -> "Mass":
-        """The outline stretched about the centroid."""
-        points = np.stack(np.meshgrid(self.patch.offsets_mm / across, self.patch.offsets_mm / down), axis=-1)
+    def scaled(self, factor: float) -> "Mass":
+        """The outline enlarged or shrunk about the centroid."""
+        points = np.stack(np.meshgrid(self.patch.offsets_mm, self.patch.offsets_mm), axis=-1) / factor
         return Mass(self.patch, self.patch.sample(self.coverage, points))
 
     @cached_property

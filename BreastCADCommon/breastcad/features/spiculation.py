@@ -24,8 +24,8 @@ FEATURES = (
 )  # fmt: skip
 
 SURROUNDINGS_MM = 11.0
-_FAINTEST_SPICULE, _CLEAREST_SPICULE = 0.3, 0.7
-_SHORTEST_SPICULE_MM = 3.0
+_FAINTEST_SPICULE, _CLEAREST_SPICULE = 0.34, 0.6
+_SHORTEST_SPICULE_MM = 3.5
 _MOST_SPICULES = 40
 
 
@@ -57,12 +57,12 @@ def spicule_strokes(mass: Mass, lines: Lines) -> list[Stroke]:
     for label, box in enumerate(ndimage.find_objects(labels), 1):
         rows, columns = np.add(np.nonzero(labels[box] == label), [[box[0].start], [box[1].start]])
         radii_mm = mass.patch.radius_mm[rows, columns]
-        if np.ptp(radii_mm) < _SHORTEST_SPICULE_MM or mass.distance_mm[rows, columns].min() > 2:
+        if np.ptp(radii_mm) < _SHORTEST_SPICULE_MM or mass.distance_mm[rows, columns].min() > 1:
             continue
         # One point for each millimetre of radius, in the middle of the line.
         rings = np.unique((radii_mm - radii_mm.min()).astype(int), return_inverse=True)[1]
         pixels = (mass.patch.offsets_mm[columns], mass.patch.offsets_mm[rows], clarity[rows, columns])
         x, y, strength = (np.bincount(rings, values) / np.bincount(rings) for values in pixels)
         points = mass.patch.to_image(np.column_stack([x, y]))
-        strokes.append(Stroke("spicule", points, (strength / _CLEAREST_SPICULE).clip(0, 1)))
+        strokes.append(Stroke("spicule", points, np.interp(strength, (_FAINTEST_SPICULE, _CLEAREST_SPICULE), (0.3, 1))))
     return sorted(strokes, key=lambda stroke: -stroke.strength.sum())[:_MOST_SPICULES]

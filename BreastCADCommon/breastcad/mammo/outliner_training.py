@@ -8,7 +8,9 @@ import numpy as np
 from breastcad.cases import Truth
 from breastcad.findings import Request
 from breastcad.image import Array, Image, Study, as_point
+from breastcad.io import read_mask
 from breastcad.mammo.outlining import surroundings
+from breastcad.mammo.refusals import require_mammographic_pixels
 from breastcad.mammo.settings import MammoSettings
 from breastcad.segmentation import polar
 from breastcad.segmentation.ranker import fit_ranker
@@ -21,11 +23,9 @@ _READERS_MARGIN_MM = 0.9
 
 def ranking_examples(study: Study, request: Request, truth: Truth, settings: MammoSettings) -> dict[str, Array] | None:
     """The candidates from a few clicks near the true box's centre, and how well each matches that box."""
-    if truth.box is None:
-        return None
-    study.image.require_spacing()
+    require_mammographic_pixels(study.image)
     spacing_mm = np.array(study.image.spacing_mm[:2])
-    box = np.reshape(truth.box, (2, 2))
+    box = _true_box(study.image, truth)
     sides = box[1] - box[0]
     if (sides <= 0).any():
         return None
@@ -47,6 +47,14 @@ def ranking_examples(study: Study, request: Request, truth: Truth, settings: Mam
 def fit_outliner(examples: Sequence[Mapping[str, Array]], settings: MammoSettings) -> MammoSettings:
     columns = {key: np.concatenate([case[key] for case in examples]) for key in examples[0]}
     return replace(settings, ranker=fit_ranker(**columns))
+
+
+def _true_box(image: Image, truth: Truth) -> Array:
+    """Its first and last corners as `(x, y)`, which are equal if the case has neither a box nor an outline."""
+    if truth.box or not truth.reference_mask:
+        return np.reshape(truth.box or (0, 0, 0, 0), (2, 2))
+    _, rows, columns = read_mask(truth.reference_mask, image).box
+    return np.array([(columns.start, rows.start), (columns.stop, rows.stop)]) - 0.5
 
 
 def _cropped_at_random(image: Image, box: Array, random: np.random.Generator) -> tuple[Image, Array]:

@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from breastcad.image import Array, Image, Point, Region
 from breastcad.mammo.settings import MammoSettings
-from breastcad.mammo.tissue import tissue_only
+from breastcad.mammo.tissue import FRINGE_MM, grown, tissue_only
 from breastcad.segmentation import polar, region_growing
 from breastcad.segmentation.patch import Patch
 from breastcad.segmentation.ranker import Ranker
@@ -16,8 +16,13 @@ _SCOUTS = 0.33 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
 _CLICK_ERROR_RADII = 0.45
 _CENTRE_SOFTNESS, _OUTLINE_SOFTNESS = 0.055, 0.08
 """A candidate that is expected to overlap the truth by this much less gets 1/e of the weight."""
+_DISAGREEMENT = 0.35
+"""In the logarithm of the radius."""
+_ABRUPTNESS = 6.0
+"""Low enough to hide coarse calcifications as well as markers, since both would draw the outline."""
 _DARKEST = 0.01
-_FOOT_MM = (0.25, 1.15)
+"""Of the range of grey levels in sight."""
+_FOOT_MM = (0.25, 1.2)
 """How far beyond its steepest slope a mass ends: at a clear edge, and where it fades out."""
 
 
@@ -30,7 +35,7 @@ def outline_mass(image: Image, click: Point, settings: MammoSettings) -> Region:
 
 
 def surroundings(image: Image, click: Point) -> Patch:
-    return tissue_only(Patch.cut(image, click, polar.REACH_MM, _SPACING_MM))
+    return tissue_only(Patch.cut(image, click, polar.REACH_MM, _SPACING_MM), _ABRUPTNESS)
 
 
 def _could_be_mass(patch: Patch) -> bool:
@@ -51,7 +56,7 @@ def _polar_level(patch: Patch, ranker: Ranker | None) -> Array:
     radii_mm = _average(*_ranked(rays, ranker))
     radii_mm += np.interp(1 - rays.clarity(radii_mm), (0, 1), _FOOT_MM)
     # The outline may cover a marker on the mass, but not a film border beside it.
-    tissue = ndimage.maximum_filter(ndimage.binary_fill_holes(patch.known), 5)
+    tissue = grown(patch, ndimage.binary_fill_holes(patch.known), FRINGE_MM + _SPACING_MM)
     return np.minimum(polar.outline_level(patch, centre_mm, radii_mm), np.where(tissue, 2, -2) * _SPACING_MM)
 
 
@@ -77,4 +82,10 @@ def _ranked(rays: polar.Rays, ranker: Ranker | None) -> tuple[Array, Array]:
 
 
 def _average(radii_mm: Array, merits: Array) -> Array:
-    return np.exp(np.average(np.log(radii_mm), axis=0, weights=np.exp((merits - merits.max()) / _OUTLINE_SOFTNESS)))
+    """Weighted by merit, and then by agreement, so that a stray candidate cannot drag the outline off the edge."""
+    logarithms, weights = np.log(radii_mm), np.exp((merits - merits.max()) / _OUTLINE_SOFTNESS)
+    mean = np.average(logarithms, axis=0, weights=weights)
+    for _ in range(3):
+        agreement = np.exp(-0.5 * ((logarithms - mean) ** 2).mean(axis=1) / _DISAGREEMENT**2)
+        mean = np.average(logarithms, axis=0, weights=weights * agreement)
+    return np.exp(mean)

@@ -12,7 +12,13 @@ from breastcad.features.mass import Mass
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Image, Region, Study
 from breastcad.mammo.outlining import outline_mass
-from breastcad.mammo.refusals import NO_MASS, content_problem, coverage_problem, size_problem
+from breastcad.mammo.refusals import (
+    NO_MASS,
+    content_problem,
+    coverage_problem,
+    require_mammographic_pixels,
+    size_problem,
+)
 from breastcad.mammo.settings import MammoSettings
 from breastcad.mammo.tissue import tissue_only
 from breastcad.segmentation.patch import Patch
@@ -27,18 +33,18 @@ MEASUREMENTS = (
 
 WORKING_SPACING_MM = 0.2
 _FILTER_REACH_MM = 2.0
-_OTHER_OUTLINES = ((0.9, 0.9), (1.1, 1.1), (0.9, 1.1), (1.1, 0.9))
-"""Stretches across and down, which change an outline about as much as another click does on a vague mass."""
+_ABRUPTNESS = 10.0
+"""High enough to keep most calcifications in view."""
+_OTHER_SIZES = (0.88, 1.12)
+"""A tighter and a looser outline, about as far apart as two clicks' are on a vague mass."""
 _NOTHING = Region.from_mask(np.zeros((1, 1)))
 
 
 def measure(study: Study, request: Request, settings: MammoSettings) -> Analysis:
     image = study.image
-    image.require_spacing()
+    require_mammographic_pixels(image)
     if not request.clicks and not request.outlines:
         raise InputError("A mammogram needs a click on the mass, or its outline.")
-    for click in request.clicks:
-        image.require_inside(click)
     findings = [Finding(outline_mass(image, click, settings), "click", click) for click in request.clicks]
     findings += [Finding(outline, "outline") for outline in request.outlines]
     measured = tuple(_measured(image, finding, request.detail) for finding in findings)
@@ -51,7 +57,7 @@ def mass_of(image: Image, region: Region) -> Mass:
     corners = np.array([(part.start, part.stop - 1) for part in region.box[:0:-1]]).T
     reach_mm = float((np.abs(corners - centre[:2]) * image.spacing_mm[:2]).max())
     reach_mm += spiculation.SURROUNDINGS_MM + _FILTER_REACH_MM
-    patch = tissue_only(Patch.cut(image, centre, reach_mm, WORKING_SPACING_MM))
+    patch = tissue_only(Patch.cut(image, centre, reach_mm, WORKING_SPACING_MM), _ABRUPTNESS)
     return Mass(patch, patch.coverage(region))
 
 
@@ -72,7 +78,7 @@ def _measured(image: Image, finding: Finding, detail: bool) -> Finding:
     finding = replace(finding, features=_features(mass, lines), measurements={item.name: size for item, size in sizes})
     if not detail:
         return finding
-    others = (mass.scaled(*stretch) for stretch in _OTHER_OUTLINES)
+    others = map(mass.scaled, _OTHER_SIZES)
     return replace(
         finding,
         variants=tuple(_features(other, lines) for other in others if not coverage_problem(other)),

@@ -1,7 +1,8 @@
-"""Why an outline gets no score. Each check returns its reason as a sentence, or nothing."""
+"""Why an outline gets no score. A `problem` is the reason as a sentence, or is empty."""
 
 import numpy as np
 
+from breastcad.errors import InputError
 from breastcad.features.lines import FAINTEST
 from breastcad.features.mass import Mass
 from breastcad.features.spiculation import SURROUNDINGS_MM
@@ -9,14 +10,25 @@ from breastcad.image import Image, Region
 
 SMALLEST_AREA_MM2 = 4.0
 LARGEST_EXTENT_MM = 150.0
-COARSEST_PIXEL_MM = 0.6
+PIXEL_RANGE_MM = (0.005, 0.6)
 _NOISE_RATIO = 0.2
 """Of coarse structure to fine. White noise gives 0.1 at most, and the faintest masses in training 0.6."""
 _AIR_LEVEL = 0.15
 """Of the way from the image's darkest grey levels to its brightest."""
 _OVERVIEW_PIXELS = 64
 
-NO_MASS = "There is no mass here, only air or an even background; click or outline the mass itself."
+NO_MASS = "There is no mass here, only air, a label or an even background; click or outline the mass itself."
+
+
+def require_mammographic_pixels(image: Image) -> None:
+    image.require_spacing()
+    finest, coarsest = PIXEL_RANGE_MM
+    for size_mm in image.spacing_mm[:2]:
+        if not finest <= round(size_mm, 6) <= coarsest:
+            raise InputError(
+                f"A mass cannot be measured on pixels of {size_mm:.3g} mm, only of {finest:g} to {coarsest:g} mm;"
+                " check the spacing."
+            )
 
 
 def size_problem(region: Region, image: Image) -> str:
@@ -28,8 +40,6 @@ def size_problem(region: Region, image: Image) -> str:
         return f"The outline covers {area_mm2:.1f} mm², which is too small to measure; enlarge it or check the spacing."
     if extent_mm > LARGEST_EXTENT_MM:
         return f"The outline spans {extent_mm:.0f} mm, which is too large for one mass; trim it or check the spacing."
-    if max(width_mm, height_mm) > COARSEST_PIXEL_MM:
-        return f"Pixels of {max(width_mm, height_mm):.2g} mm are too coarse to show a margin; check the spacing."
     return ""
 
 
@@ -37,7 +47,7 @@ def coverage_problem(mass: Mass) -> str:
     """Every band that a feature reads must hold some tissue."""
     if not mass.mask.any() or mass.distance_mm.min() >= -0.7:
         return "The outline is too thin to measure; fill it in."
-    if not mass.band(-np.inf, -0.7).any():
+    if not mass.band(-np.inf, -0.7).any() or mass.patch.known[mass.mask].mean() < 0.5:
         return NO_MASS
     if not all(mass.band(*band).any() for band in ((-0.6, 0.6), (0.3, 0.6), (2, 3), (4, SURROUNDINGS_MM))):
         return "The image shows too little tissue around the outline; use a wider crop."

@@ -8,29 +8,38 @@ from scipy import ndimage
 from breastcad.image import Array, Mask
 from breastcad.segmentation.patch import Patch
 
+FRINGE_MM = 0.8
+"""Tissue this near to anything else is not trusted."""
+_RINGING_MM = 2.0
+"""How far from a step resampling leaves an even area uneven."""
 _CORE_MM = 2.5
 _NEIGHBOURHOOD_MM = 15.0
 _FLAT = 1e-4
 """Of the patch's range of grey levels."""
-_ABRUPT = 10.0
-"""Times the median step between nearby pixels."""
 
 
-def tissue_only(patch: Patch) -> Patch:
-    """Mark what is not tissue as unknown, and fill it from the nearest tissue so that no filter finds an edge there."""
+def tissue_only(patch: Patch, abruptness: float) -> Patch:
+    """Mark what is not tissue as unknown, and fill it from the nearest tissue so that no filter finds an edge there.
+
+    A bright thing is not tissue if it begins with a step of `abruptness` times the median step between nearby pixels.
+    """
     highest, lowest = _extremes(patch.values, np.maximum), _extremes(patch.values, np.minimum)
     steps = highest - lowest
     flat = _extremes(steps, np.maximum) <= _FLAT
     if flat[patch.half, patch.half]:
         return patch
-    foreign = _blank(patch, flat) | _glaring(patch, highest, steps, patch.known & ~flat)
-    known = patch.known & ~ndimage.maximum_filter(foreign, 5)
-    if not known.any() or np.array_equal(known, patch.known):
+    picture = patch.known & ~grown(patch, _blank(patch, flat), _RINGING_MM)
+    known = ~grown(patch, ~picture | _glaring(patch, highest, steps, picture, abruptness), FRINGE_MM)
+    if known.all() or not known.any():
         return patch
     nearest = ndimage.distance_transform_edt(~known, return_distances=False, return_indices=True)
     values = patch.values[tuple(nearest)]
     scale = float(np.ptp(values)) or 1.0
     return replace(patch, values=values / scale, known=known, unit=patch.unit * scale)
+
+
+def grown(patch: Patch, mask: Mask, by_mm: float) -> Mask:
+    return ndimage.maximum_filter(mask, 2 * round(by_mm / patch.spacing_mm) + 1) if mask.any() else mask
 
 
 def _extremes(plane: Array, extreme: np.ufunc) -> Array:
@@ -51,19 +60,23 @@ def _blank(patch: Patch, flat: Mask) -> Mask:
         box = island[ndimage.find_objects(island.astype(np.uint8))[0]]
         if max(side.mean() for side in (box[0], box[-1], box[:, 0], box[:, -1])) < 0.6:
             return np.zeros_like(blank)
-    return _extremes(blank, np.maximum)
+    return blank
 
 
-def _glaring(patch: Patch, highest: Array, steps: Array, textured: Mask) -> Mask:
+def _glaring(patch: Patch, highest: Array, steps: Array, picture: Mask, abruptness: float) -> Mask:
     """Whatever is far brighter than the patch's centre and begins more abruptly than tissue does."""
-    nearby = textured & (patch.radius_mm < _NEIGHBOURHOOD_MM)
+    nearby = picture & (patch.radius_mm < _NEIGHBOURHOOD_MM)
     if not nearby.any():
         return nearby
-    core = np.median(patch.values[patch.radius_mm < _CORE_MM])
-    rims = (steps > _ABRUPT * np.median(steps[nearby])) & (highest > core + 0.5 * steps)
+    core = np.percentile(patch.values[patch.radius_mm < _CORE_MM], 75)
+    rims = (
+        picture
+        & (steps > abruptness * np.median(steps[nearby]))
+        & (highest > core + 0.4 * _extremes(steps, np.maximum))
+    )
     if not rims.any():
         return rims
-    return rims | _pieces_touching(patch.values > core + 0.75 * (highest[rims].max() - core), rims)
+    return rims | _pieces_touching(picture & (patch.values > core + 0.75 * (patch.values[picture].max() - core)), rims)
 
 
 def _pieces_touching(mask: Mask, seeds: Mask) -> Mask:

@@ -32,6 +32,7 @@ class Patch:
     @classmethod
     def cut(cls, image: Image, centre: Point, reach_mm: float, spacing_mm: float) -> "Patch":
         """Only the pixels within reach are read, so the cost does not grow with the image."""
+        image.require_inside(centre)
         half = int(np.ceil(reach_mm / spacing_mm))
         columns, rows = _positions(image, centre, spacing_mm, half)
         known = np.outer(_inside(rows, image.size[1]), _inside(columns, image.size[0]))

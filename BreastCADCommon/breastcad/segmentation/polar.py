@@ -98,6 +98,7 @@ class Rays:
                 np.abs(np.fft.rfft(paths, axis=1))[:, :4] * _STEP / RAYS,
                 np.abs(paths - np.roll(paths, 1, axis=1)).mean(axis=1),
                 paths.mean(axis=1) - _BAND_CENTRES,
+                _against_ring(level[..., [0, on - 3, on, on + 2]]),
                 *_against_others(np.column_stack([strengths[:, on], weak_drop, usual_drop, scale])),
             ]
         )
@@ -132,6 +133,16 @@ def _along(planes: Array, steps: Array) -> Array:
     part, whole = np.modf(steps.clip(0, len(_RADII_MM) - 1.001))
     flat, below = planes.reshape(len(planes), -1), np.arange(RAYS)[:, None] * len(_RADII_MM) + whole.astype(int)
     return flat.take(below, axis=1) * (1 - part) + flat.take(below + 1, axis=1) * part
+
+
+def _against_ring(levels: Array) -> Array:
+    """The darkest to brightest rays just inside, on and outside each path, on a scale from its ring to its core.
+
+    `levels` holds the core and those three. A path that runs out to the skin shows here as a few very dark rays.
+    """
+    ring = np.median(levels[..., -1], axis=1)[:, None, None]
+    contrast = np.abs(levels[..., :1].mean(axis=1, keepdims=True) - ring) + 3
+    return np.sort(np.arcsinh((levels[..., 1:] - ring) / contrast), axis=1)[:, [2, *_RANKS]].reshape(len(levels), -1)
 
 
 def _against_others(merits: Array) -> list[Array]:
