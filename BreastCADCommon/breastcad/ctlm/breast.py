@@ -25,15 +25,16 @@ def coronal_axes(first_slice: Literal["chest-wall", "nipple"], mirrored: bool = 
     return ("R" if mirrored else "L") + "I" + ("A" if first_slice == "chest-wall" else "P")
 
 
-def find_breast(slices: Array, spacing_mm: Sequence[float]) -> Region:
-    """All that is brighter than the air in the slices' corners. The spacing is `[z, y, x]`."""
+def find_breast(slices: Array, spacing_mm: Sequence[float]) -> tuple[Region, bool]:
+    """All that is brighter than the air in the corners, and whether its skin is a guess. The spacing is `[z, y, x]`."""
     grid = Grid.over(tuple(slice(0, length) for length in slices.shape), slices.shape, spacing_mm, _COARSE_MM)
     coarse = grid.sample(slices)
     corners = coarse[:, [0, 0, -1, -1], [0, -1, 0, -1]]
     air = np.median(corners)
     noise = 1.5 * np.median(np.abs(corners - air))
-    lit = coarse[coarse > air + max(4 * noise, 0.005 * (np.percentile(coarse, 99.9) - air))]
-    if lit.size == 0:
+    darkest, brightest = np.percentile(coarse, [1, 99.9])
+    lit = coarse[coarse > air + max(4 * noise, 0.005 * (brightest - air))]
+    if lit.size == 0 or brightest - air < air - darkest:
         raise InputError("Nothing in the image is brighter than its corners; give a CTLM study with air shown dark.")
     height = 0.45 * (np.median(lit) - air)
     above = coarse > air + height
@@ -41,7 +42,8 @@ def find_breast(slices: Array, spacing_mm: Sequence[float]) -> Region:
     sizes = np.bincount(labels[above])
     body = labels == sizes.argmax()
     depth = ndimage.distance_transform_cdt(body)
-    if sizes.max() < 0.8 * sizes.sum() or np.count_nonzero(depth > 2) < 0.15 * sizes.max():
+    guessed = bool(sizes.max() < 0.8 * sizes.sum() or np.count_nonzero(depth > 2) < 0.15 * sizes.max())
+    if guessed:
         # A window that blacks out the tissue leaves loose vessels, and the skin must be guessed from them.
         field = _HIDDEN_TISSUE_MM - _beyond_hull((sizes >= min(8, sizes.max()))[labels]) * _COARSE_MM
     else:
@@ -49,7 +51,7 @@ def find_breast(slices: Array, spacing_mm: Sequence[float]) -> Region:
         body = _span(body)
         field = np.clip((coarse - air) / height - 1, -1, 1)
         field = np.where(body, np.maximum(field, 0.1), np.minimum(field, -0.1))
-    return Region.from_mask(grid.restore(field) > 0)
+    return Region.from_mask(grid.restore(field) > 0), guessed
 
 
 def nipple_is_last(breast: Mask) -> bool:

@@ -1,7 +1,6 @@
 """From a scan to its objects: segment the blood-rich volume, then cut it up. All regions are on the posed scan."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -24,30 +23,30 @@ _TISSUE_EXCESS = 0.1
 
 
 def blood_rich_volume(scan: Scan, settings: CtlmSettings) -> Mask:
-    """The brightest cluster. Only the breast is clustered, so the air takes no cluster."""
+    """Only the breast is clustered, so the air takes no cluster."""
     box, inside = scan.breast.box, scan.breast.mask
-    if settings.outliner == "shape-split":
-        # Plain tissue is left out too: there is so much of it that it would take two clusters.
-        values, clustered = (
-            scan.grid.restore(scan.relief.excess)[box],
-            scan.relief.excess[scan.relief.excess > _TISSUE_EXCESS],
-        )
+    if settings.outliner == "centroid-split":
+        values, clustered, boundary = scan.slices[box], scan.slices[box][inside], -1
     else:
-        values, clustered = scan.slices[box], scan.slices[box][inside]
+        # With plain tissue left out and bright lesions capped, all but the darkest cluster are vessels.
+        excess = scan.relief.excess
+        values, clustered, boundary = scan.grid.restore(excess)[box], np.minimum(excess[excess > _TISSUE_EXCESS], 1), 0
     volume = np.zeros(scan.slices.shape, dtype=bool)
     if clustered.size and np.ptp(clustered) > 0:
-        volume[box] = inside & (
-            values > boundaries(SEGMENTERS[settings.segmenter](clustered, settings.cluster_count))[-1]
-        )
+        centres = SEGMENTERS[settings.segmenter](clustered, settings.cluster_count)
+        volume[box] = inside & (values > boundaries(centres)[boundary])
     return volume
 
 
 def find_objects(scan: Scan, settings: CtlmSettings) -> list[Region]:
     """No two overlap."""
+
+    def cut_up(volume: Mask) -> list[Region]:
+        return dissociate(volume, scan.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
+
     volume = blood_rich_volume(scan, settings)
-    cut_up = partial(dissociate, volume, scan.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
     if settings.outliner == "centroid-split":
-        return cut_up()
+        return cut_up(volume)
     shapes, halo = [], np.zeros(scan.values.shape, dtype=bool)
     for shape in _rings_and_swellings(scan):
         region = scan.grid.restore_region(shape)
@@ -55,9 +54,11 @@ def find_objects(scan: Scan, settings: CtlmSettings) -> list[Region]:
             volume[region.box] &= ~region.mask
             halo[shape.box] |= shape.mask
             shapes.append(region)
-    # The blurred rim that a bright swelling leaves behind is no vessel.
-    halo = scan.grid.restore(ndimage.binary_dilation(halo, iterations=round(_HALO_MM / scan.grid.step_mm))) > 0.5
-    return shapes + [vessel for vessel in cut_up() if halo[vessel.box][vessel.mask].mean() < 0.7]
+    # The blurred rim that a swelling leaves behind is no vessel: it is no ridge, or it leads nowhere.
+    halo = ndimage.binary_dilation(halo, iterations=round(_HALO_MM / scan.grid.step_mm))
+    volume &= scan.grid.restore(halo & (scan.relief.excess < 1.1 * scan.relief.blurred[0])) < 0.5
+    beside = scan.grid.restore(halo) > 0.5
+    return shapes + [vessel for vessel in cut_up(volume) if beside[vessel.box][vessel.mask].mean() < 0.7]
 
 
 def _rings_and_swellings(scan: Scan) -> list[Region]:

@@ -1,6 +1,6 @@
 """From a CTLM study to its measured objects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,7 +47,7 @@ def measure(study: Study, request: Request, settings: CtlmSettings) -> Analysis:
     request.progress(0.6, "Measuring the objects")
     axis = BreastAxis.of(breast, image) if image.oriented else None
     ruler = _Ruler(study, scan, axis, settings, request.detail)
-    return Analysis(study, tuple(map(ruler.measured, findings)), image, breast=breast, notes=_notes(axis))
+    return Analysis(study, tuple(map(ruler.measured, findings)), image, breast=breast, notes=tuple(_notes(scan, axis)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +101,10 @@ def _clicked(click: Point, objects: Sequence[Region], breast: Region, image: Ima
     return Finding(_NOTHING, "click", click, problem=f"The click is {where}; click on something bright, or outline it.")
 
 
-def _notes(axis: BreastAxis | None) -> tuple[str, ...]:
+def _notes(scan: Scan, axis: BreastAxis | None) -> Iterator[str]:
+    if scan.skin_is_guessed:
+        yield "The tissue is as dark as the air, so the skin was guessed from the vessels and positions are rough."
     if axis is None:
-        return ("The image does not say which way it faces, so there are no clock positions or depth thirds.",)
-    if not axis.widens_backwards:
-        return ("The breast narrows towards the chest wall; check the slice order, on which the depth thirds rest.",)
-    return ()
+        yield "The image does not say which way it faces, so there are no clock positions or depth thirds."
+    elif not axis.widens_backwards:
+        yield "The breast narrows towards the chest wall; check the slice order, on which the depth thirds rest."

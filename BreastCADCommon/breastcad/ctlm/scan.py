@@ -29,6 +29,7 @@ class Scan:
     values: Array
     skin_distance_mm: Array
     """These two are on `grid`."""
+    skin_is_guessed: bool
 
     @classmethod
     def of(cls, image: Image, breast: Region | None, step_mm: float) -> Self:
@@ -38,13 +39,13 @@ class Scan:
         slices = np.array(pose.apply(image.array), dtype=np.float32, order="C")
         slices -= slices.min()
         slices /= slices.max()
-        breast = find_breast(slices, spacing_mm) if breast is None else pose.to_posed(breast)
+        breast, guessed = find_breast(slices, spacing_mm) if breast is None else (pose.to_posed(breast), False)
         if min(np.multiply(breast.mask.shape, spacing_mm)) < _MIN_BREAST_MM:
             raise InputError(f"No breast at least {_MIN_BREAST_MM} mm across was found; check the image's spacing.")
         grid = Grid.over(breast.box, slices.shape, spacing_mm, step_mm)
         inside = grid.coverage(breast)[0]
         depth_mm = skin_distance_mm(inside >= min(0.5, inside.max()), step_mm)
-        return cls(pose, spacing_mm, slices, breast, grid, grid.sample(slices), depth_mm)
+        return cls(pose, spacing_mm, slices, breast, grid, grid.sample(slices), depth_mm, guessed)
 
     @cached_property
     def nipple(self) -> Array:

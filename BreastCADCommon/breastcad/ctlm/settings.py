@@ -13,7 +13,7 @@ Outliner = Literal["shape-split", "centroid-split"]
 class CtlmSettings:
     segmenter: Segmenter = "fuzzy-c-means"
     cluster_count: int = 3
-    """Inside the breast. The brightest cluster is the blood-rich volume."""
+    """Inside the breast. The paper's blood-rich volume is the brightest cluster."""
     outliner: Outliner = "shape-split"
     """`centroid-split` is the paper's. `shape-split` first evens the background and cuts out swellings and rings."""
     dissociation_mm: float = 6.0
