@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from breastcad import mammo, scoring
-from breastcad.errors import SpacingNeededError
+from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Point, Region, Study
 from breastcad.model import AnyModel
@@ -126,7 +126,10 @@ class Mammogram:
 
     def _outline_from(self, click: Point, model: AnyModel) -> Region:
         study = self.study
-        study.image.require_inside(click)
+        try:
+            study.image.require_inside(click)
+        except InputError:
+            raise InputError("That is outside the image; click on the mass.") from None
         if not has_spacing(self.volume):
             return segments.EMPTY_REGION
         analysis = scoring.analyse(mammo.MODALITY, study, Request(clicks=(click,)), model)

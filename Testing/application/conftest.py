@@ -15,7 +15,7 @@ from application.session import Session, find_slicer
 
 IN_SLICER = "BREASTCAD_IN_SLICER" in os.environ
 SESSION = pytest.StashKey[Session]()
-PASSED_ON = ("BREASTCAD_DATA", "BREASTCAD_SCREENSHOTS")
+PASSED_ON = ("BREASTCAD_DATA", "BREASTCAD_SCREENSHOTS", "BREASTCAD_SLICER_SESSION")
 
 if IN_SLICER:
     from application.fixtures import *  # noqa: F403

@@ -46,6 +46,7 @@ def settle(panel=None):
 
 def press(button):
     assert button.enabled
+    assert button.height, "it lies in a folded section"
     _mouse(button, qt.QEvent.MouseButtonPress, button.rect.center(), qt.Qt.LeftButton, qt.Qt.LeftButton)
     _mouse(button, qt.QEvent.MouseButtonRelease, button.rect.center(), qt.Qt.LeftButton, qt.Qt.NoButton)
 
@@ -143,11 +144,13 @@ def save_and_reopen(path):
 
 
 def save_screenshot(path, widget=None):
-    """A .png of a panel, or a .jpg of the whole window, whose images would make a PNG too large."""
+    """A .png of a panel, or a .jpg of the window down to its status bar, whose images would make a PNG too large."""
     settle()
     slicer.util.forceRenderAllViews()
     path.parent.mkdir(parents=True, exist_ok=True)
     picture = ctk.ctkWidgetsUtils.grabWidget(widget or slicer.util.mainWindow())
+    if widget is None:
+        picture = picture.copy(0, 0, picture.width(), slicer.util.mainWindow().statusBar().y)
     assert picture.save(str(path), path.suffix[1:], 88 if path.suffix == ".jpg" else -1)
     assert path.stat().st_size < LARGEST_SCREENSHOT_BYTES
     return path

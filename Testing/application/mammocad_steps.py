@@ -5,7 +5,8 @@ from breastcad.mammo.phantom import demo_studies
 from breastcad_slicer.scene.segments import fingerprint
 from MammoCADLib.pane import VIEW_NAMES
 
-PHANTOM_CLICKS = {study.view: request.clicks for study, request in demo_studies()}
+PHANTOM = demo_studies()
+PHANTOM_CLICKS = {study.view: request.clicks for study, request in PHANTOM}
 
 
 def open_file(panel, path, slot="CC"):

@@ -47,13 +47,23 @@ def run_test(test, environment):
     import pytest
 
     os.environ.update(environment, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    if environment.get("BREASTCAD_SLICER_SESSION"):
+        # So that a session that is kept running sees each edit of a test.
+        for name in [name for name in sys.modules if name.startswith(("Testing.application", "application."))]:
+            del sys.modules[name]
     outcomes, output = Outcomes(), io.StringIO()
-    options = ["-q", "--capture=sys", "--tb=short", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
+    options = [
+        "-q",
+        "--capture=sys",
+        "--tb=short",
+        "--show-capture=stderr",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "no:faulthandler",
+    ]
     with contextlib.redirect_stdout(output):
         status = pytest.main([test, *options, f"--basetemp={FOLDER / 'tmp'}"], plugins=[outcomes])
-    # So that a session that is kept running sees the next edit of a test.
-    for name in [name for name in sys.modules if name.startswith(("Testing.application", "application."))]:
-        del sys.modules[name]
     return {"failed": status != 0, "output": output.getvalue(), **vars(outcomes)}
 
 

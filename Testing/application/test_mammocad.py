@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,13 +23,12 @@ from application.driving import (
     type_into,
     wait_until,
 )
-from application.mammocad_steps import PHANTOM_CLICKS, findings, mark, outlines, stroke, use_editor
+from application.mammocad_steps import PHANTOM, PHANTOM_CLICKS, findings, mark, outlines, stroke, use_editor
 from breastcad import mammo
 from breastcad.image import Region
-from breastcad.mammo.phantom import demo_studies
 from breastcad.model_file import load_model, save_model
 from breastcad_slicer.scene import points, segments
-from breastcad_slicer.scene.volumes import revision
+from breastcad_slicer.scene.volumes import add_study, revision
 
 CC, MLO = PHANTOM_CLICKS["CC"][0], PHANTOM_CLICKS["MLO"][0]
 
@@ -36,9 +36,10 @@ CC, MLO = PHANTOM_CLICKS["CC"][0], PHANTOM_CLICKS["MLO"][0]
 @pytest.fixture
 def panel():
     """With the spiculated mass marked in both views."""
-    panel = load_sample("MammoPhantom")
-    mark(panel, "CC", CC)
-    mark(panel, "MLO", MLO)
+    panel = open_module("MammoCAD")
+    panel.show_studies([(study, replace(request, clicks=request.clicks[:1])) for study, request in PHANTOM], "Phantom")
+    panel.select(panel.table.rows[1].key)
+    panel.refresh()
     return panel
 
 
@@ -50,10 +51,13 @@ def test_the_self_test_passes():
     slicer.selfTests["MammoCAD"](msec=0)
 
 
-def test_a_click_in_each_view_gives_the_librarys_scores_and_their_mean(panel):
+def test_a_click_in_each_view_gives_the_librarys_scores_and_their_mean():
+    panel = load_sample("MammoPhantom")
+    mark(panel, "CC", CC)
+    mark(panel, "MLO", MLO)
     scores = []
     for (study, _), (finding,), aim in zip(
-        demo_studies(), (findings(panel, v) for v in ("CC", "MLO")), (CC, MLO), strict=True
+        PHANTOM, (findings(panel, v) for v in ("CC", "MLO")), (CC, MLO), strict=True
     ):
         assert finding.click == pytest.approx(aim, abs=2)
         assert finding.score == mammo.analyse(study, finding.click).findings[0].score
@@ -169,8 +173,8 @@ def test_deleting_an_image_or_closing_the_scene_leaves_nothing_stale(panel):
 
 @pytest.mark.parametrize("meanwhile", ["nothing", "cancel", "delete", "close"])
 def test_a_background_result_is_attached_only_if_it_is_still_wanted(meanwhile):
-    panel, attached, released = load_sample("MammoPhantom"), [], []
-    volume = panel.logic.views["CC"].volume
+    panel, attached, released = open_module("MammoCAD"), [], []
+    volume = add_study(slicer.mrmlScene, PHANTOM[0][0], "Phantom")
 
     def work(progress):
         while not released:
@@ -197,10 +201,13 @@ def test_an_existing_segment_is_scored_and_left_alone(panel):
     drawn = segments.add_segmentation(volume, "Mine")
     region = block(round(CC[0]) - 30, round(CC[1]) - 30, 60, 60)
     segment_id = segments.add_segment(drawn, volume, region, "Square", (0, 255, 0))
+    panel.existing.widget.collapsed = False
     panel.existing.selector.setCurrentNode(drawn)
     panel.existing.selector.setCurrentSegmentID(segment_id)
+    settle()
     press(panel.existing.button)
-    assert findings(panel, "CC")[1].score == mammo.analyse(demo_studies()[0][0], mask=region).findings[0].score
+    panel.existing.widget.collapsed = True
+    assert findings(panel, "CC")[1].score == mammo.analyse(PHANTOM[0][0], mask=region).findings[0].score
     assert segments.segment_ids(drawn) == [segment_id]
 
 
@@ -209,7 +216,7 @@ def test_a_model_file_scores_and_a_missing_one_gives_no_score(panel, tmp_path):
     save_model(load_model(mammo.MODALITY, "paper"), path)
     panel.models.choose(path)
     (finding,) = findings(panel, "CC")
-    assert finding.score == mammo.analyse(demo_studies()[0][0], finding.click, model="paper").findings[0].score
+    assert finding.score == mammo.analyse(PHANTOM[0][0], finding.click, model="paper").findings[0].score
     path.unlink()
     save_and_reopen(tmp_path / "scene.mrb")
     settle(panel)

@@ -16,7 +16,7 @@ from breastcad.mammo.phantom import phantom_case
 from breastcad_slicer.scene.loaded import adopt, source_files
 from breastcad_slicer.scene.volumes import study_from_volume
 from sample_dicom import IDENTIFIERS, mammogram, raw_mammogram, tomosynthesis
-from sample_files import MAMMOGRAMS, PICTURES, REFUSED, picture
+from sample_files import MAMMOGRAMS, PICTURES, REFUSED, picture, slices, texture
 
 CASE = phantom_case(1, malignant=True)
 SPACING_MM = CASE.study.image.spacing_mm[0]
@@ -72,6 +72,17 @@ def test_every_kind_of_file_that_add_data_loads(tmp_path):
         ours, commands = study_from_volume(adopt([volume], source_files(volume))).image, read_study(path).image
         assert np.array_equal(ours.array, commands.array), kind
         assert (ours.has_grid_of(commands), ours.spacing_source) == (True, commands.spacing_source), kind
+
+
+def test_pictures_that_add_data_stacks_are_slices_in_numeric_order(tmp_path):
+    stack = texture((11, 6, 9))
+    slices(tmp_path, stack)
+    volume = slicer.util.loadVolume(str(tmp_path / "slice1.png"), {"singleFile": False})
+    # Slicer has tried several readers, and logged each one that failed.
+    settle()
+    slicer.app.errorLogModel().clear()
+    study = study_from_volume(adopt([volume], source_files(volume)))
+    assert np.array_equal([phase.array for phase in study.phases], [stack])
 
 
 def test_a_pictures_spacing_is_asked_for_and_the_click_waits(tmp_path):

@@ -1,5 +1,6 @@
 """Choosing a study: a volume that is in the scene, or files opened through our own reader."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,9 @@ from breastcad_slicer.scene.volumes import add_study, revision
 
 VOLUME_CLASSES = ("vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode", "vtkMRMLMultiVolumeNode")
 FOLDER_SETTING = "BreastCAD/ImageFolder"
+
+# Slicer keeps debugging messages in its log file, and Pillow's quote a TIFF's tags, which may name the patient.
+logging.getLogger("PIL").setLevel(logging.INFO)
 
 
 class StudyChooser:

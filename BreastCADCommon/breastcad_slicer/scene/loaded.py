@@ -12,6 +12,8 @@ import numpy as np
 
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Study
 from breastcad.io import on_one_grid, read_header, read_study, require_usable, times_from_labels, to_grey
+from breastcad.io.formats import is_picture
+from breastcad.io.volumes import volume_format
 from breastcad_slicer.scene import Node, nodes_of_class
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_local, local_to_world
 from breastcad_slicer.scene.regrid import update_study
@@ -30,18 +32,28 @@ def study_volume_of(volume: Node) -> Node:
 def source_files(volume: Node, file_of_instance: Callable[[str], str] = lambda uid: "") -> tuple[Path, ...]:
     """The files that it was loaded from, if all are still there. The second argument asks the DICOM database."""
     holder = _sequence_of(volume) or volume
-    storage = holder.GetStorageNode()
     instances = (holder.GetAttribute("DICOM.instanceUIDs") or "").split()
     framed = (holder.GetAttribute("MultiVolume.FrameFileList") or "").split(",")
-    stored = []
-    if storage is not None and storage.GetFileName():
-        series = [storage.GetFullNameFromNthFileName(n) for n in range(storage.GetNumberOfFileNames())]
-        # The further files of a detached header, such as its .raw, are not images.
-        stored = series if len(series) > 2 else [storage.GetFullNameFromFileName()]
-    for names in (list(dict.fromkeys(map(file_of_instance, instances))), framed, stored):
+    for names in (list(dict.fromkeys(map(file_of_instance, instances))), framed):
         if names and all(name and Path(name).is_file() for name in names):
             return tuple(map(Path, names))
-    return ()
+    return _stored_files(holder)
+
+
+def _stored_files(node: Node) -> tuple[Path, ...]:
+    storage = node.GetStorageNode()
+    if storage is None or not storage.GetFileName():
+        return ()
+    first = Path(storage.GetFullNameFromFileName())
+    listed = (Path(storage.GetFullNameFromNthFileName(n)) for n in range(storage.GetNumberOfFileNames()))
+    files = tuple(dict.fromkeys([first, *listed]))
+    if not all(file.is_file() for file in files):
+        return ()
+    if volume_format(first):
+        # A detached header's .raw is no image. Volumes that Slicer has stacked can only be taken from the scene.
+        return () if any(file.suffix == first.suffix for file in files[1:]) else (first,)
+    # Pictures that Slicer has stacked are slices. Named one by one, they would be taken for phases.
+    return (first.parent,) if len(files) > 1 and is_picture(first) else files
 
 
 def adopt(volumes: Sequence[Node], files: Sequence[Path], from_files: Study | None = None) -> Node:
@@ -87,8 +99,8 @@ def _as_shown(volumes: Sequence[Node], files: Sequence[Path], from_files: Study)
 
 def _stored_in(volume: Node, files: Sequence[Path]) -> bool:
     """Only then does Slicer know whether it has changed. What the DICOM browser loads has no storage node."""
-    storage = volume.GetStorageNode()
-    return storage is not None and Path(storage.GetFullNameFromFileName()) in files
+    stored = _stored_files(volume)
+    return bool(stored) and stored[0] in files
 
 
 def _same_picture(shown: Array, study: Study) -> bool:
