@@ -87,7 +87,7 @@ class OutlineEditor:
 
     def set_shortcuts(self, installed: bool) -> None:
         """The keys of Slicer's own editor, such as Ctrl+Z. Only one editor may have them at a time."""
-        if installed and self.node is not None:
+        if installed and self.node is not None and slicer.util.mainWindow() is not None:
             self.widget.installKeyboardShortcuts()
         else:
             self.widget.uninstallKeyboardShortcuts()

@@ -7,7 +7,7 @@ import qt
 import slicer
 
 from breastcad.errors import InputError
-from breastcad_slicer.panels.widgets import Action, label, row
+from breastcad_slicer.panels.widgets import Action, label, row, scroll_to
 
 ICON_PIXELS = 16
 
@@ -30,6 +30,8 @@ class Messages:
         """Say why the user's last action was not done. The next action clears it."""
         self._refusal = sentence
         self._show()
+        if sentence:
+            scroll_to(self.widget)
 
     def set_standing(self, sentence: str) -> None:
         """Say what is wrong with the scene as it is. It stays until it is set again."""

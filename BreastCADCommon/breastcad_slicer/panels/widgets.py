@@ -9,6 +9,8 @@ import qt
 Widget = Any
 Action = Callable[[], object]
 
+LAYOUT_MS = 50
+
 
 def label(text: str = "") -> Widget:
     """Wraps, and never reads a user's text as markup."""
@@ -64,7 +66,17 @@ def folded_section(title: str) -> Widget:
     widget.collapsedHeight = 0
     widget.collapsed = True
     qt.QFormLayout(widget)
+    widget.connect("contentsCollapsed(bool)", lambda folded: None if folded else scroll_to(widget))
     return widget
+
+
+def scroll_to(widget: Widget) -> None:
+    """Bring it into sight in Slicer's module panel, once the layout has made room for it."""
+    area = widget.parent()
+    while area is not None and not area.inherits("QScrollArea"):
+        area = area.parent()
+    if area is not None:
+        qt.QTimer.singleShot(LAYOUT_MS, lambda: area.ensureWidgetVisible(widget, 0, 0))
 
 
 def let_shrink(combo: Widget) -> None:
