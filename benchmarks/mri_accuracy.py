@@ -224,8 +224,9 @@ def breast() -> None:
     """Images painted from real anatomy. Its labels run on over the trunk, so Dice is taken in the found columns."""
     table("fat", "chest wall", "median Dice", "lowest Dice", "median share of labelled fat found")
     results: dict[tuple[str, str], list[tuple[float, float]]] = {}
-    for path in sorted((DATA / "mri-shapes").glob("*.nrrd"))[::2]:
+    for path in sorted((DATA / "mri-shapes").glob("*.nrrd")):
         labels = label_map(path.name)
+        labels = replace(labels, array=labels.array[::2, ::2, ::2], affine=labels.affine @ np.diag([2, 2, 2, 1]))
         turn = Turn.to_patient(labels)
         known = turn.array(labels.array)
         truth = (known != 0) & ~np.maximum.accumulate(known == -1, axis=1)

@@ -108,6 +108,6 @@ def painted(labels: Image, fat_suppressed: bool) -> Study:
     turn = Turn.to_patient(labels)
     behind = turn.inverse.array(np.maximum.accumulate(turn.array(labels.array) == -1, axis=1))
     values[behind & (labels.array == 0)] = 140
-    values = ndimage.gaussian_filter(values, 0.6)
+    values = ndimage.gaussian_filter(values, 0.4)
     real, imaginary = 10 * random.standard_normal((2, *values.shape), dtype=np.float32)
     return Study((labels.with_array(np.hypot(values + real, imaginary)),))

@@ -14,13 +14,14 @@ from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
 from breastcad.segmentation.surface import base_surface
 
 COARSE_MM = 2.9
-SMALLEST_FIELD_MM = 90.0
+SMALLEST_FIELD_MM = 120.0
 LEAST_PROTRUSION_MM = 10.0
 CHEST_RADIUS_MM = 200.0
 """How the chest curves away to either side of the breastbone."""
 _DOME_RADII_MM = (300.0, 80.0)
-_HEADER_TRUST = 0.6
-FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
+_LEAST_FRONTNESS = 0.6
+_HEADER_TRUST = 0.5
+_FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +48,24 @@ class Body:
 
     @cached_property
     def torso_mm(self) -> Array:
-        """Roughly where the skin would be without the breasts: level with the breastbone, or with one breast's base."""
-        cleft = cleft_between_breasts(self.skin_mm, voxel_mm(self.image)[::2])
-        if cleft is not None:
-            return _chest_from_breastbone(self, *cleft)
-        height_mm = np.where(self.skin_mm < np.inf, -self.skin_mm, np.inf)
-        return -base_surface(height_mm, voxel_mm(self.image)[::2], _DOME_RADII_MM)
+        """Roughly where the skin would be without the breasts."""
+        return self._torso[0] + self.bend_mm
+
+    @property
+    def bend_mm(self) -> Array:
+        """The part of `torso_mm` that comes from the chest curving away on either side of the breastbone."""
+        return self._torso[1]
+
+    @cached_property
+    def _torso(self) -> tuple[Array, Array]:
+        spacing = voxel_mm(self.image)[::2]
+        cleft = cleft_between_breasts(self.skin_mm, spacing)
+        if cleft is None:
+            height_mm = np.where(self.skin_mm < np.inf, -self.skin_mm, np.inf)
+            return -base_surface(height_mm, spacing, _DOME_RADII_MM), np.zeros(1)
+        across_mm = (np.arange(self.mask.shape[2]) - cleft[0]) * spacing[1]
+        plane_mm = _breastbone_mm(self, *cleft)[:, None] + _roll(self.skin_mm, cleft[0], spacing[1]) * across_mm
+        return plane_mm, across_mm**2 / (2 * CHEST_RADIUS_MM)
 
     @cached_property
     def protruding(self) -> Mask:
@@ -93,11 +106,11 @@ def find_body(image: Image) -> Body | None:
     for axis in range(3):
         mask = filled(mask, axis)
     mask = large_parts(ndimage.gaussian_filter(mask, 2.5 * steps_per_mm(coarse), output=np.float32) > 0.5, 0.1)
-    merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in FACINGS])
+    merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in _FACINGS])
     merits[0] += _HEADER_TRUST * image.oriented
-    if merits.max() < 0.1:
+    if merits.max() < _LEAST_FRONTNESS:
         return None
-    turn = FACINGS[merits.argmax()]
+    turn = _FACINGS[merits.argmax()]
     body = Body(turn.image(coarse), turn.array(mask), turn.array(tissue), to_patient.then(turn))
     return body if (body.protruding & (body.skin_mm > 0)[:, None]).any() else None
 
@@ -117,7 +130,8 @@ def cleft_between_breasts(skin_mm: Array, spacing_mm: Array) -> tuple[int, Array
     return column, hollow[:, column]
 
 
-def _chest_from_breastbone(body: Body, column: int, hollow_mm: Array) -> Array:
+def _breastbone_mm(body: Body, column: int, hollow_mm: Array) -> Array:
+    """A straight line through the depths of the skin between the breasts, one for each row."""
     z_mm, _, x_mm = voxel_mm(body.image)
     rows, across = np.arange(len(hollow_mm)), np.arange(body.mask.shape[2]) - column
     breastbone = np.minimum(body.skin_mm[:, np.abs(across) * x_mm < 8], body.depth_mm.max()).max(axis=1)
@@ -126,8 +140,17 @@ def _chest_from_breastbone(body: Body, column: int, hollow_mm: Array) -> Array:
     first, second = np.triu_indices(len(known), 1)
     slopes = (breastbone[known[second]] - breastbone[known[first]]) / (known[second] - known[first])
     slope = np.clip(np.median(slopes), -0.4 * z_mm, 0.4 * z_mm) if slopes.size else 0.0
-    line = slope * rows + np.percentile(breastbone[known] - slope * known, 70)
-    return line[:, None] + (across * x_mm) ** 2 / (2 * CHEST_RADIUS_MM)
+    return slope * rows + np.percentile(breastbone[known] - slope * known, 70)
+
+
+def _roll(skin_mm: Array, column: int, step_mm: float) -> float:
+    """The slope of the chest from side to side, from the skin at equal distances either side of the breastbone."""
+    steps = np.arange(1, min(column + 1, skin_mm.shape[1] - column))
+    left, right = skin_mm[:, column + steps], skin_mm[:, column - steps]
+    seen = np.isfinite(left + right) & (steps * step_mm > 40)
+    slopes = (left[seen] - right[seen]) / np.broadcast_to(2 * steps * step_mm, seen.shape)[seen]
+    # On a rounded chest the breastbone moves sideways as it rolls, which makes these slopes a third too steep.
+    return float(np.clip(0.75 * np.median(slopes), -0.3, 0.3)) if slopes.size else 0.0
 
 
 def _tissue_share(image: Image) -> Array:
@@ -141,19 +164,18 @@ def _tissue_share(image: Image) -> Array:
     return (values - air) / (tissue - air) * (tissue > 1.7 * air)
 
 
-def tapering(mask: Mask) -> float:
-    """How much further a mask tails off towards the start of y than towards its end: minus its skewness."""
+def _frontness(mask: Mask, tissue: Array) -> float:
+    """How much the start of y looks like the front: the body tapers to it, faces air there, and has bright skin."""
     areas = mask.sum(axis=(0, 2))
     if np.count_nonzero(areas) < 3:
         return -np.inf
     offsets = np.arange(len(areas)) - np.average(np.arange(len(areas)), weights=areas)
-    return float(-np.average(offsets**3, weights=areas) / np.average(offsets**2, weights=areas) ** 1.5)
-
-
-def _frontness(mask: Mask, tissue: Array) -> float:
-    """How much more the start of y looks like the front than its end does: the body tapers, and its skin is bright."""
+    skewness = np.average(offsets**3, weights=areas) / np.average(offsets**2, weights=areas) ** 1.5
     front, back = _skin_brightness(mask, tissue), _skin_brightness(mask[:, ::-1], tissue[:, ::-1])
-    return (front - back) / (front + back + 1) + tapering(mask)
+    sixth = len(areas) // 6 + 1
+    widening = (areas[-sixth:].mean() - areas[:sixth].mean()) / areas.max()
+    in_air = (mask.argmax(axis=1) > 0).mean() - 2 * areas[0] / areas.max()
+    return float(widening / 2 - skewness + in_air + (front - back) / (front + back + 1))
 
 
 def _skin_brightness(mask: Mask, tissue: Array) -> float:

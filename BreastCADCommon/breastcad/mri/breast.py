@@ -36,7 +36,7 @@ def find_breast(body: Body, image: Image, chest_wall: str) -> Region:
 
 def _standing(body: Body) -> Mask:
     """`[z, x]`: where the skin rises to 30% of a breast's height. Arms and flanks lie too far back to count."""
-    level_mm = 0.25 * body.torso_mm + 0.75 * body.torso_mm.min(axis=1, keepdims=True)
+    level_mm = body.torso_mm - 0.75 * body.bend_mm
     height_mm = np.where(body.protruding.any(axis=1), np.maximum(level_mm - body.skin_mm, 0), 0)
     tallest_near_mm = ndimage.maximum_filter(height_mm, np.ceil(160 / voxel_mm(body.image)[::2]).astype(int))
     return large_parts(height_mm > np.maximum(0.3 * tallest_near_mm, 0.15 * height_mm.max()), 0.1)

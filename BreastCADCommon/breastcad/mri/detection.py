@@ -11,12 +11,12 @@ from breastcad.findings import Progress
 from breastcad.image import Array, Point, Region, as_point
 from breastcad.mri.grid import corner_of, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.landmarks import Landmarks, distances_mm
-from breastcad.mri.morphology import filled, thick_parts
+from breastcad.mri.morphology import filled
 from breastcad.mri.phases import Contrast
 from breastcad.mri.uptake import Uptake
 
 MOST_FINDINGS = 5
-LEAST_CONFIDENCE = 0.1
+LEAST_CONFIDENCE = 0.15
 LEAST_SHARE_OF_BEST = 0.25
 _LEVELS = (1.3, 1.0, 0.75, 0.55, 0.4)
 _PARTS_PER_LEVEL = 25
@@ -79,7 +79,9 @@ def _candidates(uptake: Uptake, level: float, landmarks: Landmarks | None) -> It
     """The largest parts above `level` that are thicker than a vessel once their dark centres are filled."""
     image = uptake.image
     bright = filled((image.array > level) & uptake.inside, slice_axis(image))
-    parts = ndimage.label(thick_parts(bright, steps_per_mm(image)))[0]
+    # Tubes under about 4 mm across, and sheets under about 2.5 mm, do not survive this blur.
+    thick = ndimage.gaussian_filter(bright, 1.6 * steps_per_mm(image), output=np.float32, truncate=2) > 0.6
+    parts = ndimage.label(thick)[0]
     boxes, sizes = ndimage.find_objects(parts), np.bincount(parts[parts > 0])[1:]
     for index in np.argsort(-sizes, kind="stable")[:_PARTS_PER_LEVEL]:
         region = Region.from_mask(parts[boxes[index]] == index + 1, corner_of(boxes[index]))

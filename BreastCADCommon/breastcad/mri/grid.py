@@ -32,6 +32,13 @@ def box_around(image: Image, point: Point, reach_mm: float) -> Box:
     return Region(np.ones((1, 1, 1), dtype=bool), (z, y, x)).padded_box(image, reach_mm)
 
 
+def distance_from_mm(point: Point, box: Box, image: Image) -> Array:
+    """The distance of each voxel of `box` from `point`."""
+    places = zip(box, point[::-1], voxel_mm(image), strict=True)
+    z, y, x = np.ix_(*(((np.arange(part.start, part.stop) - at) * mm).astype(np.float32) for part, at, mm in places))
+    return np.sqrt(z**2 + y**2 + x**2)
+
+
 def corner_of(box: Box) -> list[int]:
     return [part.start for part in box]
 

@@ -8,13 +8,12 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from breastcad.image import Array, Image, Mask, Region
-from breastcad.mri.body import FACINGS, cleft_between_breasts, tapering
+from breastcad.mri.body import cleft_between_breasts
 from breastcad.mri.grid import Turn, voxel_mm
 from breastcad.segmentation.surface import base_surface
 
 SAMPLING_MM = 2.0
 _OVERHANG_MM = 12.0
-_CLEARLY_MORE_TAPERED = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +24,6 @@ class Landmarks:
     """One for each breast, in the order of rising x on the turned grid."""
     skin: Array
     wall: Array
-    faces_front: bool
-    """Whether the breast tapers to the front as much as to any side. If not, the image's directions are wrong."""
 
     @classmethod
     def of(cls, breast: Region, image: Image, turn: Turn) -> Self | None:
@@ -54,9 +51,7 @@ class Landmarks:
         z, x = np.nonzero(covered & (front > 0))
         skin = np.vstack([surface[on_skin], np.column_stack([z, front[z, x] - 0.5, x])])
         nipples = _nipples(np.where(covered, front * spacing[1], np.inf), spacing)
-        tapers = [tapering(facing.array(mask)) for facing in FACINGS]
-        faces_front = tapers[0] > max(tapers) - _CLEARLY_MORE_TAPERED
-        return cls(physical(nipples), physical(skin), physical(wall), faces_front) if len(skin) else None
+        return cls(physical(nipples), physical(skin), physical(wall)) if len(skin) else None
 
     def nearest_nipple(self, point_mm: Array) -> int:
         return int(np.linalg.norm(self.nipples - point_mm, axis=1).argmin())

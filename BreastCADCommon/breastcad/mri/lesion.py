@@ -56,7 +56,7 @@ def _features(sections: Sections, region: Region, study: Study, settings: MriSet
 def _problem(sections: Sections) -> str:
     if sections.inside.sum(axis=(1, 2)).max() * sections.spacing_mm**2 < SMALLEST_AREA_MM2:
         return "The outline is under 3 mm across, which is too small to measure; outline the whole lesion."
-    if sections.bright <= 0 or sections.contrast <= 0.03 * sections.bright:
+    if sections.bright <= 0 or sections.contrast <= 0.08 * sections.bright:
         return "The outline is no brighter than its surroundings; outline an enhancing lesion on a post-contrast phase."
     return ""
 

@@ -58,6 +58,10 @@ def _spread(target: Mask, source: Mask, offset: tuple[int, int, int]) -> None:
         target[tuple(to)] |= source[tuple(start)]
 
 
-def thick_parts(mask: Mask, steps_per_mm: Array) -> Mask:
-    """The mask without its tubes under about 4 mm across and its sheets under about 2.5 mm, and a little worn down."""
-    return ndimage.gaussian_filter(mask, 1.6 * steps_per_mm, output=np.float32, truncate=2) > 0.6
+def filled_part(mask: Mask, preference: Array, axis: int) -> Mask:
+    """The connected part of `mask` that holds the most `preference`, once each slice's holes are filled."""
+    parts, count = ndimage.label(filled(mask, axis))
+    liked = preference > 0
+    held = np.bincount(parts[liked], preference[liked], count + 1)
+    held[0] = 0
+    return parts == held.argmax() if held.any() else np.zeros_like(mask)

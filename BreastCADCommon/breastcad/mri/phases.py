@@ -77,7 +77,7 @@ class Contrast:
         if not around.any():
             return plain
         alone, subtracted = (
-            np.percentile(values[mask], 75) - np.median(values[around])
+            np.percentile(values[mask], 75) - np.percentile(values[around], 80)
             for values in (plain.window(box).array, self.window(box).array)
         )
         return self if alone < subtracted / 2 else plain

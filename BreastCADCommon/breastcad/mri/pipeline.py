@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from breastcad.findings import Analysis, Finding, Progress, Request
-from breastcad.image import Point, Region, Study
+from breastcad.image import Image, Point, Region, Study
 from breastcad.mri.body import Body, find_body
 from breastcad.mri.breast import find_breast
 from breastcad.mri.detection import search
@@ -15,7 +16,7 @@ from breastcad.mri.kinetics import DELAYED_RULE, curve_map
 from breastcad.mri.landmarks import Landmarks
 from breastcad.mri.lesion import describe
 from breastcad.mri.measurements import behind_wall_mm, location_of
-from breastcad.mri.outline import outline_mass, stands_out
+from breastcad.mri.outline import is_enhancing_mass, outline_mass
 from breastcad.mri.phases import Contrast, Phases, choose_phases
 from breastcad.mri.settings import MriSettings
 
@@ -23,6 +24,7 @@ IN_CHEST_MM = 20.0
 """A click this far behind the chest wall is on the heart, lung or liver, even if the wall is somewhat misplaced."""
 _NOTHING_THERE = "Nothing at this point enhances more than its surroundings; click inside a lesion."
 _IN_CHEST = "This point lies behind the chest wall; click in the breast, or correct the breast's outline."
+_FACINGS: WeakKeyDictionary[Region, dict[bytes, Turn]] = WeakKeyDictionary()
 
 
 def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
@@ -44,8 +46,10 @@ def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
     request.progress(0.1, "Finding the chest wall")
     breast = request.breast or (body and find_breast(body, image, settings.chest_wall))
     breast = breast if breast and breast.voxel_count else None
-    anatomy = Landmarks.of(breast, image, Turn.to_patient(image)) if breast and image.oriented else None
-    if anatomy and not anatomy.faces_front:
+    turn = _facing(breast, image, body) if breast else Turn.to_patient(image)
+    landmarks = Landmarks.of(breast, image, turn) if breast else None
+    anatomy = landmarks if image.oriented else None
+    if anatomy and turn != Turn.to_patient(image):
         notes.append("The breast does not face forwards as the file's directions have it, so no location is given.")
         anatomy = None
 
@@ -58,7 +62,6 @@ def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
     if request.searches:
         notes += _search_notes(body, breast, phases)
         area = breast or Region(np.ones(image.array.shape, dtype=bool))
-        landmarks = anatomy or (Landmarks.of(breast, image, body.turn) if breast and body else None)
         known = [finding.region for finding in findings]
         found = search(contrast, area, landmarks, outline, known, _part(request.progress, 0.3, 0.8))
         findings += [Finding(region, "search", confidence=confidence) for region, confidence in found]
@@ -71,13 +74,23 @@ def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
                 finding, measurements={**location_of(finding.region, study, anatomy), **finding.measurements}
             )
         findings[index] = finding
+    findings = [finding for finding in findings if finding.features or finding.origin != "search"]
     regions = [finding.region for finding in findings if finding.region.voxel_count]
     maps = (curve_map(study, phases, regions),) if request.detail and regions and phases.late is not None else ()
     return Analysis(study, tuple(findings), image, phases.early, breast, maps, tuple(notes))
 
 
+def _facing(breast: Region, image: Image, body: Body | None) -> Turn:
+    """The turn after which y runs from front to back. It is kept with the breast, to be at hand for each correction."""
+    known, grid = _FACINGS.setdefault(breast, {}), image.affine.tobytes()
+    if grid not in known:
+        body = body or find_body(image)
+        known[grid] = body.turn if body else Turn.to_patient(image)
+    return known[grid]
+
+
 def _at_click(click: Point, region: Region, contrast: Contrast, anatomy: Landmarks | None) -> Finding:
-    if not stands_out(region, contrast):
+    if not is_enhancing_mass(region, click, contrast):
         problem = _NOTHING_THERE
     elif anatomy and behind_wall_mm(click, contrast.image, anatomy) > IN_CHEST_MM:
         problem = _IN_CHEST
