@@ -13,7 +13,7 @@ from breastcad.segmentation.ranker import Ranker
 _SPACING_MM = 0.4
 _SCOUTS = 0.33 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
 """Where else to cast rays from, in radii of a first outline."""
-_CLICK_ERROR_RADII = 0.45
+_CLICK_ERROR_RADII = 0.42
 _CENTRE_SOFTNESS, _OUTLINE_SOFTNESS = 0.055, 0.08
 """A candidate that is expected to overlap the truth by this much less gets 1/e of the weight."""
 _DISAGREEMENT = 0.35
@@ -78,7 +78,8 @@ def _find_centre(patch: Patch, ranker: Ranker | None) -> Array:
 def _ranked(rays: polar.Rays, ranker: Ranker | None) -> tuple[Array, Array]:
     """The candidates' radii and merits."""
     found = rays.candidates()
-    return found.radii_mm, found.descriptions[:, 0] if ranker is None else ranker.merit(found.descriptions)
+    merits = found.descriptions[:, 0] if ranker is None else ranker.merit(found.descriptions)
+    return found.radii_mm, merits - found.strain
 
 
 def _average(radii_mm: Array, merits: Array) -> Array:

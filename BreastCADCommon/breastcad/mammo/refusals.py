@@ -12,7 +12,7 @@ SMALLEST_AREA_MM2 = 4.0
 LARGEST_EXTENT_MM = 150.0
 PIXEL_RANGE_MM = (0.005, 0.6)
 _NOISE_RATIO = 0.2
-"""Of coarse structure to fine. White noise gives 0.1 at most, and the faintest masses in training 0.6."""
+"""Of coarse structure to fine. White noise gives about 0.1 at most, and faint masses several times as much."""
 _AIR_LEVEL = 0.15
 """Of the way from the image's darkest grey levels to its brightest."""
 _OVERVIEW_PIXELS = 64
@@ -59,10 +59,10 @@ def content_problem(mass: Mass) -> str:
 
 
 def _is_featureless(mass: Mass) -> bool:
-    patch, near = mass.patch, mass.band(-np.inf, 3)
+    patch, near = mass.patch, mass.band(-3, 3)
     smooth = patch.smoothed(1)
     coarse, fine = smooth - patch.smoothed(3), patch.values - smooth
-    return bool(coarse[near].std() <= _NOISE_RATIO * fine[near].std() + FAINTEST)
+    return bool(np.median(np.abs(coarse[near])) <= _NOISE_RATIO * np.median(np.abs(fine[near])) + FAINTEST)
 
 
 def _is_dark(mass: Mass) -> bool:

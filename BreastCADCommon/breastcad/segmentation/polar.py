@@ -37,6 +37,8 @@ class Candidates:
     """A row per candidate, from small to large, and a column per ray."""
     descriptions: Array
     """A row per candidate, of numbers that do not depend on the grey scale. The first is the strength of its edge."""
+    strain: Array
+    """0 to 1: how hard each path is pressed against the limit of its band, short of the edge that draws it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,8 @@ class Rays:
         edges, typical = self._bands(_BAND_CENTRES)
         # Capping the reward keeps one strong edge, such as the skin, from outweighing a faint one all round.
         paths = _BAND_CENTRES[:, None] + closed_paths(5 * np.tanh(edges / 2.5) - 0.5 * (_BAND / 12) ** 2)
-        return Candidates(_to_radii_mm(paths), self._describe(paths, typical))
+        strain = np.interp(np.abs(paths.mean(axis=1) - _BAND_CENTRES), (_BAND[-4], _BAND[-1]), (0, 1))
+        return Candidates(_to_radii_mm(paths), self._describe(paths, typical), strain)
 
     def clarity(self, radii_mm: Array) -> Array:
         """From 0 to 1 on each ray: how clear an edge an outline follows there."""
