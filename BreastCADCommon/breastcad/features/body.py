@@ -45,10 +45,17 @@ def body_features(mass: Mass, lines: Lines) -> dict[str, float]:
         np.arcsinh(contrast / (ring.std() + 0.05 * abs(contrast) + FAINTEST)),
         near / (near + beyond),
         (np.median(laplacian) - laplacian.mean()) / (laplacian.std() + FAINTEST),
-        np.tanh(np.log(lines.activity[mass.core]).std()),
+        _patchiness(mass, lines),
         _parallelism(lines.medium, mass.band(-np.inf, -0.7)) - _parallelism(lines.medium, mass.band(2, 7)),
     )
     return {feature.name: float(value) for feature, value in zip(FEATURES, values, strict=True)}
+
+
+def _patchiness(mass: Mass, lines: Lines) -> float:
+    """Averaging within the core alone keeps a sharp margin from counting as a patch."""
+    core = mass.core.astype(np.float32)
+    structure, weight = (mass.patch.smoothed(1.2, plane)[mass.core] for plane in (lines.fine.size * core, core))
+    return float(np.tanh(np.log(structure / weight).std()))
 
 
 def _parallelism(curvature: Curvature, pixels: Mask) -> float:
