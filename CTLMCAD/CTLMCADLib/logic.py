@@ -56,7 +56,8 @@ class Facing:
 class CtlmVolume(SearchedVolume):
     def __init__(self, volume: Node) -> None:
         super().__init__(volume, ctlm.MODALITY, MODULE_NAME)
-        if self.facing is None and not self.study.image.oriented:
+        image = self.study.image
+        if self.facing is None and not image.oriented and min(image.size) > 1:
             self.set_facing(Facing(self.study.side))
 
     @property

@@ -143,10 +143,6 @@ class CtlmPanel(SearchPanel[CtlmChoices, CtlmVolume]):
         """A solid object shows through the vessels in front of it, so it comes first."""
         return () if self.state.choices.isolated else (self.views.surfaces.models, view.keys)
 
-    def select(self, key: str) -> None:
-        if not self.tools.merged_with(key):
-            super().select(key)
-
     def picked(self, key: str) -> None:
         if not self.tools.merged_with(key):
             super().picked(key)
@@ -184,6 +180,9 @@ class CtlmPanel(SearchPanel[CtlmChoices, CtlmVolume]):
         if view.facing is not None and not view.facing.is_known:
             return f"{self.hint.text} {_('For clock positions, answer the three questions above.')}".strip()
         return " ".join((self.hint.text, *(note for note in view.notes if note not in self.hint.text))).strip()
+
+    def _row_selected(self, key: str) -> None:
+        self.action(lambda: self.tools.merged_with(key) or self.select(key))()
 
     def _row_clicked(self) -> None:
         """The table says nothing of a click on the row that is chosen already."""

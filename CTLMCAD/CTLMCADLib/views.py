@@ -72,7 +72,7 @@ class Views:
         if self._changed("overlay", view.revision, surfaces, self._front_to_back):
             self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
         cleared = {each.region for each in surfaces.values() if self._front_to_back}
-        if self._changed("rendering", view.revision, view.breast, alone, cleared):
+        if min(view.study.image.size) > 1 and self._changed("rendering", view.revision, view.breast, alone, cleared):
             image = without_objects(view.study.image, cleared) if cleared else view.study.image
             self.projection.set_image(object_only(image, alone) if alone else breast_only(image, view.breast))
         self._show_window()

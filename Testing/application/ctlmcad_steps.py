@@ -6,7 +6,7 @@ import qt
 import slicer
 from PIL import Image as Pillow
 
-from application.breastmricad_steps import analyse
+from application.breastmricad_steps import analyse, use_editor
 from application.driving import drag_on, open_module, press, settle
 from breastcad.ctlm.phantom import demo_studies
 from breastcad.image import as_point
@@ -28,6 +28,11 @@ def inside(region):
     """The voxel of an object that is nearest its centroid."""
     voxels = (np.argwhere(region.mask) + region.corner)[:, ::-1]
     return as_point(voxels[np.linalg.norm(voxels - region.centroid, axis=1).argmin()])
+
+
+def beside_from_the_front(lesion, others):
+    """The object that is least likely to hide the lesion, or be hidden by it."""
+    return max(others, key=lambda each: np.hypot(*np.subtract(inside(each.region), lesion.region.centroid)[:2]))
 
 
 def three_d_view():
@@ -71,6 +76,16 @@ def slide(panel, slider, value):
     for key, letters in ((0, str(value)), (qt.Qt.Key_Return, "\r")):
         qt.QApplication.sendEvent(field.parent(), qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.NoModifier, letters))
     settle(panel)
+
+
+def undo(panel, times):
+    """Slicer's Data module logs errors of its own when an undo takes a segment away, so those are dropped."""
+    log = slicer.app.errorLogModel()
+    for _ in range(times):
+        use_editor(panel, "UndoButton")
+    entries = [log.logEntryDescription(row) for row in range(log.rowCount())]
+    assert not any("Traceback" in entry for entry in entries)
+    log.clear()
 
 
 def drag_handle(slider, start, end):

@@ -5,10 +5,12 @@ import json
 import numpy as np
 import pytest
 import slicer
+from PIL import Image as Pillow
 
 from application.breastmricad_steps import analyse, choose_row, findings, outlines, stroke, tick, use_editor
 from application.ctlmcad_steps import (
     analysed_sample,
+    beside_from_the_front,
     click_in_three_d,
     drag_handle,
     in_three_d,
@@ -23,6 +25,7 @@ from application.driving import (
     answer_file_dialog,
     beside,
     choose,
+    choose_node,
     click,
     load_sample,
     open_module,
@@ -33,10 +36,17 @@ from application.driving import (
     type_into,
     wait_until,
 )
+from breastcad import ctlm
 from breastcad.cli import main
 from breastcad.io import read_cases
 from breastcad_slicer.panels.slices import jump_slices
 from breastcad_slicer.scene.geometry import to_world
+
+
+@pytest.fixture(autouse=True)
+def small_window(clean_application):
+    """Without a graphics card, most of the time goes into rendering."""
+    slicer.util.mainWindow().resize(1000, 560)
 
 
 def chosen(panel):
@@ -44,8 +54,9 @@ def chosen(panel):
 
 
 def is_red(picture, point):
-    red, green, _ = picture[point.y(), point.x()]
-    return red > 80 and red > 2 * green
+    """Nearby, since a vessel may pass in front."""
+    near = picture[point.y() - 12 : point.y() + 12, point.x() - 12 : point.x() + 12]
+    return np.any((near[..., 0] > 80) & (near[..., 0] > 2 * near[..., 1]))
 
 
 def green_share(picture):
@@ -90,14 +101,16 @@ def test_both_renderings_show_the_lesion_red_and_follow_the_window(tmp_path):
 def test_a_row_flies_to_its_object_and_a_click_chooses_its_row(tmp_path):
     panel = analysed_sample()
     volume, camera = panel.view.volume, three_d_view().cameraNode()
-    lesion, second, third, *_ = findings(panel)
+    lesion, *others = findings(panel)
+    second, third = beside_from_the_front(lesion, others[:4]), others[1]
     whole_breast = camera.GetParallelScale()
 
-    choose_row(panel, 1)
-    assert camera.GetFocalPoint() == pytest.approx(to_world(volume, second.region.centroid), abs=8)
+    choose_row(panel, 1 + others.index(second))
+    middle = [(part.start + part.stop - 1) / 2 for part in reversed(second.region.box)]
+    assert camera.GetFocalPoint() == pytest.approx(to_world(volume, middle), abs=0.01)
     assert camera.GetParallelScale() < whole_breast
-    press(panel.view_controls.cameras["side"])
-    turn(panel, 40, 10)
+    press(panel.view_controls.cameras["front"])
+    turn(panel, 10, 0)
     assert chosen(panel).lesion == second.lesion
 
     click_in_three_d(panel, inside(lesion.region))
@@ -120,7 +133,7 @@ def test_a_row_flies_to_its_object_and_a_click_chooses_its_row(tmp_path):
 
 def test_the_sliders():
     panel = analysed_sample()
-    before, scores = outlines(panel), [each.score.value for each in findings(panel)]
+    before, scores = outlines(panel), [each.score.value for each in findings(panel) if each.score]
     slide(panel, panel.threshold, 0.01)
     assert len(panel.views.surfaces.models) == sum(score >= 0.01 for score in scores)
     assert "0.01" in panel.results.details.text
@@ -157,7 +170,10 @@ def test_corrections_are_rescored_undone_and_never_lost():
     merged = outlines(panel)
     assert outlines(analyse(panel)) == merged
 
-    for _ in range(3):
+    press(panel.tools.merge)
+    press(panel.dismiss_button)
+    assert len(findings(panel)) == len(merged) - 1
+    for _ in range(4):
         use_editor(panel, "UndoButton")
     assert outlines(panel) == automatic
     panel.corrections.collapsed = True
@@ -196,6 +212,23 @@ def test_green_pictures_give_the_numbers_of_the_command(tmp_path):
 
     choose(panel.facing.first_slice.combo, 1)
     assert "check the slice order" in panel.hint.text
+
+
+def test_a_stack_loaded_by_slicer_is_scored_and_one_picture_is_refused(tmp_path):
+    study = write_green_pictures(tmp_path / "slices")
+    first, *others = (Pillow.fromarray(plane) for plane in study.image.array)
+    first.save(tmp_path / "stack.tif", save_all=True, append_images=others)
+    panel = open_module("CTLMCAD")
+    choose_node(panel.chooser.selector, slicer.util.loadVolume(str(tmp_path / "stack.tif")))
+    settle(panel)
+    type_into(panel.spacing.field, " ".join(f"{step:g}" for step in study.image.spacing_mm))
+    assert chosen(analyse(panel)).score == ctlm.analyse(study).findings[0].score
+
+    answer_file_dialog(tmp_path / "slices" / "slice9.tif")
+    panel.chooser.open_button.menu().actions()[1].trigger()
+    settle(panel)
+    type_into(panel.spacing.field, "0.8")
+    assert "a stack of slices" in analyse(panel).messages.text
 
 
 def test_a_study_is_added_to_a_copy_of_the_users_table(tmp_path):

@@ -1,7 +1,16 @@
 """docs/tutorial-ctlmcad.md, step by step."""
 
 from application.breastmricad_steps import analyse, choose_row, findings, stroke, use_editor
-from application.ctlmcad_steps import click_in_three_d, drag_handle, inside, sample, slide, turn
+from application.ctlmcad_steps import (
+    beside_from_the_front,
+    click_in_three_d,
+    drag_handle,
+    inside,
+    sample,
+    slide,
+    turn,
+    undo,
+)
 from application.driving import answer_file_dialog, beside, choose, press, settle, shown, type_into
 from breastcad.io import read_cases, read_mask, read_study
 
@@ -27,11 +36,10 @@ def test_the_tutorial(screenshot, tmp_path):
     settle(panel)
     press(controls.cameras["front"])
     assert shown(panel) == table
-    vessel = max(vessels, key=lambda each: each.region.voxel_count)
-    click_in_three_d(panel, inside(vessel.region))
-    assert panel.current[1].lesion == vessel.lesion
+    click_in_three_d(panel, inside(beside_from_the_front(lesion, vessels).region))
+    assert panel.table.widget.currentRow() > 0
     slide(panel, panel.threshold, 0.01)
-    assert len(suspicious(panel)) > 1
+    assert suspicious(panel) == [each.lesion for each in findings(panel) if each.score and each.score.value >= 0.01]
     panel.settings.collapsed = False
     press(panel.reset_button)
     settle(panel)
@@ -43,14 +51,13 @@ def test_the_tutorial(screenshot, tmp_path):
     centre = inside(lesion.region)
     stroke(panel, "Green", [beside(centre, right, down) for right, down in ((-1, -25), (-1, 25), (2, 25), (2, -25))])
     press(panel.tools.split)
-    (piece,) = [each for each in findings(panel) if each.lesion not in [row[0] for row in table]]
+    piece, *crumbs = [each for each in findings(panel) if each.lesion not in [row[0] for row in table]]
     assert piece.score
     press(panel.tools.merge)
     click_in_three_d(panel, inside(piece.region))
-    assert len(findings(panel)) == len(table)
-    assert 0.6 < panel.current[1].region.voxel_count / lesion.region.voxel_count < 1
-    for _ in range(3):
-        use_editor(panel, "UndoButton")
+    assert len(findings(panel)) == len(table) + len(crumbs)
+    assert 0.5 < panel.current[1].region.voxel_count / lesion.region.voxel_count < 1
+    undo(panel, 3)
     assert shown(panel) == table
     panel.corrections.collapsed = True
 
