@@ -72,7 +72,7 @@ def _size_and_place(values: Values) -> str:
 def _distances(values: Values) -> str:
     if not all(name in values for name in DISTANCES):
         return ""
-    return _("To nipple {0:.0f} mm, skin {1:.0f} mm, chest wall {2:.0f} mm").format(*map(values.get, DISTANCES))
+    return _("To nipple {0:.0f}, skin {1:.0f}, chest wall {2:.0f} mm").format(*map(values.get, DISTANCES))
 
 
 def _uptake(values: Values) -> str:

@@ -171,8 +171,8 @@ def test_cancel_leaves_the_scene_as_it_was():
     settle(panel)
     assert (panel.view.corrected, panel.facts.motion.checked) == (None, False)
     press(panel.analyse_button)
-    wait_until(lambda: panel.task.widget.visible)
-    press(panel.task.cancel_button)
+    # At once, since a fast machine is done before the bar shows.
+    panel.task.cancel_button.click()
     settle(panel)
     assert panel.view.outlines.keys == []
     assert len(findings(analyse(panel))) == 2
