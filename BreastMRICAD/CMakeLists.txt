@@ -1,0 +1,26 @@
+# Only listed files are packaged. To bring the lists up to date: python Testing/package/file_lists.py
+set(MODULE_PYTHON_SCRIPTS
+  BreastMRICAD.py
+  BreastMRICADLib/__init__.py
+  BreastMRICADLib/combining.py
+  BreastMRICADLib/controls.py
+  BreastMRICADLib/curve_plot.py
+  BreastMRICADLib/kinetics_map.py
+  BreastMRICADLib/layouts.py
+  BreastMRICADLib/logic.py
+  BreastMRICADLib/measurements.py
+  BreastMRICADLib/panel.py
+  BreastMRICADLib/self_test.py
+  BreastMRICADLib/views.py
+  )
+
+set(MODULE_PYTHON_RESOURCES
+  Resources/Icons/BreastMRICAD.png
+  )
+
+slicerMacroBuildScriptedModule(
+  NAME BreastMRICAD
+  SCRIPTS ${MODULE_PYTHON_SCRIPTS}
+  RESOURCES ${MODULE_PYTHON_RESOURCES}
+  WITH_GENERIC_TESTS
+  )
