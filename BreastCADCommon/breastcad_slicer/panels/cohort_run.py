@@ -93,6 +93,7 @@ class CohortRun:
     def _show_step(self, step: Step | None) -> None:
         if step is None:
             self.bar.setRange(0, 0)
+            self.bar.format = ""
             return
         text = _("{step}: {done} of {total}, {time} left") if step.time_left else _("{step}: {done} of {total}")
         self.bar.setRange(0, step.total)
