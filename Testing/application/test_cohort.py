@@ -27,7 +27,9 @@ def in_shell(*arguments):
     """With the Python that started the tests, and nothing of Slicer's."""
     around = Path(sys.modules["__main__"].TOLD["packages"][-1]).parents
     path = os.pathsep.join(str(folder / name) for folder in around for name in ("bin", "Scripts"))
-    subprocess.run([shutil.which("breastcad", path=path), *arguments], env=slicer.util.startupEnvironment(), check=True)
+    command = [shutil.which("breastcad", path=path), *arguments]
+    ran = subprocess.run(command, env=slicer.util.startupEnvironment(), capture_output=True, check=False)
+    assert ran.returncode == 0, ran.stderr
 
 
 @cache
