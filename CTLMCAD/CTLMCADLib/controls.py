@@ -98,8 +98,13 @@ class Slider:
         self.widget.minimum, self.widget.maximum = limits
         self.widget.connect("valueChanged(double)", on_move)
 
+    @property
+    def value(self) -> float:
+        return round(self.widget.value, self.widget.decimals)
+
     def show(self, value: float) -> None:
-        if not self.widget.findChild(qt.QSlider).isSliderDown():
+        # Setting the same value again would rewrite a number that is still being typed.
+        if value != self.value and not self.widget.findChild(qt.QSlider).isSliderDown():
             with silenced(self.widget):
                 self.widget.minimum, self.widget.maximum = min(self._limits[0], value), max(self._limits[1], value)
                 self.widget.value = value

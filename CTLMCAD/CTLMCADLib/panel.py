@@ -14,7 +14,7 @@ from breastcad.model import AnyModel
 from breastcad.report import wording
 from breastcad.scoring import Result
 from breastcad_slicer.panels.search_panel import SearchPanel
-from breastcad_slicer.panels.widgets import button, label, row
+from breastcad_slicer.panels.widgets import button, label, row, scroll_to
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.volumes import add_study, has_spacing
 from CTLMCADLib.cases import CasesSection
@@ -129,6 +129,7 @@ class CtlmPanel(SearchPanel[CtlmChoices, CtlmVolume]):
     def set_volume(self, volume: Node) -> None:
         self.state.update(isolated=False, fitted_to=())
         super().set_volume(volume)
+        scroll_to(self.inputs)
 
     def show_analysed(self) -> None:
         """The whole breast stays in view, with the slices on the chosen object."""
@@ -182,7 +183,11 @@ class CtlmPanel(SearchPanel[CtlmChoices, CtlmVolume]):
         return " ".join((self.hint.text, *(note for note in view.notes if note not in self.hint.text))).strip()
 
     def _row_selected(self, key: str) -> None:
-        self.action(lambda: self.tools.merged_with(key) or self.select(key))()
+        def chosen() -> None:
+            if not self.tools.merged_with(key):
+                self.select(key)
+
+        self.action(chosen)()
 
     def _row_clicked(self) -> None:
         """The table says nothing of a click on the row that is chosen already."""
@@ -216,10 +221,10 @@ class CtlmPanel(SearchPanel[CtlmChoices, CtlmVolume]):
         self.show_analysed()
 
     def _threshold_moved(self) -> None:
-        self.state.update(threshold=self.threshold.widget.value)
+        self.state.update(threshold=self.threshold.value)
 
     def _dissociation_moved(self) -> None:
-        self.state.update(dissociation_mm=self.dissociation.widget.value)
+        self.state.update(dissociation_mm=self.dissociation.value)
         self.analyse_again()
 
     def _add_to_cases(self) -> None:

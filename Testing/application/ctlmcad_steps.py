@@ -73,7 +73,7 @@ def slide(panel, slider, value):
     field = slider.widget.findChild(qt.QLineEdit)
     field.setFocus()
     field.selectAll()
-    for key, letters in ((0, str(value)), (qt.Qt.Key_Return, "\r")):
+    for key, letters in (*((0, digit) for digit in str(value)), (qt.Qt.Key_Return, "\r")):
         qt.QApplication.sendEvent(field.parent(), qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.NoModifier, letters))
     settle(panel)
 

@@ -173,7 +173,7 @@ def test_corrections_are_rescored_undone_and_never_lost():
     press(panel.tools.merge)
     press(panel.dismiss_button)
     assert len(findings(panel)) == len(merged) - 1
-    for _ in range(4):
+    for _ in range(3):
         use_editor(panel, "UndoButton")
     assert outlines(panel) == automatic
     panel.corrections.collapsed = True
@@ -262,7 +262,7 @@ def test_a_study_is_added_to_a_copy_of_the_users_table(tmp_path):
 
 def test_a_reopened_scene_is_as_it_was_saved(tmp_path):
     panel = analysed_sample()
-    slide(panel, panel.threshold, 0.3)
+    slide(panel, panel.threshold, 0.35)
     choose(panel.view_controls.rendering, 1)
     drag_handle(panel.view_controls.window, 0.0, 0.1)
     choose_row(panel, 1)
@@ -275,7 +275,7 @@ def test_a_reopened_scene_is_as_it_was_saved(tmp_path):
     settle(panel)
 
     assert (shown(panel), outlines(panel), panel.table.widget.currentRow()) == (rows, before, 1)
-    assert (panel.threshold.widget.value, panel.view_controls.rendering.currentIndex) == (0.3, 1)
+    assert (panel.threshold.value, panel.view_controls.rendering.currentIndex) == (0.35, 1)
     assert np.abs(rendered(tmp_path) - picture).mean() < 1
 
 
