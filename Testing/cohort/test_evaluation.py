@@ -15,7 +15,7 @@ from breastcad.cohort.validation import Scheme, cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.image import Image, Region
-from breastcad.io import write_mask
+from breastcad.io import write_image, write_mask
 from toy_modality import LEARNING, METHOD, TOY, as_cases, toy_rows, write_toy_image
 
 SCHEMES = [Scheme(), Scheme("leave-one-out"), Scheme("leave-half-out", repeats=2), Scheme("leave-site-out")]
@@ -98,12 +98,25 @@ def test_a_search_labels_only_the_marked_finding_and_counts_a_miss(tmp_path):
     assert (summary.agreement.dice, summary.agreement.reference_covered) == (pytest.approx(2 / 3), 1)
 
 
-def test_two_marked_lesions_of_one_study_are_not_each_others_false_marks(tmp_path):
+@pytest.mark.parametrize(
+    "lesions",
+    [
+        [{"lesion_x": 8, "lesion_y": 8}, {"lesion_x": 24, "lesion_y": 24}],
+        [{"lesion_x": 8, "lesion_y": 8, "side": "R"}, {"lesion_x": 24, "lesion_y": 24, "side": "L"}],
+        [{"lesion_x": 8, "lesion_y": 8}, {"x": 24, "y": 24}],
+        [{"reference_mask": "labels.nrrd", "segment": 1}, {"reference_mask": "labels.nrrd", "segment": 2}],
+    ],
+    ids=["points", "sides", "click", "segments"],
+)
+def test_two_marked_lesions_of_one_study_are_not_each_others_false_marks(tmp_path, lesions):
+    labels = np.zeros((32, 32), np.uint8)
+    labels[4:12, 4:12], labels[20:28, 20:28] = 1, 2
+    write_image(tmp_path / "labels.nrrd", Image.from_array(labels, 1))
     rows = []
     for number in range(20):
         write_toy_image(tmp_path / f"{number}.nrrd", 100 + number, number, other=100 + number)
         row = {"patient": number, "image": f"{number}.nrrd", "label": int(number >= 10)}
-        rows += [row | {"lesion_x": at, "lesion_y": at} for at in (8, 24)] if number >= 10 else [row]
+        rows += [row | lesion for lesion in lesions] if number >= 10 else [row]
     card = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json").model.card
     assert (card.findings, card.malignant) == (40, 20)
 

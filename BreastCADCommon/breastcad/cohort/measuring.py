@@ -14,7 +14,7 @@ import numpy as np
 from breastcad.cases import Case
 from breastcad.cohort.failure import describe_failure
 from breastcad.cohort.journal import Journal, definitions_digest, source_digest, write_entry
-from breastcad.cohort.observation import Observation, observe
+from breastcad.cohort.observation import Observation, observe, study_key
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.errors import InputError
 from breastcad.findings import Request
@@ -30,6 +30,14 @@ FEWEST_PATIENTS_FOR_AN_OUTLINER = 50
 def open_case(case: Case) -> tuple[Study, Request]:
     study = read_study(case.source)
     return study, replace(read_request(case.source, study), detail=False)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The rows that one measurement serves and, if it is a search, those that point at lesions of the same image."""
+
+    cases: Sequence[Case]
+    pointed: Sequence[Case]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +61,13 @@ class Cohort(Generic[S]):
         """For each of the settings, an observation of each case. An image is read once, and equal settings run once."""
         keys = [definitions_digest(self.modality, each) for each in settings]
         distinct = dict(zip(keys, settings, strict=True))
-        studies = defaultdict(list)
-        for case in self.cases:
-            studies[case.patient, case.source].append(case)
+        studies = _studies(self.cases)
         work = partial(_measure, self.modality, distinct, self.journal)
-        measured = self.workers.map(work, list(studies.values()), "Measuring", partial(_failed, distinct, CRASHED))
+        measured = self.workers.map(work, studies, "Measuring", partial(_failed, distinct, CRASHED))
         by_row: dict[str, dict[int, Observation]] = defaultdict(dict)
-        for by_key, cases in zip(measured, studies.values(), strict=True):
+        for by_key, rows in zip(measured, studies, strict=True):
             for key, observations in by_key.items():
-                by_row[key].update(zip((case.row for case in cases), observations, strict=True))
+                by_row[key].update(zip((case.row for case in rows.cases), observations, strict=True))
         return [[by_row[key][case.row] for case in self.cases] for key in keys]
 
     def fit_outliners(self, method: Method[S], teachers: Sequence[Mask]) -> list[S] | None:
@@ -94,25 +100,40 @@ class Cohort(Generic[S]):
         return load_model(self.modality, shipped.name).method.settings
 
 
+def _studies(cases: Sequence[Case]) -> list[_Rows]:
+    sharing, pointed = defaultdict(list), defaultdict(list)
+    for case in cases:
+        sharing[study_key(case)].append(case)
+        if case.source.click or case.source.mask:
+            pointed[case.patient, case.source.images, case.source.series].append(case)
+    return [
+        _Rows(rows, () if source.click or source.mask else pointed[patient, source.images, source.series])
+        for (patient, source), rows in sharing.items()
+    ]
+
+
 def _measure(
-    modality: AnyModality, settings: Mapping[str, object], journal: Journal, cases: Sequence[Case]
+    modality: AnyModality, settings: Mapping[str, object], journal: Journal, rows: _Rows
 ) -> dict[str, list[Observation]]:
+    cases, pointed = rows.cases, rows.pointed
     opened = cache(partial(open_case, cases[0]))
     try:
-        inputs = source_digest(cases[0].source, *(case.truth.reference_mask for case in cases))
-        entries = {key: journal.entry("observations", key, inputs, [case.truth for case in cases]) for key in settings}
+        masks = [*(case.truth.reference_mask for case in cases), *(case.source.mask for case in pointed)]
+        others = [case.source for case in (*cases[1:], *pointed)]
+        inputs = source_digest(cases[0].source, *masks), [case.truth for case in cases], *others
+        entries = {key: journal.entry("observations", key, *inputs) for key in settings}
         for key, entry in entries.items():
             if not entry.exists():
                 study, request = opened()
-                observations = observe(modality, modality.measure(study, request, settings[key]), request, cases)
-                write_entry(entry, observations)
+                analysis = modality.measure(study, request, settings[key])
+                write_entry(entry, observe(modality, analysis, request, cases, pointed))
         return {key: msgspec.json.decode(entry.read_bytes(), type=list[Observation]) for key, entry in entries.items()}
     except Exception as error:
-        return _failed(settings, describe_failure(error), cases)
+        return _failed(settings, describe_failure(error), rows)
 
 
-def _failed(settings: Mapping[str, object], problem: str, cases: Sequence[Case]) -> dict[str, list[Observation]]:
-    return {key: [Observation.failure(case, problem) for case in cases] for key in settings}
+def _failed(settings: Mapping[str, object], problem: str, rows: _Rows) -> dict[str, list[Observation]]:
+    return {key: [Observation.failure(case, problem) for case in rows.cases] for key in settings}
 
 
 def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journal, case: Case) -> Path | None:

@@ -9,6 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of, views_of
+from breastcad.cohort.observation import study_key
 from breastcad.cohort.validation import Outcome, Validation
 from breastcad.learning import statistics
 from breastcad.learning.statistics import AreaAgreement, Confusion, Estimate, Froc
@@ -78,7 +79,7 @@ def detection(validation: Validation) -> Detection | None:
     if not cancers:
         return None
     others = [view for view in views if not view.first.malignant and not isnan(view.score)]
-    study_of = {case.row: (case.patient, case.source) for case in validation.cases}
+    study_of = {case.row: study_key(case) for case in validation.cases}
     repeats = 1 + max(outcome.repeat for outcome in validation.outcomes)
     studies = {(repeat, study_of[row]) for row in searched for repeat in range(repeats)}
     normal = studies - {(view.first.repeat, study_of[view.first.case.row]) for view in cancers}

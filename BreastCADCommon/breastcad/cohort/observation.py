@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from breastcad.cases import Case, Truth
+from breastcad.cases import Case, Source, Truth
 from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Image, Point, Region
+from breastcad.image import Image, Point, Region, as_point
 from breastcad.io import read_mask
 from breastcad.learning.statistics import Overlap, box_iou, overlap, region_box
 from breastcad.modality import AnyModality
@@ -48,8 +48,19 @@ class Observation:
         return cls((Observed(marked=True, problem=problem),), case.source.view or "", failed=True)
 
 
-def observe(modality: AnyModality, analysis: Analysis, request: Request, cases: Sequence[Case]) -> list[Observation]:
-    """An observation for each of the rows that share a study. Findings that no row marks go to the first row."""
+def study_key(case: Case) -> tuple[str, Source]:
+    """Equal for rows that get the same findings. A side, or a reference's segment, only says which lesion is meant."""
+    source = case.source
+    return case.patient, replace(source, side=None, segment=source.segment if source.mask else None)
+
+
+def observe(
+    modality: AnyModality, analysis: Analysis, request: Request, cases: Sequence[Case], pointed: Sequence[Case] = ()
+) -> list[Observation]:
+    """An observation for each of the rows that share a study. Findings that no row marks go to the first row.
+
+    `pointed` are other rows, with a click or a mask on the same image. A search leaves their lesions to them.
+    """
     image, view = analysis.study.image, analysis.study.view or ""
     references = [read_reference(case, image) for case in cases]
     marks = [
@@ -61,7 +72,8 @@ def observe(modality: AnyModality, analysis: Analysis, request: Request, cases: 
         return [Observation.failure(case, problem) for case in cases]
 
     observed = [_observed(modality, finding, index) for index, finding in enumerate(analysis.findings)]
-    unmarked = [each for each in observed if not any(each.index in indices for indices in marks)]
+    taken = [*marks, *(_pointed_at(analysis.findings, image, case.source) for case in pointed)]
+    unmarked = [each for each in observed if not any(each.index in indices for indices in taken)]
     observations: list[Observation] = []
     for case, reference, indices in zip(cases, references, marks, strict=True):
         own = [_compared(observed[at], analysis.findings[at].region, image, case.truth, reference) for at in indices]
@@ -72,12 +84,18 @@ def observe(modality: AnyModality, analysis: Analysis, request: Request, cases: 
 
 
 def read_reference(case: Case, image: Image) -> Region | None:
-    path = case.truth.reference_mask
-    return read_mask(path, image, source=case.source) if path else None
+    """A row's segment is that of its mask or, if it has none, of its reference."""
+    path, source = case.truth.reference_mask, case.source
+    return read_mask(path, image, None if source.mask else source.segment, source=source) if path else None
 
 
 def _is_located(truth: Truth) -> bool:
     return truth.position is not None or truth.reference_mask is not None
+
+
+def _pointed_at(findings: Sequence[Finding], image: Image, source: Source) -> list[int]:
+    outline = read_mask(source.mask, image, source.segment, source=source) if source.mask else None
+    return _marked(findings, image, Truth(position=as_point(source.click) if source.click else None), outline)
 
 
 def _marked(findings: Sequence[Finding], image: Image, truth: Truth, reference: Region | None) -> list[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from breastcad.cases import Case
-from breastcad.cohort.observation import Observation, Observed
+from breastcad.cohort.observation import Observation, Observed, study_key
 from breastcad.errors import InputError
 from breastcad.image import Array, Mask
 from breastcad.learning.samples import Samples
@@ -29,14 +29,14 @@ class FindingTable:
         case_of_row = np.repeat(np.arange(len(cases)), [len(observation.findings) for observation in observations])
         unmeasured = (None,) * len(modality.features)
         marked = np.array([finding.marked for finding in findings], dtype=bool)
-        first_with_source = {(case.patient, case.source): index for index, case in reversed(list(enumerate(cases)))}
+        first_with_source = {study_key(case): index for index, case in reversed(list(enumerate(cases)))}
         samples = Samples(
             names=tuple(feature.name for feature in modality.features),
             groups=tuple(feature.group for feature in modality.features),
             values=np.array([each.values or unmeasured for each in findings], dtype=float).reshape(-1, len(unmeasured)),
             malignant=marked & np.array([bool(case.truth.malignant) for case in cases])[case_of_row],
             patients=np.unique([case.patient for case in cases], return_inverse=True)[1][case_of_row],
-            studies=np.array([first_with_source[case.patient, case.source] for case in cases])[case_of_row],
+            studies=np.array([first_with_source[study_key(case)] for case in cases])[case_of_row],
             views=np.array([observation.view for observation in observations])[case_of_row],
         )
         return cls(findings, case_of_row, samples)
