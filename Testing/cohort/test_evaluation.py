@@ -157,3 +157,13 @@ def test_birads_categories_are_ordered_and_0_and_6_are_no_opinion():
     ordered = [birads_category(text) for text in ("2", "3.0", "4a", "BI-RADS 4B", "4c", "5")]
     assert ordered == sorted(set(ordered))
     assert [birads_category(text) for text in ("0", "6", "", "high")] == [None] * 4
+
+
+def test_an_empty_reference_marks_no_lesion_to_be_missed(tmp_path):
+    write_image(tmp_path / "empty.nrrd", Image.from_array(np.zeros((32, 32), np.uint8), 1))
+    rows = [row | {"x": None, "y": None, "reference_mask": "empty.nrrd"} for row in toy_rows(tmp_path)[::2]]
+    for row in rows[2::2]:
+        row |= {"lesion_x": 8, "lesion_y": 8}
+    problems = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json", scheme=None).problems
+    assert list(problems) == [1]
+    assert "nothing says where" in problems[1]

@@ -62,12 +62,17 @@ def observe(
     `pointed` are other rows, with a click or a mask on the same image. A search leaves their lesions to them.
     """
     image, view = analysis.study.image, analysis.study.view or ""
-    references = [read_reference(case, image) for case in cases]
+    # Data sets give a study with no lesion an empty mask.
+    references = [each if (each := read_reference(case, image)) and each.voxel_count else None for case in cases]
+    located = [
+        case.truth.position is not None or reference is not None
+        for case, reference in zip(cases, references, strict=True)
+    ]
     marks = [
         _marked(analysis.findings, image, case.truth, reference) if request.searches else [0]
         for case, reference in zip(cases, references, strict=True)
     ]
-    if request.searches and any(case.truth.malignant and not _is_located(case.truth) for case in cases):
+    if request.searches and any(case.truth.malignant and not known for case, known in zip(cases, located, strict=True)):
         problem = "It is malignant, but nothing says where; give its lesion_x, lesion_y, lesion_z or reference_mask."
         return [Observation.failure(case, problem) for case in cases]
 
@@ -75,9 +80,9 @@ def observe(
     taken = [*marks, *(_pointed_at(analysis.findings, image, case.source) for case in pointed)]
     unmarked = [each for each in observed if not any(each.index in indices for indices in taken)]
     observations: list[Observation] = []
-    for case, reference, indices in zip(cases, references, marks, strict=True):
+    for case, reference, known, indices in zip(cases, references, located, marks, strict=True):
         own = [_compared(observed[at], analysis.findings[at].region, image, case.truth, reference) for at in indices]
-        if not own and _is_located(case.truth):
+        if not own and known:
             own = [Observed(marked=True, problem="The search missed the lesion.")]
         observations.append(Observation((*own, *(() if observations else unmarked)), view, request.searches))
     return observations
@@ -87,10 +92,6 @@ def read_reference(case: Case, image: Image) -> Region | None:
     """A row's segment is that of its mask or, if it has none, of its reference."""
     path, source = case.truth.reference_mask, case.source
     return read_mask(path, image, None if source.mask else source.segment, source=source) if path else None
-
-
-def _is_located(truth: Truth) -> bool:
-    return truth.position is not None or truth.reference_mask is not None
 
 
 def _pointed_at(findings: Sequence[Finding], image: Image, source: Source) -> list[int]:
