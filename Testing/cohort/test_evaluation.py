@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from breastcad import mammo
 from breastcad.cohort.comparison import birads_category
 from breastcad.cohort.evaluation import evaluate
 from breastcad.cohort.journal import Journal
@@ -16,6 +17,7 @@ from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.image import Image, Region
 from breastcad.io import write_image, write_mask
+from breastcad.model_file import load_model
 from toy_modality import LEARNING, METHOD, TOY, as_cases, toy_rows, write_toy_image
 
 SCHEMES = [Scheme(), Scheme("leave-one-out"), Scheme("leave-half-out", repeats=2), Scheme("leave-site-out")]
@@ -167,3 +169,11 @@ def test_an_empty_reference_marks_no_lesion_to_be_missed(tmp_path):
     problems = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json", scheme=None).problems
     assert list(problems) == [1]
     assert "nothing says where" in problems[1]
+
+
+def test_a_changed_setting_survives_taking_the_shipped_outliner(tmp_path):
+    method = mammo.MODALITY.method()
+    changed = replace(method, settings=replace(method.settings, sigma_mm=6.0))
+    settings = Cohort(mammo.MODALITY, [], Journal.inside(tmp_path), Workers()).ready_settings(changed)
+    assert settings.sigma_mm == 6
+    assert settings.ranker is load_model(mammo.MODALITY).method.settings.ranker

@@ -13,7 +13,7 @@ import numpy as np
 
 from breastcad.cases import Case
 from breastcad.cohort.failure import describe_failure
-from breastcad.cohort.journal import Journal, definitions_digest, source_digest, write_entry
+from breastcad.cohort.journal import Journal, definitions_digest, digest, source_digest, write_entry
 from breastcad.cohort.observation import Observation, observe, study_key
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.errors import InputError
@@ -92,12 +92,15 @@ class Cohort(Generic[S]):
         )
 
     def ready_settings(self, method: Method[S]) -> S:
-        """The method's settings, with the shipped outliner if its own is one that learns."""
+        """The method's settings, with what the shipped outliner has learned in place of what the user left alone."""
         training = self.modality.outliner_training
         if not training or method.settings.outliner not in training.outliners:
             return method.settings
         shipped = next(each for each in self.modality.methods if each.settings.outliner == method.settings.outliner)
-        return load_model(self.modality, shipped.name).method.settings
+        learned = vars(load_model(self.modality, shipped.name).method.settings)
+        own, untrained = vars(method.settings), vars(shipped.settings)
+        unchanged = {name: learned[name] for name in own if digest(own[name]) == digest(untrained[name])}
+        return replace(method.settings, **unchanged)  # type: ignore[type-var]
 
 
 def _studies(cases: Sequence[Case]) -> list[_Rows]:
