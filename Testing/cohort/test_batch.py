@@ -1,4 +1,6 @@
 import csv
+import errno
+import itertools
 import os
 import pickle
 import subprocess
@@ -7,11 +9,13 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
 
 from breastcad.cohort.batch import run_batch
+from breastcad.cohort.training import train
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import read_mask, read_study
@@ -138,3 +142,25 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(tmp_path, rows, mod
         assert run.result(timeout=120) == {}
     assert str(os.getpid()) not in log.read_text().split()
     assert findings(tmp_path / "there") == findings(tmp_path / "here")
+
+
+@pytest.mark.parametrize("command", ["batch", "train"])
+def test_a_full_disk_stops_the_run_and_fails_no_case(tmp_path, rows, model, monkeypatch, command):
+    cases, slow = as_cases(tmp_path, rows), logging_to(tmp_path / "log", model)
+    moves, move = itertools.count(), Path.replace
+
+    def fills_up_once(path, target):
+        if next(moves) == 30:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return move(path, target)
+
+    def run():
+        if command == "batch":
+            return run_batch(TOY, cases, tmp_path / "out", slow)
+        return train(TOY, cases, tmp_path / "model.json", method=slow.method).problems
+
+    monkeypatch.setattr(Path, "replace", fills_up_once)
+    with pytest.raises(InputError, match="No space left"):
+        run()
+    assert run() == {}
+    assert len((tmp_path / "log").read_text().split()) == len(cases) + 1

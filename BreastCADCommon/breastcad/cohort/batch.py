@@ -12,7 +12,7 @@ import msgspec
 
 from breastcad.cases import Case
 from breastcad.cohort.failure import describe_failure
-from breastcad.cohort.journal import Journal, definitions_digest, source_digest, write_entry
+from breastcad.cohort.journal import Journal, JournalError, definitions_digest, saving, source_digest, write_entry
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.image import Image, Region
 from breastcad.io import atomic_folder, read_request, read_study, require_free_folder, write_mask, write_table
@@ -87,6 +87,8 @@ def _analyse(modality: AnyModality, model: AnyModel, key: str, journal: Journal,
             ]
             write_entry(entry, [row | {"breast_mask": breast} for row in rows or [{}]])
         best = _read_rows(entry)[0]
+    except JournalError:
+        raise
     except Exception as error:
         return _Done(problem=describe_failure(error))
     score = best.get("score")
@@ -96,7 +98,8 @@ def _analyse(modality: AnyModality, model: AnyModel, key: str, journal: Journal,
 def _save_mask(entry: Path, name: str, region: Region | None, image: Image) -> str | None:
     if not region or not region.voxel_count:
         return None
-    write_mask(f"{entry}-{name}.nrrd", region, image)
+    with saving():
+        write_mask(f"{entry}-{name}.nrrd", region, image)
     return name
 
 

@@ -2,18 +2,24 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from breastcad import __version__
 from breastcad.cases import Source
+from breastcad.errors import InputError
 from breastcad.io import atomic_file
 from breastcad.modality import AnyModality
 from breastcad.model_file import to_json
 
 PROGRESS_SUFFIX = ".breastcad-progress"
 _HEADERS_WITH_A_DATA_FILE = (".nhdr", ".mhd", ".hdr")
+
+
+class JournalError(InputError):
+    """Finished work cannot be saved. That is no fault of the case, so it stops the run, which can then resume."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,17 @@ class Journal:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
+@contextmanager
+def saving() -> Iterator[None]:
+    """Around whatever writes into a journal."""
+    try:
+        yield
+    except InputError as error:
+        raise JournalError(str(error)) from None
+
+
 def write_entry(entry: Path, content: object) -> None:
-    with atomic_file(entry, overwrite=True) as temporary:
+    with saving(), atomic_file(entry, overwrite=True) as temporary:
         temporary.write_bytes(to_json(content))
 
 

@@ -13,10 +13,17 @@ import numpy as np
 
 from breastcad.cases import Case
 from breastcad.cohort.failure import describe_failure
-from breastcad.cohort.journal import Journal, definitions_digest, digest, source_digest, write_entry
+from breastcad.cohort.journal import (
+    Journal,
+    JournalError,
+    definitions_digest,
+    digest,
+    saving,
+    source_digest,
+    write_entry,
+)
 from breastcad.cohort.observation import Observation, observe, study_key
 from breastcad.cohort.workers import CRASHED, Workers
-from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Array, Mask, Study
 from breastcad.io import atomic_file, read_request, read_study
@@ -131,6 +138,8 @@ def _measure(
                 analysis = modality.measure(study, request, settings[key])
                 write_entry(entry, observe(modality, analysis, request, cases, pointed))
         return {key: msgspec.json.decode(entry.read_bytes(), type=list[Observation]) for key, entry in entries.items()}
+    except JournalError:
+        raise
     except Exception as error:
         return _failed(settings, describe_failure(error), rows)
 
@@ -147,9 +156,11 @@ def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journ
             examples = modality.outliner_training.examples(*open_case(case), case.truth, settings)
             if examples is None:
                 return None
-            with atomic_file(entry, overwrite=True) as temporary, temporary.open("wb") as stream:
+            with saving(), atomic_file(entry, overwrite=True) as temporary, temporary.open("wb") as stream:
                 np.savez(stream, allow_pickle=False, **examples)
-    except (InputError, OSError):
+    except JournalError:
+        raise
+    except Exception:
         # Measuring meets the same fault, and lists the case with it.
         return None
     return entry
