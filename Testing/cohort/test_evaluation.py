@@ -3,6 +3,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import PIL.Image
 import pytest
 from sklearn.metrics import roc_auc_score
 
@@ -177,3 +178,17 @@ def test_a_changed_setting_survives_taking_the_shipped_outliner(tmp_path):
     settings = Cohort(mammo.MODALITY, [], Journal.inside(tmp_path), Workers()).ready_settings(changed)
     assert settings.sigma_mm == 6
     assert settings.ranker is load_model(mammo.MODALITY).method.settings.ranker
+
+
+def test_neither_report_nor_metrics_names_a_slice_or_another_rows_mask(tmp_path, rows):
+    (tmp_path / "slices").mkdir()
+    for number in (1, 2, 3, 5, 6):
+        PIL.Image.fromarray(np.eye(32, dtype=np.uint8)).save(tmp_path / "slices" / f"Jane Doe {number}.png")
+    rows[0]["image"] = "slices"
+    rows.append(rows[2] | {"reference_mask": "Jane Doe.nrrd"})
+    problems = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out").problems
+    assert [row for row, problem in problems.items() if "Jane Doe" in problem] == [1, 3, 49]
+    for name in ("report.html", "metrics.json"):
+        text = (tmp_path / "out" / name).read_text(encoding="utf-8")
+        assert "has a gap between the slices (file) and (file)" in text
+        assert not any(private in text for private in ("Jane Doe", tmp_path.name))

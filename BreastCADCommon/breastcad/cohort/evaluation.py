@@ -10,6 +10,7 @@ import msgspec
 from breastcad.cases import Case
 from breastcad.cohort.comparison import Comparison, compare_method, compare_reader
 from breastcad.cohort.evaluation_page import evaluation_html
+from breastcad.cohort.failure import without_paths
 from breastcad.cohort.journal import Journal, digest
 from breastcad.cohort.lesions import Lesion, lesions_of
 from breastcad.cohort.measuring import Cohort
@@ -72,11 +73,12 @@ def evaluate(
     if reader and (by_reader := compare_reader(lesions, reader)):
         comparisons["A reader's BI-RADS"] = [by_reader]
     summary = summarise(modality, validation, fusion, subgroups, comparisons)
+    shared = replace(summary, problems=without_paths(summary.problems, cases))
 
     with atomic_folder(out, overwrite) as staging:
-        (staging / METRICS_FILE).write_bytes(msgspec.json.format(to_json(summary), indent=1))
+        (staging / METRICS_FILE).write_bytes(msgspec.json.format(to_json(shared), indent=1))
         write_table(staging / SCORES_FILE, SCORE_COLUMNS, _score_rows(validation, lesions))
-        page = evaluation_html(modality, summary, validation, subject if isinstance(subject, Model) else None)
+        page = evaluation_html(modality, shared, validation, subject if isinstance(subject, Model) else None)
         (staging / REPORT_FILE).write_text(page, encoding="utf-8")
     cohort.journal.discard()
     return summary

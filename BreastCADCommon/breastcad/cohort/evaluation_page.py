@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import isnan
 
-from breastcad.cases import Case
 from breastcad.cohort.lesions import lesions_of, views_of
 from breastcad.cohort.measuring import open_case
 from breastcad.cohort.metrics import Agreement, outlined
@@ -21,7 +20,6 @@ WORST_OF_EACH_CLASS = 4
 
 def evaluation_html(modality: AnyModality, summary: Summary, validation: Validation, model: AnyModel | None) -> str:
     sizes = [each.finding.sizes for each in outlined(validation.outcomes) if each.finding.sizes]
-    cases = {case.row: case for case in validation.cases}
     return render(
         "evaluation.html",
         modality=modality,
@@ -34,7 +32,7 @@ def evaluation_html(modality: AnyModality, summary: Summary, validation: Validat
         features={feature.name: feature for feature in modality.features},
         agreements=_agreements(summary),
         worst=[_picture(modality, validation, outcome) for outcome in _worst(validation)],
-        problems={row: _without_paths(problem, cases[row]) for row, problem in summary.problems.items()},
+        problems=summary.problems,
     )
 
 
@@ -66,11 +64,3 @@ def _picture(modality: AnyModality, validation: Validation, outcome: Outcome) ->
     picture = close_up(analysis, analysis.findings[outcome.finding.index], LOOKS[modality.name])
     label = "malignant" if outcome.malignant else "benign"
     return replace(picture, caption=f"Row {outcome.case.row}: {label}, scored {outcome.score:.2f}", legend=())
-
-
-def _without_paths(problem: str, case: Case) -> str:
-    """Files and folders are often named after the patient."""
-    paths = [path for path in (*case.source.images, case.source.mask, case.truth.reference_mask) if path]
-    for text in sorted({text for path in paths for text in (str(path), path.name)}, key=len, reverse=True):
-        problem = problem.replace(text, "(file)")
-    return problem

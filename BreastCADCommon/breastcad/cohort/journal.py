@@ -69,13 +69,14 @@ def definitions_digest(modality: AnyModality, *settings: object) -> str:
 def source_digest(source: Source, *more_files: Path | None) -> str:
     """Changes with anything that the user says of a study, and with any byte of its files."""
     contents = []
-    for file in _files(path for path in (*source.images, source.mask, *more_files) if path):
+    for file in files_of(path for path in (*source.images, source.mask, *more_files) if path):
         with file.open("rb") as stream:
             contents.append((file, hashlib.file_digest(stream, "sha256").hexdigest()))
     return digest(source, contents)
 
 
-def _files(paths: Iterable[Path]) -> Iterable[Path]:
+def files_of(paths: Iterable[Path]) -> Iterable[Path]:
+    """Every file that reading these paths may touch."""
     for path in paths:
         if path.is_dir():
             yield from sorted(file for file in path.rglob("*") if file.is_file() and PROGRESS_SUFFIX not in str(file))
