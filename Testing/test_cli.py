@@ -185,3 +185,12 @@ def test_help_loads_no_numpy_and_scoring_loads_no_training_library(views, tmp_pa
     for name, inputs in {"mammo": (image, "--at", click), **searches}.items():
         loaded = modules_after(name, *inputs, "--out", tmp_path / name)
         assert not loaded & {"sklearn", "imblearn", "matplotlib", "highdicom"}
+
+
+@pytest.mark.parametrize(
+    "arguments", ["simulate mri --seed -1", "simulate mri --count 0", "evaluate ctlm cases.csv --seed 99999999999"]
+)
+def test_a_seed_or_count_out_of_range_is_refused_at_once(tmp_path, capsys, arguments):
+    with pytest.raises(SystemExit, match="2"):
+        run(*arguments.split(), "--out", tmp_path / "out")
+    assert arguments.split()[-2] in capsys.readouterr().err

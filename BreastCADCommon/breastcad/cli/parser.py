@@ -29,6 +29,18 @@ def whole_numbers(text: str) -> tuple[int, ...]:
     return tuple(int(value) for value in numbers(text))
 
 
+def seed(text: str) -> int:
+    if not 0 <= int(text) < 2**32:
+        raise ArgumentTypeError(f"{text} is not between 0 and {2**32 - 1}")
+    return int(text)
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
 def point(text: str) -> tuple[float, ...]:
     if len(numbers(text)) not in (2, 3):
         raise ArgumentTypeError(f'"{text}" is not X,Y or X,Y,Z')
@@ -132,7 +144,7 @@ def _add_recipe(parser: ArgumentParser) -> None:
     group.add_argument("--classifier", choices=("logistic", "additive", "fisher", "svm", "perceptron"))
     group.add_argument("--hidden-units", type=int, metavar="N", help="of a perceptron")
     group.add_argument("--oversample", action=BooleanOptionalAction, help="balance the classes by ADASYN")
-    group.add_argument("--seed", type=int, default=0, metavar="N", help="for the folds and the fitting (default: 0)")
+    group.add_argument("--seed", type=seed, default=0, metavar="N", help="for the folds and the fitting (default: 0)")
 
 
 def _add_demo(commands: "_SubParsersAction[Any]") -> None:
@@ -142,8 +154,8 @@ def _add_demo(commands: "_SubParsersAction[Any]") -> None:
 def _add_simulate(commands: "_SubParsersAction[Any]") -> None:
     parser = _command(commands, "simulate", "phantoms", "write labelled phantoms with their cases table")
     parser.add_argument("modality", choices=MODALITY_NAMES)
-    parser.add_argument("--count", type=int, default=30, metavar="N", help="how many patients (default: 30)")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    parser.add_argument("--count", type=count, default=30, metavar="N", help="how many patients (default: 30)")
+    parser.add_argument("--seed", type=seed, default=0, metavar="N", help="(default: 0)")
     _add_output(parser)
 
 
