@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from breastcad import mammo
+from breastcad.cli import main
 from breastcad.cohort.comparison import birads_category
 from breastcad.cohort.evaluation import evaluate
 from breastcad.cohort.journal import Journal
@@ -192,3 +193,17 @@ def test_neither_report_nor_metrics_names_a_slice_or_another_rows_mask(tmp_path,
         text = (tmp_path / "out" / name).read_text(encoding="utf-8")
         assert "has a gap between the slices (file) and (file)" in text
         assert not any(private in text for private in ("Jane Doe", tmp_path.name))
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_a_missed_lesion_is_a_result_and_an_unread_image_a_failure(tmp_path, rows, monkeypatch, capsys, command):
+    monkeypatch.setattr("breastcad.cli.cohorts.modality_named", lambda name: TOY)
+    monkeypatch.setattr("breastcad.cli.cohorts._workers", lambda options: Workers())
+    arguments = [command, "mammo", str(tmp_path / "cases.csv"), "--out", str(tmp_path / "out"), "--overwrite"]
+    rows[0] |= {"x": None, "y": None, "lesion_x": 28, "lesion_y": 2}
+    as_cases(tmp_path, rows)
+    assert main(arguments) == 0
+    assert "Row(s) 1: The search missed" in capsys.readouterr().out
+    (tmp_path / rows[1]["image"]).unlink()
+    assert main(arguments) == 1
+    assert capsys.readouterr().err.startswith("Row 2: ")

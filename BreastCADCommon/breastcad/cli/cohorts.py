@@ -54,7 +54,7 @@ def train_command(options: Namespace) -> list[str]:
     if card.figures:
         print(f"By {card.validation}: {', '.join(f'{name} {value:.3f}' for name, value in card.figures.items())}.")
     print(f"Model: {options.out}")
-    return _listed(training.problems)
+    return _failures(training.problems)
 
 
 def evaluate_command(options: Namespace) -> list[str]:
@@ -84,7 +84,7 @@ def evaluate_command(options: Namespace) -> list[str]:
         )
     print(_headline(summary))
     print(f"Report: {options.out / REPORT_FILE}")
-    return _listed(summary.problems)
+    return _failures(summary.problems)
 
 
 def _cases(options: Namespace) -> list[Case]:
@@ -114,6 +114,17 @@ def _headline(summary: "Summary") -> str:
         f"AUC {area.value:.3f} (95% interval {area.low:.3f} to {area.high:.3f}) on {figures.lesions} lesions,"
         f" {figures.unscored_malignant + figures.unscored_benign} of them missed or unscored, by {summary.validation}."
     )
+
+
+def _failures(problems: Mapping[int, str]) -> list[str]:
+    """A lesion that the method missed, or would not score, is a result. Its case has not failed."""
+    from breastcad.cohort.observation import MISSED, UNFAMILIAR
+
+    results = (MISSED, UNFAMILIAR)
+    for result in results:
+        if rows := [str(row) for row, problem in problems.items() if problem == result]:
+            print(f"Row(s) {', '.join(rows)}: {result}")
+    return _listed({row: problem for row, problem in problems.items() if problem not in results})
 
 
 def _listed(problems: Mapping[int, str]) -> list[str]:

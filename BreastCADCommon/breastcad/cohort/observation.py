@@ -15,6 +15,8 @@ from breastcad.modality import AnyModality
 SMALLEST_SHARED_PART = 0.25
 """Of a finding or of the reference, whichever is smaller. A vessel that only touches a lesion is not the lesion."""
 POSITION_TOLERANCE_MM = 5.0
+MISSED = "The search missed the lesion."
+UNFAMILIAR = "It is unlike anything in the training cases."
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,7 @@ def observe(
     for case, reference, known, indices in zip(cases, references, located, marks, strict=True):
         own = [_compared(observed[at], analysis.findings[at].region, image, case.truth, reference) for at in indices]
         if not own and known:
-            own = [Observed(marked=True, problem="The search missed the lesion.")]
+            own = [Observed(marked=True, problem=MISSED)]
         observations.append(Observation((*own, *(() if observations else unmarked)), view, request.searches))
     return observations
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from breastcad.cases import Case
-from breastcad.cohort.observation import Observation, Observed, study_key
+from breastcad.cohort.observation import UNFAMILIAR, Observation, Observed, study_key
 from breastcad.errors import InputError
 from breastcad.image import Array, Mask
 from breastcad.learning.samples import Samples
@@ -59,4 +59,4 @@ class FindingTable:
         missing = [name for name in features if np.isnan(values[name])]
         if self.findings[row].problem or missing:
             return self.findings[row].problem or f"Its {missing[0]} could not be measured."
-        return "It is unlike anything in the training cases."
+        return UNFAMILIAR
