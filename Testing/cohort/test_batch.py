@@ -14,11 +14,13 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
+from breastcad.cli import main
 from breastcad.cohort.batch import run_batch
 from breastcad.cohort.training import train
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import read_mask, read_study
+from breastcad.model_file import save_model
 from toy_modality import BUG, CRASH, TOY, as_cases, write_toy_image
 
 
@@ -164,3 +166,14 @@ def test_a_full_disk_stops_the_run_and_fails_no_case(tmp_path, rows, model, monk
         run()
     assert run() == {}
     assert len((tmp_path / "log").read_text().split()) == len(cases) + 1
+
+
+def test_a_clusters_workers_find_a_table_that_was_named_from_another_folder(tmp_path, rows, model, monkeypatch):
+    as_cases(tmp_path, rows[:2])
+    save_model(model, tmp_path / "toy.json")
+    monkeypatch.setattr("breastcad.cli.cohorts.modality_named", lambda name: TOY)
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        monkeypatch.chdir(tmp_path)
+        command = f"batch mammo cases.csv --model toy.json --out out --scheduler {cluster.scheduler_address}"
+        assert main(command.split()) == 0
+    assert all(line["score"] for line in findings(tmp_path / "out"))

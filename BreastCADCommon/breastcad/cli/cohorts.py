@@ -100,7 +100,8 @@ def _cases(options: Namespace) -> list[Case]:
                 correct_motion=options.correct_motion,
             ),
         )
-        for case in read_cases(options.cases)
+        # A cluster's workers run in folders of their own.
+        for case in read_cases(options.cases.absolute() if options.scheduler else options.cases)
     ]
 
 
