@@ -3,6 +3,7 @@ import errno
 import itertools
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -177,3 +178,20 @@ def test_a_clusters_workers_find_a_table_that_was_named_from_another_folder(tmp_
         command = f"batch mammo cases.csv --model toy.json --out out --scheduler {cluster.scheduler_address}"
         assert main(command.split()) == 0
     assert all(line["score"] for line in findings(tmp_path / "out"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="There, Ctrl-C cannot be sent to one process group.")
+def test_ctrl_c_stops_the_workers_without_another_case(tmp_path, rows, model):
+    log = tmp_path / "log"
+    job = (TOY, as_cases(tmp_path, rows[:4]), tmp_path / "out", logging_to(log, model, pause_s=20))
+    (tmp_path / "job").write_bytes(pickle.dumps(job))
+    script = (
+        "import pickle, signal; from breastcad.cohort.batch import Workers, run_batch\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "with Workers(1) as workers: run_batch(*pickle.load(open('job', 'rb')), workers=workers)"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, env=environment, start_new_session=True) as run:
+        wait_for_lines(log, 1)
+        os.killpg(run.pid, signal.SIGINT)
+    assert len(log.read_text().split()) == 1

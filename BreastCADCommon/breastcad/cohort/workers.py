@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from collections import deque
@@ -141,7 +142,12 @@ def _thread_pools(module_count: int) -> ThreadpoolController:
 
 
 def _exit_with_parent() -> None:
-    """A pool's processes would otherwise wait for work for ever once their parent is killed."""
+    """A pool's processes would otherwise wait for work for ever once their parent is killed.
+
+    Ctrl-C reaches them too. With Python's handler they would print a traceback, or go on to the next case.
+    """
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
