@@ -207,3 +207,9 @@ def test_a_missed_lesion_is_a_result_and_an_unread_image_a_failure(tmp_path, row
     (tmp_path / rows[1]["image"]).unlink()
     assert main(arguments) == 1
     assert capsys.readouterr().err.startswith("Row 2: ")
+
+
+def test_an_evaluation_records_the_settings_behind_its_figures(tmp_path, rows):
+    evaluate(TOY, as_cases(tmp_path, rows), tmp_path, replace(METHOD, settings=replace(METHOD.settings, pause_s=0.001)))
+    assert json.loads((tmp_path / "metrics.json").read_text())["settings"]["pause_s"] == 0.001
+    assert "pause_s = 0.001" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -27,6 +27,8 @@ class Summary:
     breastcad_version: str
     modality: str
     method: str
+    settings: dict[str, str | float]
+    """Those that are set, without what an outliner has learned."""
     recipe: Recipe
     validation: str
     threshold_rule: str
@@ -56,7 +58,7 @@ def summarise(
     subgroups: Sequence[str],
     comparisons: Mapping[str, list[Comparison]],
 ) -> Summary:
-    outcomes, recipe = validation.outcomes, validation.method.recipe
+    outcomes, recipe, settings = validation.outcomes, validation.method.recipe, vars(validation.method.settings)
     lesions = lesions_of(outcomes, fusion)
     malignant, scores, patients = as_arrays(lesions)
     problems = {view.first.case.row: view.first.problem for view in views_of(outcomes) if _is_lost(view)}
@@ -68,6 +70,7 @@ def summarise(
         breastcad_version=__version__,
         modality=modality.name,
         method=validation.method.name,
+        settings={name: value for name, value in settings.items() if isinstance(value, str | int | float)},
         recipe=recipe,
         validation=validation.description,
         threshold_rule="0.5, since oversampling balances the classes"
