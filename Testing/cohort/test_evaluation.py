@@ -213,3 +213,8 @@ def test_an_evaluation_records_the_settings_behind_its_figures(tmp_path, rows):
     evaluate(TOY, as_cases(tmp_path, rows), tmp_path, replace(METHOD, settings=replace(METHOD.settings, pause_s=0.001)))
     assert json.loads((tmp_path / "metrics.json").read_text())["settings"]["pause_s"] == 0.001
     assert "pause_s = 0.001" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_reader_with_no_categories_is_refused_and_not_left_out(tmp_path, rows):
+    with pytest.raises(InputError, match='"Grade" holds no BI-RADS'):
+        evaluate(TOY, as_cases(tmp_path, [row | {"grade": "high"} for row in rows]), tmp_path / "out", reader="Grade")

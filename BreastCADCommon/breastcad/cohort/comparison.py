@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from breastcad.cases import Case
 from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of
 from breastcad.cohort.metrics import Agreement, Performance, agreement, performance
-from breastcad.cohort.validation import Validation
+from breastcad.cohort.validation import Validation, column
+from breastcad.errors import InputError
 from breastcad.learning.statistics import AucComparison, compare_aucs
 from breastcad.scoring import Fusion
 
@@ -32,14 +34,24 @@ def compare_method(lesions: Sequence[Lesion], other: Validation, fusion: Fusion,
     return Comparison(performance(other.method.name, theirs), agreement(other.outcomes), *_paired(pairable, lesions))
 
 
-def compare_reader(lesions: Sequence[Lesion], column: str) -> Comparison | None:
+def compare_reader(lesions: Sequence[Lesion], reader: str) -> Comparison | None:
     """A lesion takes its highest category over its views. None if no lesion has one."""
     rated = []
     for lesion in lesions:
-        categories = [birads_category(view.case.columns[column]) for view in lesion.views if view.finding.marked]
+        categories = [birads_category(view.case.columns[reader]) for view in lesion.views if view.finding.marked]
         if known := [category for category in categories if category is not None]:
             rated.append(Lesion(lesion.key, (replace(lesion.first, threshold=BIRADS_SUSPICIOUS),), max(known)))
-    return Comparison(performance(f"reader ({column})", rated), None, *_paired(rated, lesions)) if rated else None
+    return Comparison(performance(f"reader ({reader})", rated), None, *_paired(rated, lesions)) if rated else None
+
+
+def reader_column(cases: Sequence[Case], name: str | None) -> str | None:
+    """The column that the user named, or else "birads" if there is one."""
+    if not name:
+        return "birads" if "birads" in cases[0].columns else None
+    key = column(cases, name)
+    if not any(birads_category(case.columns[key]) for case in cases):
+        raise InputError(f'The column "{name}" holds no BI-RADS category; write them as 1 to 5, or like 4a.')
+    return key
 
 
 def birads_category(text: str) -> float | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from breastcad.cases import Case
-from breastcad.cohort.comparison import Comparison, compare_method, compare_reader
+from breastcad.cohort.comparison import Comparison, compare_method, compare_reader, reader_column
 from breastcad.cohort.evaluation_page import evaluation_html
 from breastcad.cohort.failure import without_paths
 from breastcad.cohort.journal import Journal, digest
@@ -61,7 +61,7 @@ def evaluate(
     out, subject = Path(out), subject or modality.method()
     require_labelled(cases)
     subgroups = [column(cases, name) for name in subgroups]
-    reader = column(cases, reader) if reader else "birads" if "birads" in cases[0].columns else None
+    reader = reader_column(cases, reader)
     require_free_folder(out, (METRICS_FILE, SCORES_FILE, REPORT_FILE), overwrite)
     cohort = Cohort(modality, cases, Journal.inside(out), workers or Workers())
 
