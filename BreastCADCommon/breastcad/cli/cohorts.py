@@ -119,7 +119,8 @@ def _headline(summary: "Summary") -> str:
 
 def _failures(problems: Mapping[int, str]) -> list[str]:
     """A lesion that the method missed, or would not score, is a result. Its case has not failed."""
-    from breastcad.cohort.observation import MISSED, UNFAMILIAR
+    from breastcad.cohort.observation import MISSED
+    from breastcad.cohort.table import UNFAMILIAR
 
     results = (MISSED, UNFAMILIAR)
     for result in results:

@@ -22,7 +22,8 @@ from breastcad.cohort.journal import (
     source_digest,
     write_entry,
 )
-from breastcad.cohort.observation import Observation, observe, study_key
+from breastcad.cohort.observation import Observation, observe
+from breastcad.cohort.sharing import StudyRows, rows_by_study
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.findings import Request
 from breastcad.image import Array, Mask, Study
@@ -37,14 +38,6 @@ FEWEST_PATIENTS_FOR_AN_OUTLINER = 50
 def open_case(case: Case) -> tuple[Study, Request]:
     study = read_study(case.source)
     return study, replace(read_request(case.source, study), detail=False)
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """The rows that one measurement serves and, if it is a search, those that point at lesions of the same image."""
-
-    cases: Sequence[Case]
-    pointed: Sequence[Case]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +61,7 @@ class Cohort(Generic[S]):
         """For each of the settings, an observation of each case. An image is read once, and equal settings run once."""
         keys = [definitions_digest(self.modality, each) for each in settings]
         distinct = dict(zip(keys, settings, strict=True))
-        studies = _studies(self.cases)
+        studies = rows_by_study(self.cases)
         work = partial(_measure, self.modality, distinct, self.journal)
         measured = self.workers.map(work, studies, "Measuring", partial(_failed, distinct, CRASHED))
         by_row: dict[str, dict[int, Observation]] = defaultdict(dict)
@@ -110,20 +103,8 @@ class Cohort(Generic[S]):
         return replace(method.settings, **unchanged)  # type: ignore[type-var]
 
 
-def _studies(cases: Sequence[Case]) -> list[_Rows]:
-    sharing, pointed = defaultdict(list), defaultdict(list)
-    for case in cases:
-        sharing[study_key(case)].append(case)
-        if case.source.click or case.source.mask:
-            pointed[case.patient, case.source.images, case.source.series].append(case)
-    return [
-        _Rows(rows, () if source.click or source.mask else pointed[patient, source.images, source.series])
-        for (patient, source), rows in sharing.items()
-    ]
-
-
 def _measure(
-    modality: AnyModality, settings: Mapping[str, object], journal: Journal, rows: _Rows
+    modality: AnyModality, settings: Mapping[str, object], journal: Journal, rows: StudyRows
 ) -> dict[str, list[Observation]]:
     cases, pointed = rows.cases, rows.pointed
     opened = cache(partial(open_case, cases[0]))
@@ -144,7 +125,7 @@ def _measure(
         return _failed(settings, describe_failure(error), rows)
 
 
-def _failed(settings: Mapping[str, object], problem: str, rows: _Rows) -> dict[str, list[Observation]]:
+def _failed(settings: Mapping[str, object], problem: str, rows: StudyRows) -> dict[str, list[Observation]]:
     return {key: [Observation.failure(case, problem) for case in rows.cases] for key in settings}
 
 

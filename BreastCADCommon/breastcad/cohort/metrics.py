@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of, views_of
-from breastcad.cohort.observation import study_key
+from breastcad.cohort.sharing import study_key
 from breastcad.cohort.validation import Outcome, Validation
 from breastcad.learning import statistics
 from breastcad.learning.statistics import AreaAgreement, Confusion, Estimate, Froc

@@ -16,7 +16,6 @@ SMALLEST_SHARED_PART = 0.25
 """Of a finding or of the reference, whichever is smaller. A vessel that only touches a lesion is not the lesion."""
 POSITION_TOLERANCE_MM = 5.0
 MISSED = "The search missed the lesion."
-UNFAMILIAR = "It is unlike anything in the training cases."
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +47,6 @@ class Observation:
     @classmethod
     def failure(cls, case: Case, problem: str) -> "Observation":
         return cls((Observed(marked=True, problem=problem),), case.source.view or "", failed=True)
-
-
-def study_key(case: Case) -> tuple[str, Source]:
-    """Equal for rows that get the same findings. A side, or a reference's segment, only says which lesion is meant."""
-    source = case.source
-    return case.patient, replace(source, side=None, segment=source.segment if source.mask else None)
 
 
 def observe(

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from breastcad.cases import Case
-from breastcad.cohort.observation import UNFAMILIAR, Observation, Observed, study_key
+from breastcad.cohort.observation import Observation, Observed
+from breastcad.cohort.sharing import study_key
 from breastcad.errors import InputError
 from breastcad.image import Array, Mask
 from breastcad.learning.samples import Samples
 from breastcad.modality import AnyModality
+
+UNFAMILIAR = "It is unlike anything in the training cases."
 
 
 @dataclass(frozen=True, eq=False)
