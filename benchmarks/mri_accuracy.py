@@ -1,6 +1,6 @@
 """The accuracy figures of docs/mri.md, on the real data in the folder that BREASTCAD_DATA names.
 
-python benchmarks/mri_accuracy.py [methods] [default] [shapes] [detection] [crops] [breast]
+python benchmarks/mri_accuracy.py [methods] [default] [shapes] [detection] [inserted] [crops] [breast]
 """
 
 import csv
@@ -53,6 +53,7 @@ STUDY_ALTERATIONS = {
     "the same, with no orientation": alter.turned((2, 0, 1), (0, 2), oriented=False),
     "noise of 4%": alter.noisy(0.04),
     "noise of 8%": alter.noisy(0.08),
+    "darker fat": alter.darker_fat,
     "coil 2x brighter to the left": alter.biased((1, 0, 0), 2),
     "coil 2x brighter to the right": alter.biased((-1, 0, 0), 2),
     "coil 3x dimmer to the back": alter.biased((0, -1, 0), 3),
@@ -128,7 +129,8 @@ def default() -> None:
 
     malignant, scores, patients = out_of_fold(DEFAULT)
     size = replace(DEFAULT, recipe=recipes["equivalent diameter alone"])
-    print("\nGain over size:", statistics.compare_aucs(malignant, scores, out_of_fold(size)[1], patients))
+    gain = statistics.compare_aucs(malignant, scores, out_of_fold(size)[1], patients)
+    print(f"\nGain over size: {interval(gain.difference)}, p = {gain.p_value:.2f}")
     print("Calibration slope:", interval(statistics.calibration(malignant, scores, patients).slope))
 
     table("crops", "AUC", "size alone", "shipped score moves by 0.05 or less", "median move")
@@ -207,6 +209,27 @@ def detection() -> None:
         row(name, *line)
 
 
+def inserted() -> None:
+    """Malignant training lesions, set one at a time at random places in the breasts of the study with no finding."""
+    study = next(study for _, study, position in whole_studies() if position is None)
+    depth_mm = ndimage.distance_transform_edt(analyse(study).breast.on_grid(study.image), study.image.spacing_mm[::-1])
+    random, places = np.random.default_rng(0), np.argwhere(depth_mm[15:-15] > 12) + np.array([15, 0, 0])
+    ranks: dict[str, list[float]] = {"three phases": [], "one phase": []}
+    for case in [case for case in lesion_cohort().cases if case.truth.malignant][::4]:
+        crop = read_study(case.source)
+        region = analyse(crop, case.source.click).findings[0].region
+        changed, lesion = alter.with_lesion(study, crop.image, region, random.choice(places))
+        for found, phases in zip(ranks.values(), (None, (1,)), strict=True):
+            hits = [
+                2 * each.region.overlap(lesion) > each.region.voxel_count
+                for each in analyse(changed, phases=phases).findings
+            ]
+            found.append(hits.index(True) + 1 if any(hits) else np.inf)
+    table("input", "lesions", "ranked first", "in the top three")
+    for name, found in ranks.items():
+        row(name, len(found), found.count(1), sum(rank <= 3 for rank in found))
+
+
 def crops() -> None:
     """Each finding of the whole studies, against a click in a crop like those that the models were trained on."""
     table("study", "rank", "diameter, mm", "whole", "crop")
@@ -242,7 +265,7 @@ def breast() -> None:
         row(*key, float(np.median(dices)), float(dices.min()), float(np.median(shares)))
 
 
-SECTIONS = {section.__name__: section for section in (methods, default, shapes, detection, crops, breast)}
+SECTIONS = {section.__name__: section for section in (methods, default, shapes, detection, inserted, crops, breast)}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or SECTIONS:

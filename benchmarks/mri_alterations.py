@@ -46,6 +46,12 @@ def biased(direction: tuple[float, float, float], factor: float) -> Alteration:
     return each_phase(alter)
 
 
+def darker_fat(study: Study) -> Study:
+    """Fat suppressed almost to the level of air, by taking a fifth of the 99th percentile off every phase."""
+    drop = np.float32(0.2 * np.percentile(study.image.array[::2, ::4, ::4], 99))
+    return noisy(0.02)(each_phase(lambda image: image.with_array(np.maximum(image.array - drop, 0)))(study))
+
+
 def resampled(zoom: tuple[float, float, float] = (1, 1, 1), roll_degrees: float = 0) -> Alteration:
     """Voxels `zoom` times as large along x, y and z, on a grid turned about the patient's long axis."""
 
@@ -97,6 +103,23 @@ def like_training_crop(image: Image, region: Region) -> Study:
     crop = image.crop((region.box[0], *region.padded_box(image, 2)[1:]))
     grey = np.clip(crop.array / np.percentile(crop.array, 96), 0, 1)
     return Study((replace(crop, array=np.rint(255 * grey).astype(np.uint8), oriented=False),))
+
+
+def with_lesion(study: Study, crop: Image, region: Region, centre: Array) -> tuple[Study, Region]:
+    """A crop's lesion set at the voxel `centre`, 3.5 times as bright as the tissue around it, with a PE of 120%."""
+    zoom = np.divide(crop.spacing_mm, study.image.spacing_mm)[::-1]
+    grey = ndimage.zoom(crop.array / np.percentile(crop.array[region.on_grid(crop)], 75), zoom, order=1)
+    cover = ndimage.gaussian_filter(ndimage.zoom(region.on_grid(crop) * 1.0, zoom, order=1), (0, 1, 1))
+    placed = Region(cover > 0.5, tuple(centre - np.array(cover.shape) // 2))
+    bright = 3.5 * np.median(study.phases[1].array[placed.box])
+    phases = []
+    for phase, share in zip(study.phases, (1 / 2.2, 1, 0.95), strict=True):
+        array = phase.array.copy()
+        array[placed.box] += np.rint(
+            np.minimum(2 * cover, 1) * np.maximum(share * bright * grey - array[placed.box], 0)
+        ).astype(array.dtype)
+        phases.append(phase.with_array(array))
+    return replace(study, phases=tuple(phases)), placed
 
 
 def painted(labels: Image, fat_suppressed: bool) -> Study:

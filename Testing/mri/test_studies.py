@@ -156,3 +156,9 @@ def test_a_mass_on_the_chest_wall_stays_in_the_breast():
     analysis = analyse(phantom.study)
     assert overlap(analysis.breast, phantom.lesions[0]).reference_covered > 0.85
     assert analysis.findings[0].measurements["chest_wall_distance_mm"] < 1
+
+
+def test_fat_as_dark_as_air_is_still_breast(phantom):
+    fat = phantom.tissues["fat"].on_grid(phantom.study.image)
+    study = changed(phantom.study, lambda phase: phase.with_array(np.where(fat, phase.array // 8, phase.array)))
+    assert overlap(measure(study, outlines=(EMPTY,)).breast, phantom.breast).dice > 0.88

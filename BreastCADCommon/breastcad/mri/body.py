@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from breastcad.image import Array, Image, Mask
 from breastcad.mri.grid import Turn, coarsened, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import filled, large_parts, local_mean
+from breastcad.mri.morphology import filled, grown, large_parts, local_mean
 from breastcad.segmentation.clustering import boundaries
 from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
 from breastcad.segmentation.surface import base_surface
@@ -20,7 +20,7 @@ CHEST_RADIUS_MM = 200.0
 """How the chest curves away to either side of the breastbone."""
 _DOME_RADII_MM = (300.0, 80.0)
 _LEAST_FRONTNESS = 0.6
-_HEADER_TRUST = 0.5
+_HEADER_TRUST = 1.0
 _FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
 
 
@@ -102,16 +102,17 @@ def find_body(image: Image) -> Body | None:
     to_patient = Turn.to_patient(image)
     coarse = coarsened(to_patient.image(image), COARSE_MM)
     tissue = _tissue_share(coarse)
-    mask = tissue > 0.3
+    bright = large_parts(tissue > 0.3, 0.002)
     for axis in range(3):
-        mask = filled(mask, axis)
-    mask = large_parts(ndimage.gaussian_filter(mask, 2.5 * steps_per_mm(coarse), output=np.float32) > 0.5, 0.1)
+        bright = filled(bright, axis)
+    mask = _smoothed(bright, coarse)
     merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in _FACINGS])
     merits[0] += _HEADER_TRUST * image.oriented
     if merits.max() < _LEAST_FRONTNESS:
         return None
     turn = _FACINGS[merits.argmax()]
-    body = Body(turn.image(coarse), turn.array(mask), turn.array(tissue), to_patient.then(turn))
+    coarse = turn.image(coarse)
+    body = Body(coarse, _smoothed(_within_skin(turn.array(bright)), coarse), turn.array(tissue), to_patient.then(turn))
     return body if (body.protruding & (body.skin_mm > 0)[:, None]).any() else None
 
 
@@ -135,12 +136,12 @@ def _breastbone_mm(body: Body, column: int, hollow_mm: Array) -> Array:
     z_mm, _, x_mm = voxel_mm(body.image)
     rows, across = np.arange(len(hollow_mm)), np.arange(body.mask.shape[2]) - column
     breastbone = np.minimum(body.skin_mm[:, np.abs(across) * x_mm < 8], body.depth_mm.max()).max(axis=1)
-    known = rows[hollow_mm > 0.3 * hollow_mm.max()]
+    known = rows[hollow_mm > 0.3 * np.percentile(hollow_mm[hollow_mm > 0], 75)]
     # The median of the slopes between rows is not misled by folds of skin, or by slices where the signal fades.
     first, second = np.triu_indices(len(known), 1)
     slopes = (breastbone[known[second]] - breastbone[known[first]]) / (known[second] - known[first])
     slope = np.clip(np.median(slopes), -0.4 * z_mm, 0.4 * z_mm) if slopes.size else 0.0
-    return slope * rows + np.percentile(breastbone[known] - slope * known, 70)
+    return slope * rows + np.median(breastbone[known] - slope * known)
 
 
 def _roll(skin_mm: Array, column: int, step_mm: float) -> float:
@@ -162,6 +163,20 @@ def _tissue_share(image: Image) -> Array:
     dark = logs < boundaries(fuzzy_c_means(logs.ravel(), 2))[0]
     air, tissue = np.median(values[dark]), np.median(values[~dark])
     return (values - air) / (tissue - air) * (tissue > 1.7 * air)
+
+
+def _smoothed(mask: Mask, image: Image) -> Mask:
+    return large_parts(ndimage.gaussian_filter(mask, 2.5 * steps_per_mm(image), output=np.float32) > 0.5, 0.1)
+
+
+def _within_skin(bright: Mask) -> Mask:
+    """With whatever has tissue in front of it and on two opposite sides, since well suppressed fat looks like air."""
+    between = np.zeros_like(bright)
+    for axis in (0, 2):
+        from_the_end = np.flip(np.maximum.accumulate(np.flip(bright, axis), axis), axis)
+        between |= np.maximum.accumulate(bright, axis) & from_the_end
+    # Air in a shallow dent of the skin qualifies too, so the outer layer is left to the skin itself.
+    return bright | ~grown(~(between & np.maximum.accumulate(bright, 1)), np.ones(3), 1)
 
 
 def _frontness(mask: Mask, tissue: Array) -> float:

@@ -11,6 +11,8 @@ from breastcad.mri.morphology import grown
 
 CENTRAL_MM = 5.0
 """A lesion whose centre is this near the line through the nipple has no clock position."""
+MIDLINE_MM = 20.0
+"""A lone breast this near the scanner's axis could be either."""
 _DIRECTIONS = even_directions(200)
 
 
@@ -43,13 +45,13 @@ def location_of(region: Region, study: Study, landmarks: Landmarks) -> dict[str,
     centre = image.to_physical(region.centroid)
     nearest = landmarks.nearest_nipple(centre)
     nipple, points = landmarks.nipples[nearest], _surface_mm(region, image)
-    side: Side = "R" if nearest == 0 else "L"
+    side: Side | None = "R" if nearest == 0 else "L"
     if len(landmarks.nipples) == 1:
-        side = study.side or ("L" if nipple[0] > 0 else "R")
+        side = study.side or (None if abs(nipple[0]) < MIDLINE_MM else "L" if nipple[0] > 0 else "R")
 
     half_voxel = voxel_mm(image).min() / 2
     targets = {"nipple": nipple[None], "skin": landmarks.skin, "chest_wall": landmarks.wall}
-    location: dict[str, float | str] = {"side": side}
+    location: dict[str, float | str] = {"side": side} if side else {}
     for name, target in targets.items():
         location[f"{name}_distance_mm"] = max(gap_mm(points, target) - float(half_voxel), 0.0)
     offset = centre - nipple
@@ -58,7 +60,7 @@ def location_of(region: Region, study: Study, landmarks: Landmarks) -> dict[str,
         if np.hypot(offset[0], offset[2]) < CENTRAL_MM:
             location["quadrant"] = "central"
         else:
-            location |= {"clock": clock_position(offset), "quadrant": quadrant(offset, side)}
+            location |= {"clock": clock_position(offset)} | ({"quadrant": quadrant(offset, side)} if side else {})
     return location
 
 

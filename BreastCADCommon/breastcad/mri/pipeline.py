@@ -66,18 +66,21 @@ def measure(study: Study, request: Request, settings: MriSettings) -> Analysis:
         found = search(contrast, area, landmarks, outline, known, _part(request.progress, 0.3, 0.8))
         findings += [Finding(region, "search", confidence=confidence) for region, confidence in found]
 
+    measured = []
     for index, finding in enumerate(findings):
         request.progress(0.8 + 0.2 * index / len(findings), "Measuring")
         finding = describe(finding, study, phases, settings, request.detail)
-        if anatomy and finding.region.voxel_count:
-            finding = replace(
-                finding, measurements={**location_of(finding.region, study, anatomy), **finding.measurements}
-            )
-        findings[index] = finding
-    findings = [finding for finding in findings if finding.features or finding.origin != "search"]
-    regions = [finding.region for finding in findings if finding.region.voxel_count]
+        if finding.features or finding.origin != "search":
+            measured.append(_located(finding, study, anatomy))
+    regions = [finding.region for finding in measured if finding.region.voxel_count]
     maps = (curve_map(study, phases, regions),) if request.detail and regions and phases.late is not None else ()
-    return Analysis(study, tuple(findings), image, phases.early, breast, maps, tuple(notes))
+    return Analysis(study, tuple(measured), image, phases.early, breast, maps, tuple(notes))
+
+
+def _located(finding: Finding, study: Study, anatomy: Landmarks | None) -> Finding:
+    if anatomy is None or not finding.region.voxel_count:
+        return finding
+    return replace(finding, measurements={**location_of(finding.region, study, anatomy), **finding.measurements})
 
 
 def _facing(breast: Region, image: Image, body: Body | None) -> Turn:

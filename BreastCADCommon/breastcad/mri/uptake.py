@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Array, Image, Mask, Region
-from breastcad.mri.grid import coarsened, steps_per_mm, voxel_mm
+from breastcad.mri.grid import Turn, coarsened, steps_per_mm, voxel_mm
 from breastcad.mri.morphology import local_mean
 from breastcad.mri.phases import Contrast
 
@@ -28,6 +28,10 @@ class Uptake:
     @classmethod
     def of(cls, contrast: Contrast, breast: Region) -> Self | None:
         """None if nothing in the breast is brighter than the rest."""
+        # The blocks of the coarse grid must fall alike however the file is stored.
+        turn = Turn.to_patient(contrast.image)
+        breast = turn.region(breast, contrast.image)
+        contrast = Contrast(turn.image(contrast.image), contrast.pre and turn.image(contrast.pre))
         box = breast.padded_box(contrast.image, 5)
         window = contrast.image.crop(box)
         post = coarsened(window, SEARCH_MM)
