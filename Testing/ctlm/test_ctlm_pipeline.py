@@ -151,13 +151,15 @@ def test_unusable_studies_are_refused(image):
         "stack of slices": image.with_array(image.array[:1]),
         "constant": image.with_array(image.array * 0),
         "brighter than its corners": image.with_array(255 - image.array * (image.array > 20)),
-        "too large for a breast": image.with_spacing((12.5, 12.5, 25)),
-        "No breast at least": image.with_spacing(np.divide(SPACING_MM, 1000)),
+        "1212 mm across": image.with_spacing((12.5, 12.5, 25)),
+        "0.121. mm across": image.with_spacing(np.divide(SPACING_MM, 1000)),
         "one volume": Study((image, image)),
     }
     for reason, study in refused.items():
         with pytest.raises(InputError, match=reason):
             analyse(study)
+    with pytest.raises(InputError, match="No breast at least"):
+        run(image, breast=Region.from_mask(ball(0, 0, 30, 3)))
 
 
 def test_impossible_settings_are_refused():

@@ -53,6 +53,8 @@ def _swelling(scan: Scan, voxels: Array) -> dict[str, float]:
         "thickness_mm": max(chords_mm.min() - _RAY_STEP_MM, 0),
         "bulge": np.log(bulge[1].max() + _DARK),
         "relative_bulge": np.log(bulge[1].max() / relief.usual_bulge + 0.3),
+        "broad_bulge": np.log(bulge[2:].max() + _DARK),
+        "roundness": bulge.max() / brightness,
         "sharpest_bulge": bulge[0].max() / brightness,
         "mean_bulge": bulge[0].mean() / brightness,
         "swollen_bulk": np.log1p(bulge[0].sum() * relief.step_mm**3 / relief.usual_bulge / 10),

@@ -93,6 +93,20 @@ CONTEXT = (
         "The bulge over that of the study's ordinary forks and bends, as a logarithm.",
     ),
     Feature(
+        "broad_bulge",
+        "Broad bulge",
+        "swelling",
+        "",
+        "The bulge over 6 or 9 mm, as a logarithm; it is high in large lesions.",
+    ),
+    Feature(
+        "roundness",
+        "Roundness",
+        "swelling",
+        "",
+        "The greatest bulge over any of 2.5 to 9 mm, against the object's own brightness.",
+    ),
+    Feature(
         "sharpest_bulge",
         "Sharpest bulge",
         "swelling",

@@ -9,7 +9,7 @@ from scipy import ndimage
 from breastcad.ctlm.grid import transform
 from breastcad.image import Array
 
-SCALES_MM = (2.5, 4.0, 6.0)
+SCALES_MM = (2.5, 4.0, 6.0, 9.0)
 
 _BACKGROUND_MM = 30  # Anything at least this wide in every direction is tissue.
 _SKIN_MM = 3  # Blur darkens the tissue this far below the skin.
@@ -30,7 +30,7 @@ class Relief:
     hollow: Array
     """`[scale, z, y, x]`: how fast it rises all round in one plane while it falls across that plane, as in a ring."""
     usual_bulge: float
-    """Of the study's ordinary forks and bends, at the middle scale: the mean of the third to seventh deep peaks."""
+    """Of the study's ordinary forks and bends, over 4 mm: the mean of the third to seventh deep peaks."""
 
     @classmethod
     def of(cls, values: Array, skin_distance_mm: Array, step_mm: float) -> Self:

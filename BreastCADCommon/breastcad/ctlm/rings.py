@@ -8,9 +8,9 @@ from scipy import ndimage
 from breastcad.ctlm.relief import Relief, hessians, peaks
 from breastcad.image import Array, Region
 
-_RADII_MM = np.arange(5, 15.5, 1.5)
+_RADII_MM = np.arange(5, 21.6, 1.5)
 _ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False)
-_TRIED_PER_SCALE = 16
+_TRIED_PER_SCALE = 14
 _MOVES = np.vstack([np.zeros(7), np.eye(7), -np.eye(7)])
 
 

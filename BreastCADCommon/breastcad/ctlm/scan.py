@@ -89,6 +89,7 @@ def _prepare(given: _Input) -> Scan:
 def _require_volume(image: Image) -> None:
     if min(image.size) < 3:
         raise InputError(f"A CTLM study is a stack of slices, and this image has {min(image.size)}; give them all.")
-    if (field_mm := max(np.multiply(image.size, image.spacing_mm))) > _MAX_FIELD_MM:
-        raise InputError(f"The image would be {field_mm:.0f} mm across, too large for a breast; check its spacing.")
+    field_mm = max(np.multiply(image.size, image.spacing_mm))
+    if not _MIN_BREAST_MM <= field_mm <= _MAX_FIELD_MM:
+        raise InputError(f"The image would be {field_mm:.4g} mm across, which no breast is; check its spacing.")
     require_usable(image, "The image")

@@ -33,7 +33,7 @@ class _Swelling:
 
 def find_swellings(relief: Relief, taken: Mask) -> list[Region]:
     """They overlap neither each other nor `taken`."""
-    bulge = relief.bulge[1:].max(axis=0)
+    bulge = relief.bulge[1:3].max(axis=0)  # The finest scale sees every kink, and the broadest whole bundles.
     labels, claimed = -taken.astype(np.int8), taken.copy()
     swellings: list[_Swelling] = []
     for peak in peaks(bulge, _FAINTEST_BULGE, 4 * _LIMIT):

@@ -1,0 +1,178 @@
+"""The figures of docs/ctlm.md. Every study is simulated, so none of them says how the methods do on patients.
+
+python benchmarks/ctlm_accuracy.py [detection] [segmenters] [invariance]
+"""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad import scoring
+from breastcad.ctlm import MODALITY
+from breastcad.ctlm.objects import SEGMENTERS, blood_rich_volume
+from breastcad.ctlm.phantom import Phantom, cohort
+from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.simulator.lesions import FORMS
+from breastcad.ctlm.simulator.variation import Variation
+from breastcad.findings import Finding, Request
+from breastcad.image import Image, Region, Study
+from breastcad.learning.statistics import overlap
+from breastcad.model_file import load_model
+
+MODELS = {name: load_model(MODALITY, name) for name in MODALITY.method_names}
+SEED = 1000  # The shipped models learned from seed 1.
+STUDIES_PER_SETTING = 96
+HELD_OUT = {
+    "pixels of 0.55 to 0.68 mm": Variation(pixel_mm=(0.55, 0.68)),
+    "pixels of 1.55 to 1.9 mm, slices of 4.1 to 4.5 mm": Variation(pixel_mm=(1.55, 1.9), slice_mm=(4.1, 4.5)),
+    "larger breasts, more tortuous vessels": Variation(
+        breast_radius_mm=(79, 88), breast_length_mm=(116, 130), tortuosity_mm=(6.1, 7.5)
+    ),
+    "13 to 15 trunks, 7 to 9 veins": Variation(trunk_count=(13, 15), vein_count=(7, 9)),
+    "blur of 2.9 to 3.3 mm": Variation(blur_mm=(2.9, 3.3)),
+    "more noise, brighter tissue": Variation(noise=(0.071, 0.09), tissue_brightness=(0.61, 0.75)),
+}
+"""What each names lies wholly outside the training ranges; all else varies as in training."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    setting: str
+    form: str | None
+    attached: bool
+    volume_mm3: float
+    right: bool
+    """A lesion was flagged, or a normal study was clear."""
+    dice: float
+    """Of the lesion with the object most like it."""
+
+
+def findings_of(image: Image, method: str = "default") -> tuple[Finding, ...]:
+    return scoring.analyse(MODALITY, Study((image,)), Request(detail=False), MODELS[method]).findings
+
+
+def outcome_of(setting: str, phantom: Phantom, method: str) -> Outcome:
+    image = phantom.study.image
+    findings = findings_of(image, method)
+    flagged = [finding.region for finding in findings if finding.score and finding.score.suspicious]
+    if not phantom.lesions:
+        return Outcome(setting, None, False, 0, not flagged, 0)
+    (lesion,) = phantom.lesions
+    truth = lesion.region
+    hit = any(4 * region.overlap(truth) >= min(region.voxel_count, truth.voxel_count) for region in flagged)
+    dice = max((overlap(finding.region, truth).dice for finding in findings), default=0)
+    return Outcome(setting, lesion.form, lesion.attached, truth.voxel_count * image.voxel_volume_mm3, hit, dice)
+
+
+def detection() -> None:
+    outcomes: dict[str, list[Outcome]] = {method: [] for method in MODELS}
+    for number, (setting, variation) in enumerate(HELD_OUT.items()):
+        for phantom in cohort(STUDIES_PER_SETTING, SEED + number, variation):
+            for method, found in outcomes.items():
+                found.append(outcome_of(setting, phantom, method))
+
+    def rates(some: Sequence[Outcome]) -> list[str]:
+        return [share(each.right for each in some if bool(each.form) == abnormal) for abnormal in (True, False)]
+
+    def freed(some: Iterable[Outcome]) -> str:
+        return share(each.dice >= 0.5 for each in some if each.attached)
+
+    table(
+        ["method", "lesions flagged", "normal studies clear", "attached lesions freed"],
+        ([method, *rates(found), freed(found)] for method, found in outcomes.items()),
+    )
+    default = outcomes["default"]
+    table(
+        ["setting (default method)", "lesions flagged", "normal studies clear"],
+        ([setting, *rates([each for each in default if each.setting == setting])] for setting in HELD_OUT),
+    )
+    kinds: dict[str, list[Outcome]] = {form: [each for each in default if each.form == form] for form in FORMS}
+    kinds["under 1 cm3"] = [each for each in default if 0 < each.volume_mm3 < 1000]
+    kinds["1 cm3 or more"] = [each for each in default if each.volume_mm3 >= 1000]
+    table(
+        ["lesion (default method)", "flagged", "median Dice"],
+        (
+            [kind, share(each.right for each in some), f"{np.median([each.dice for each in some]):.2f}"]
+            for kind, some in kinds.items()
+        ),
+    )
+
+
+def window_reference(phantom: Phantom, breast: Region) -> Region:
+    """What an ideal reader would window: the grey level that best shows the blood at over a third of its peak."""
+    pixels, inside = phantom.study.image.array, breast.on_grid(phantom.study.image)
+    blood = phantom.blood > np.percentile(phantom.blood[inside], 99.9) / 3
+    shown, right = (np.bincount(pixels[mask], minlength=256)[::-1].cumsum()[::-1] for mask in (inside, inside & blood))
+    return Region.from_mask(inside & (pixels >= np.argmax(right / (shown + right[0]))))
+
+
+def segmenters() -> None:
+    paper = MODALITY.method("paper").settings
+    compared = {name: replace(paper, segmenter=name) for name in SEGMENTERS}
+    compared |= {"fuzzy-c-means, background evened (default)": MODALITY.method().settings}
+    overlaps = {name: [] for name in compared}
+    for phantom in cohort(STUDIES_PER_SETTING, SEED):
+        scan = Scan.of(phantom.study.image, None, paper.working_spacing_mm)
+        reference = window_reference(phantom, scan.pose.to_stored(scan.breast))
+        for name, settings in compared.items():
+            found = scan.pose.to_stored(Region.from_mask(blood_rich_volume(scan, settings)))
+            overlaps[name].append(overlap(found, reference))
+    means = {"dice": ".2f", "jaccard": ".2f", "error_percent": ".0f"}
+    table(
+        ["segmenter", "Dice", "Jaccard", "overlap error, %"],
+        (
+            [name, *(format(fmean(getattr(each, field) for each in found), style) for field, style in means.items())]
+            for name, found in overlaps.items()
+        ),
+    )
+
+
+def resampled(image: Image) -> Image:
+    array = ndimage.zoom(image.array.astype(np.float32), (1, 0.8, 1.15), order=1, mode="nearest", grid_mode=True)
+    return Image.from_array(array, np.multiply(image.spacing_mm, image.size) / array.shape[::-1])
+
+
+ALTERATIONS: dict[str, Callable[[Image], Image]] = {
+    "mirrored": lambda image: image.with_array(image.array[:, :, ::-1]),
+    "slices reversed": lambda image: image.with_array(image.array[::-1]),
+    "stored as sagittal slices": lambda image: Image.from_array(image.array.T, image.spacing_mm[::-1]),
+    "grey levels x 13.7 + 100": lambda image: image.with_array(image.array * 13.7 + 100),
+    "grey levels x 0.6, rounded": lambda image: image.with_array(np.rint(image.array * 0.6)),
+    "resampled to unequal pixels": resampled,
+}
+
+
+def invariance() -> None:
+    def top_score(image: Image) -> float:
+        return max(finding.score.value for finding in findings_of(image) if finding.score)
+
+    changes = {name: [] for name in ALTERATIONS}
+    for phantom in cohort(48, SEED):
+        original = top_score(phantom.study.image)
+        for name, alter in ALTERATIONS.items():
+            changes[name].append(abs(top_score(alter(phantom.study.image)) - original))
+    table(
+        ["alteration", "top score within 0.05", "largest change"],
+        ([name, share(change <= 0.05 for change in found), f"{max(found):.3f}"] for name, found in changes.items()),
+    )
+
+
+def share(flags: Iterable[bool]) -> str:
+    values = list(flags)
+    return f"{fmean(values):.1%} ({sum(values)}/{len(values)})"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print("\nSimulated studies:\n")
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (detection, segmenters, invariance)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
