@@ -188,9 +188,14 @@ def test_help_loads_no_numpy_and_scoring_loads_no_training_library(views, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "arguments", ["simulate mri --seed -1", "simulate mri --count 0", "evaluate ctlm cases.csv --seed 99999999999"]
+    "arguments",
+    [
+        "simulate mri --seed -1",
+        "simulate mri --count 0",
+        "evaluate ctlm cases.csv --seed 99999999999",
+        "batch mri cases.csv --spacing 0",
+    ],
 )
-def test_a_seed_or_count_out_of_range_is_refused_at_once(tmp_path, capsys, arguments):
-    with pytest.raises(SystemExit, match="2"):
-        run(*arguments.split(), "--out", tmp_path / "out")
+def test_a_number_out_of_range_is_refused_at_once(tmp_path, capsys, arguments):
+    assert run(*arguments.split(), "--out", tmp_path / "out") == 2
     assert arguments.split()[-2] in capsys.readouterr().err

@@ -11,9 +11,9 @@ DONE, SOME_FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = build_parser().parse_args(arguments)
-    module, function = options.run
     try:
+        options = build_parser().parse_args(arguments)
+        module, function = options.run
         problems = getattr(import_module(f"breastcad.cli.{module}"), function)(options)
     except InputError as error:
         message = f"{str(error).rstrip('.')} with --spacing." if isinstance(error, SpacingNeededError) else error

@@ -13,6 +13,7 @@ from breastcad.io import read_cases
 from breastcad.modalities import modality_named
 from breastcad.model import Card
 from breastcad.model_file import load_model
+from breastcad.report.wording import figures_text
 from breastcad.scoring import model_summary
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def train_command(options: Namespace) -> list[str]:
     card = training.model.card
     print(model_summary(modality, training.model))
     if card.figures:
-        print(f"By {card.validation}: {', '.join(f'{name} {value:.3f}' for name, value in card.figures.items())}.")
+        print(f"By {card.validation}: {figures_text(card.figures)}.")
     print(f"Model: {options.out}")
     return _failures(training.problems)
 

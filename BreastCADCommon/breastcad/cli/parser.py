@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from breastcad import DISCLAIMER, __version__
+from breastcad.errors import InputError
 from breastcad.modalities import MODALITY_NAMES
 
 DEFAULT_JOBS = min(os.cpu_count() or 1, 4)
@@ -13,7 +14,7 @@ DEFAULT_JOBS = min(os.cpu_count() or 1, 4)
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help.\n")
+        raise InputError(f"{message}; see {self.prog} --help.")
 
 
 def numbers(text: str) -> tuple[float, ...]:
@@ -21,6 +22,12 @@ def numbers(text: str) -> tuple[float, ...]:
         return tuple(float(part) for part in text.split(","))
     except ValueError:
         raise ArgumentTypeError(f'"{text}" is not numbers parted by commas') from None
+
+
+def lengths(text: str) -> tuple[float, ...]:
+    if len(numbers(text)) > 3 or not all(0 < value < float("inf") for value in numbers(text)):
+        raise ArgumentTypeError(f'"{text}" is not one to three positive numbers of millimetres')
+    return numbers(text)
 
 
 def whole_numbers(text: str) -> tuple[int, ...]:
@@ -86,7 +93,7 @@ def _add_method(parser: ArgumentParser, *, model: bool = True) -> None:
         "--set", action="append", default=[], metavar="NAME=VALUE", help="change one of the method's settings"
     )
     parser.add_argument(
-        "--spacing", type=numbers, metavar="MM[,MM[,MM]]", help="the x, y and z spacing, instead of the file's"
+        "--spacing", type=lengths, metavar="MM[,MM[,MM]]", help="the x, y and z spacing, instead of the file's"
     )
 
 

@@ -45,6 +45,11 @@ def push_text(push: float) -> str:
     return f"{push:+z.2f}"
 
 
+def figures_text(figures: Mapping[str, float]) -> str:
+    """A model card's figures on one line."""
+    return "; ".join(f"{title} {text}" for title, text in figure_texts(figures).items())
+
+
 def figure_texts(figures: Mapping[str, float]) -> dict[str, str]:
     """A model card's figures by title. `auc_low` and `auc_high` join `auc` as its interval."""
     texts = {}

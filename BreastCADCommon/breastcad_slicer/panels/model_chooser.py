@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
 from breastcad.model_file import load_model
+from breastcad.report.wording import figures_text
 from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.widgets import button, label, let_shrink, row
 
@@ -61,9 +62,7 @@ class ModelChooser:
 def _describe(model: AnyModel) -> str:
     card = model.card
     counts = _("{findings:,} findings, {malignant:,} of them malignant, from {data}.")
-    figures = ", ".join(
-        f"{name.replace('_', ' ').replace('auc', 'AUC')} {value:.2f}" for name, value in card.figures.items()
-    )
+    figures = figures_text(card.figures)
     lines = (
         model.method.summary,
         counts.format(findings=card.findings, malignant=card.malignant, data=card.data),
