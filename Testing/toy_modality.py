@@ -28,6 +28,7 @@ class ToySettings:
     log: str = ""
     pause_s: float = 0.0
     teachers: tuple[int, ...] = ()
+    box: tuple[float, ...] = ()
 
 
 def measure(study, request, settings):
@@ -52,12 +53,13 @@ def measure(study, request, settings):
     return Analysis(study, tuple(findings or ([] if request.searches else [nothing])), study.image)
 
 
-def examples(study, request, truth, settings):
-    return {"number": study.image.array[0, 0, 1]}
+def examples(study, request, box, settings):
+    return {"number": study.image.array[0, 0, 1], "box": box}
 
 
 def fit(lessons, settings):
-    return replace(settings, teachers=tuple(sorted(round(1000 * float(each["number"])) for each in lessons)))
+    teachers = tuple(sorted(round(1000 * float(each["number"])) for each in lessons))
+    return replace(settings, teachers=teachers, box=tuple(lessons[0]["box"].ravel().tolist()))
 
 
 METHOD = Method("default", "Bright is bad.", ToySettings(), Recipe(("brightness", "grain")))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic
 
-from breastcad.cases import Truth
 from breastcad.errors import InputError
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Request
@@ -17,8 +16,8 @@ from breastcad.method import Method, S
 class OutlinerTraining(Generic[S]):
     """How an outliner learns, in two steps so that cross-validation reads each image once."""
 
-    examples: Callable[[Study, Request, Truth, S], Mapping[str, Array] | None]
-    """What one case teaches, which depends on nothing learned; None if it has no true outline or box."""
+    examples: Callable[[Study, Request, Array, S], Mapping[str, Array] | None]
+    """What one case teaches, given the `(x, y)` corners of its true box. It depends on nothing learned."""
     fit: Callable[[Sequence[Mapping[str, Array]], S], S]
     """The settings with their learned part fitted afresh to these cases."""
     outliners: tuple[str, ...]

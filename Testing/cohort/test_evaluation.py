@@ -71,6 +71,14 @@ def test_an_outliner_never_learns_from_the_patient_that_it_is_tested_on(tmp_path
     assert len(validation.outcomes) == 100 * (2 if scheme.name == "leave-half-out" else 1)
 
 
+def test_an_outliner_learns_from_reference_masks_whatever_spacing_the_table_gives(tmp_path):
+    square = Region(np.ones((1, 8, 8), bool), (0, 4, 4))
+    write_mask(tmp_path / "square.nrrd", square, Image.from_array(np.eye(32), 1))
+    rows = [row | {"reference_mask": "square.nrrd", "spacing_mm": 0.1} for row in toy_rows(tmp_path, patients=50)]
+    model = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json", method=LEARNING, scheme=None).model
+    assert (len(model.method.settings.teachers), model.method.settings.box) == (100, (3.5, 3.5, 11.5, 11.5))
+
+
 def test_a_patients_label_has_no_effect_on_their_own_score_or_threshold(tmp_path, rows):
     method, scheme = replace(METHOD, recipe=replace(METHOD.recipe, selection="forward")), Scheme("leave-one-out")
     before = validate(tmp_path, rows, method, scheme).outcomes

@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from breastcad.cases import Truth
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Image, Region
-from breastcad.io import write_mask
-from breastcad.learning.statistics import overlap
+from breastcad.learning.statistics import overlap, region_box
 from breastcad.mammo import MODALITY, MammoSettings
 from breastcad.mammo.outliner_training import fit_outliner, ranking_examples
 from breastcad.mammo.outlining import outline_mass
@@ -95,13 +93,13 @@ def test_sigma_and_t_are_checked():
         MammoSettings(t=30)
 
 
-def test_the_outliner_learns_from_masks_and_skips_cases_without_truth(tmp_path):
+def test_the_outliner_learns_from_boxes_and_skips_an_empty_one():
     examples = []
     for seed in range(12):
-        case, path = phantom_case(seed, seed % 2 == 0), tmp_path / f"{seed}.nrrd"
-        write_mask(path, case.outline, case.study.image)
-        examples.append(ranking_examples(case.study, Request((case.click,)), Truth(reference_mask=path), GROWING))
+        case = phantom_case(seed, seed % 2 == 0)
+        box = np.reshape(region_box(case.outline), (2, 2)) - 0.5
+        examples.append(ranking_examples(case.study, Request((case.click,)), box, GROWING))
     settings = fit_outliner(examples, MammoSettings())
     unseen = phantom_case(99, malignant=False)
     assert overlap(outline_mass(unseen.study.image, unseen.click, settings), unseen.outline).dice > 0.85
-    assert ranking_examples(unseen.study, Request((unseen.click,)), Truth(), settings) is None
+    assert ranking_examples(unseen.study, Request((unseen.click,)), np.zeros((2, 2)), settings) is None

@@ -22,12 +22,13 @@ from breastcad.cohort.journal import (
     source_digest,
     write_entry,
 )
-from breastcad.cohort.observation import Observation, observe
+from breastcad.cohort.observation import Observation, observe, read_reference
 from breastcad.cohort.sharing import StudyRows, rows_by_study
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.findings import Request
-from breastcad.image import Array, Mask, Study
+from breastcad.image import Array, Image, Mask, Study
 from breastcad.io import atomic_file, read_request, read_study
+from breastcad.learning.statistics import region_box
 from breastcad.method import Method, S
 from breastcad.modality import AnyModality, Modality
 from breastcad.model_file import load_model
@@ -134,7 +135,9 @@ def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journ
     try:
         entry = journal.entry("examples", key, source_digest(case.source, case.truth.reference_mask), case.truth)
         if not entry.exists():
-            examples = modality.outliner_training.examples(*open_case(case), case.truth, settings)
+            study, request = open_case(case)
+            box = _true_box(case, study.image)
+            examples = None if box is None else modality.outliner_training.examples(study, request, box, settings)
             if examples is None:
                 return None
             with saving(), atomic_file(entry, overwrite=True) as temporary, temporary.open("wb") as stream:
@@ -145,6 +148,13 @@ def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journ
         # Measuring meets the same fault, and lists the case with it.
         return None
     return entry
+
+
+def _true_box(case: Case, image: Image) -> Array | None:
+    if case.truth.box:
+        return np.reshape(case.truth.box, (2, 2))
+    reference = read_reference(case, image)
+    return np.reshape(region_box(reference), (2, 2)) - 0.5 if reference else None
 
 
 def _fit_outliner(modality: Modality[S], settings: S, files: Sequence[Path]) -> S:

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from breastcad.cases import Truth
 from breastcad.findings import Request
 from breastcad.image import Array, Image, Study, as_point
-from breastcad.io import read_mask
 from breastcad.mammo.outlining import surroundings
 from breastcad.mammo.refusals import require_mammographic_pixels
 from breastcad.mammo.settings import MammoSettings
@@ -21,11 +19,10 @@ _READERS_MARGIN_MM = 0.9
 """Readers draw round a mass, not on its edge. Allowing for that keeps the ranker from favouring loose outlines."""
 
 
-def ranking_examples(study: Study, request: Request, truth: Truth, settings: MammoSettings) -> dict[str, Array] | None:
+def ranking_examples(study: Study, request: Request, box: Array, settings: MammoSettings) -> dict[str, Array] | None:
     """The candidates from a few clicks near the true box's centre, and how well each matches that box."""
     require_mammographic_pixels(study.image)
     spacing_mm = np.array(study.image.spacing_mm[:2])
-    box = _true_box(study.image, truth)
     sides = box[1] - box[0]
     if (sides <= 0).any():
         return None
@@ -47,14 +44,6 @@ def ranking_examples(study: Study, request: Request, truth: Truth, settings: Mam
 def fit_outliner(examples: Sequence[Mapping[str, Array]], settings: MammoSettings) -> MammoSettings:
     columns = {key: np.concatenate([case[key] for case in examples]) for key in examples[0]}
     return replace(settings, ranker=fit_ranker(**columns))
-
-
-def _true_box(image: Image, truth: Truth) -> Array:
-    """Its first and last corners as `(x, y)`, which are equal if the case has neither a box nor an outline."""
-    if truth.box or not truth.reference_mask:
-        return np.reshape(truth.box or (0, 0, 0, 0), (2, 2))
-    _, rows, columns = read_mask(truth.reference_mask, image).box
-    return np.array([(columns.start, rows.start), (columns.stop, rows.stop)]) - 0.5
 
 
 def _cropped_at_random(image: Image, box: Array, random: np.random.Generator) -> tuple[Image, Array]:
