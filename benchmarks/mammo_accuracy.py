@@ -1,6 +1,6 @@
 """The accuracy figures of docs/mammography.md, on the CBIS-DDSM masses in the folder that BREASTCAD_DATA names.
 
-python benchmarks/mammo_accuracy.py [default] [paper] [--jobs N] [--every N]
+python benchmarks/mammo_accuracy.py [default] [paper] [--jobs N] [--every N] [--cache DIR]
 """
 
 import argparse
@@ -166,10 +166,12 @@ def main() -> None:
     parser.add_argument("methods", nargs="*", default=MODALITY.method_names)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--every", type=int, default=1, help="take one row in so many, for a quick look")
+    parser.add_argument("--cache", type=Path, help="keep the measurements in this folder, and reuse them")
     options = parser.parse_args()
     cases = read_cases(Path(os.environ["BREASTCAD_DATA"]) / "cbis" / "cases.csv")[:: options.every]
     with tempfile.TemporaryDirectory() as scratch, Workers(options.jobs) as workers:
-        cohort = Cohort(MODALITY, list(map(clicked_off_centre, cases)), Journal(Path(scratch)), workers)
+        journal = Journal(options.cache or Path(scratch))
+        cohort = Cohort(MODALITY, list(map(clicked_off_centre, cases)), journal, workers)
         for name in options.methods:
             report_method(cohort, MODALITY.method(name))
 

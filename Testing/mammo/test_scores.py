@@ -135,8 +135,7 @@ NO_MASS = {
 def test_a_click_on_no_mass_gets_a_reason_and_no_score(ground, model):
     found = find(NO_MASS[ground], model=model)
     assert (found.score, found.features) == (None, {})
-    # Region growing spreads through noise to the image's edge.
-    assert ("too little tissue" if (ground, model) == ("noise", "paper") else "no mass here") in found.problem
+    assert "no mass here" in found.problem
 
 
 @pytest.mark.parametrize(

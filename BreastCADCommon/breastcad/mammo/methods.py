@@ -18,7 +18,7 @@ DEFAULT = Method(
     MammoSettings(),
     Recipe(
         _DEFAULT_NAMES,
-        penalty=25.0,
+        penalty=10.0,
         rising=tuple(name for name in _DEFAULT_NAMES if name not in _BENIGN_SIGNS),
         falling=_BENIGN_SIGNS,
     ),

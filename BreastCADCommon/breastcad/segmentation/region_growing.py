@@ -8,8 +8,8 @@ from scipy import ndimage
 from breastcad.image import Array, Mask
 from breastcad.segmentation.patch import Patch
 
-SIGMAS_MM = (4.0, 6.0, 9.0, 13.0, 19.0)
-TOLERANCES = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4)
+SIGMAS_MM = (4.5, 6.0, 8.0, 10.0)
+TOLERANCES = (0.3, 0.35, 0.4)
 _SMOOTHING_MM = 0.5
 _SEED_RADIUS_MM = 1.5
 _REACH_SIGMAS = 2.0
