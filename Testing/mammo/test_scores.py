@@ -188,5 +188,5 @@ def test_a_whole_film_mammogram(data):
     path = data / "mammo-dicom" / "MG1_J2KI.dcm"
     analysis = mammo.analyse(path, (990, 1780), spacing_mm=0.05)
     assert 28 < analysis.findings[0].measurements["diameter_mm"] < 42
-    for air in [(2900, 300), (2600, 660), (2300, 3500)]:
+    for air in [(2900, 300), (2600, 660), (2610, 630), (2300, 3500)]:
         assert "no mass here" in mammo.analyse(analysis.study, air).findings[0].problem

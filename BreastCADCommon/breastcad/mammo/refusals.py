@@ -76,8 +76,9 @@ def _is_dark(mass: Mass) -> bool:
 
 
 def _stands_out(mass: Mass) -> bool:
-    """Whether the core is clearly brighter than the plane that fits its surroundings."""
+    """Whether most of the core, unlike scattered lettering, is clearly brighter than the plane of its surroundings."""
     patch, ring = mass.patch, mass.band(0.3, 4)
     design = np.column_stack([np.ones(ring.sum()), np.argwhere(ring) - patch.half])
     plane = np.linalg.lstsq(design, patch.values[ring])[0]
-    return bool(np.median(patch.values[mass.core]) - plane[0] > 2 * (patch.values[ring] - design @ plane).std())
+    core, roughness = patch.values[mass.core], (patch.values[ring] - design @ plane).std()
+    return bool(np.median(core) - plane[0] > max(2 * roughness, 0.5 * core.std()))
