@@ -26,6 +26,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/cohort/metrics.py
   breastcad/cohort/observation.py
   breastcad/cohort/plots.py
+  breastcad/cohort/sharing.py
   breastcad/cohort/simulation.py
   breastcad/cohort/summary.py
   breastcad/cohort/table.py

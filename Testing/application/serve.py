@@ -62,6 +62,7 @@ def run_test(test, environment):
         "-p",
         "no:faulthandler",
     ]
+    options.append("--override-ini=addopts=--import-mode=importlib")
     with contextlib.redirect_stdout(output):
         status = pytest.main([test, *options, f"--basetemp={FOLDER / 'tmp'}"], plugins=[outcomes])
     return {"failed": status != 0, "output": output.getvalue(), **vars(outcomes)}

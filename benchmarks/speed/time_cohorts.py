@@ -14,21 +14,15 @@ def rows(scratch: Path) -> Iterator[Row]:
         return cost_of_process(*BREASTCAD, *arguments, "--out", scratch / "cohort", "--overwrite")
 
     cbis, lesions = data("cbis/cases.csv"), data("mri-lesions/cases.csv")
-    cases = read_cases(cbis)
-    tenth = [case.columns | {"image": case.source.images[0]} for case in cases[::10]]
-    write_table(scratch / "tenth.csv", list(tenth[0]), [list(row.values()) for row in tenth])
+    cases = [case.columns | {"image": case.source.images[0]} for case in read_cases(cbis)]
+    for count in (50, 500):
+        write_table(scratch / f"{count}.csv", list(cases[0]), [list(row.values()) for row in cases[:count]])
 
-    few = run("batch", "mammo", scratch / "tenth.csv", "--jobs", 1)
-    yield "`batch mammo --jobs 1`", str(len(tenth)), *few.cells, ""
-    one = run("batch", "mammo", cbis, "--jobs", 1)
-    yield "`batch mammo --jobs 1`", str(len(cases)), *one.cells, f"{one.seconds / few.seconds:.1f} times the tenth"
-    two = run("batch", "mammo", cbis, "--jobs", 2)
-    yield (
-        "`batch mammo --jobs 2`",
-        str(len(cases)),
-        *two.cells,
-        f"{one.seconds / two.seconds:.2f} times as fast; target 1.7",
-    )
+    few = run("batch", "mammo", scratch / "50.csv", "--jobs", 1)
+    yield "`batch mammo --jobs 1`", "50", *few.cells, ""
+    one, two = (run("batch", "mammo", scratch / "500.csv", "--jobs", jobs) for jobs in (1, 2))
+    yield "`batch mammo --jobs 1`", "500", *one.cells, f"{one.seconds / few.seconds:.1f} times as long as 50"
+    yield "`batch mammo --jobs 2`", "500", *two.cells, f"{one.seconds / two.seconds:.2f} times as fast; target 1.7"
     for modality, table, options, note in (
         ("mammo", cbis, ("--scheme", "leave-one-out"), "the outliner refitted too"),
         ("mri", lesions, ("--method", "paper"), "255 subsets in each of 5 folds"),
