@@ -27,9 +27,8 @@ class ClockFace:
     @classmethod
     def around(cls, breast: Region, image: Image) -> Self:
         axis = BreastAxis.of(breast, image)
-        offsets = image.to_physical((np.argwhere(breast.mask)[::7] + breast.corner)[:, ::-1]) - axis.nipple_mm
         centre = transformed(RAS_TO_LPS, axis.nipple_mm + np.array([0, axis.length_mm, 0]))
-        return cls(centre, float(np.hypot(offsets[:, 0], offsets[:, 2]).max()) + GAP_MM)
+        return cls(centre, axis.radius_mm + GAP_MM)
 
     @property
     def to_world(self) -> Array:

@@ -19,6 +19,8 @@ class BreastAxis:
     nipple_mm: Array
     length_mm: float
     """From the nipple to the chest wall."""
+    radius_mm: float
+    """How far from the line the breast reaches."""
     widens_backwards: bool
     """False suggests that the slices are in the other order than was stated."""
 
@@ -30,7 +32,9 @@ class BreastAxis:
         points = image.to_physical(voxels[:, ::-1])
         front, back = points[:, 1].min(), points[:, 1].max()
         left, _, superior = points[points[:, 1] <= front + _TIP_MM].mean(axis=0)
-        return cls(np.array([left, front, superior]), max(back - front, 1), points[:, 1].mean() >= (front + back) / 2)
+        radius_mm = float(np.hypot(points[:, 0] - left, points[:, 2] - superior).max())
+        widens_backwards = points[:, 1].mean() >= (front + back) / 2
+        return cls(np.array([left, front, superior]), max(back - front, 1), radius_mm, widens_backwards)
 
     def locate(self, point_mm: Array, side: Side | None) -> dict[str, float | str]:
         offset = point_mm - self.nipple_mm

@@ -78,7 +78,11 @@ class Outlines:
 
     def add(self, name: str, colour: Colour = UNSCORED) -> str:
         """An empty segment."""
-        return segments.add_segment(self.node, self.volume, segments.EMPTY_REGION, name, colour)
+        empty = segments.EMPTY_REGION
+        key = segments.add_segment(self.node, self.volume, empty, name, colour)
+        # Reading it back would go through the whole labelmap that it shares with the other segments.
+        self._read[key] = _Read(self._stamp(key), empty, segments.fingerprint(empty))
+        return key
 
     def write(self, key: str, region: Region) -> None:
         fingerprint = segments.fingerprint(region)
