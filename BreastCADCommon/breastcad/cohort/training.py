@@ -45,7 +45,8 @@ def train(
     """Fit a model to all the cases and save it as `out`. Its card gets the figures of `scheme`, unless that is None."""
     out, method = Path(out), method or modality.method()
     card = card or Card(out.stem, OWN_CASES)
-    card = replace(card, simulated=card.simulated or any(case.simulated for case in cases))
+    if any(case.simulated for case in cases):
+        card = replace(card, simulated=True, data="generated phantoms" if card.data == OWN_CASES else card.data)
     require_labelled(cases)
     require_free_file(out, overwrite)
     cohort = Cohort(modality, cases, Journal.beside(out), workers or Workers())
