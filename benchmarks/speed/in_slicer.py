@@ -15,11 +15,9 @@ import inputs
 from application import breastmricad_steps as search_steps
 from application import mammocad_steps
 from application.driving import beside, open_module, settle
-from breastcad.image import Study
+from breastcad.image import Point, Study
 from breastcad_slicer.scene.volumes import add_study
 from stopwatch import Row, duration
-
-STROKES = 3
 
 
 def run(results: str) -> None:
@@ -40,12 +38,7 @@ def _mammocad() -> Iterator[Row]:
         (slot,) = panel.logic.views
         yield "MammoCAD: click", name, *_timed(panel, [partial(mammocad_steps.mark, panel, slot, pixel)])
         mammocad_steps.use_editor(panel, "Paint")
-        ends = [beside(pixel, right=200, down=100 * number) for number in range(STROKES)]
-        yield (
-            "MammoCAD: stroke",
-            name,
-            *_timed(panel, [partial(mammocad_steps.stroke, panel, slot, [pixel, end]) for end in ends]),
-        )
+        yield "MammoCAD: stroke", name, *_timed_strokes(panel, partial(mammocad_steps.stroke, panel, slot))
 
 
 def _searched(module: str, study: Study) -> Iterator[Row]:
@@ -53,19 +46,24 @@ def _searched(module: str, study: Study) -> Iterator[Row]:
     panel.set_volume(add_study(slicer.mrmlScene, study, "study"))
     settle(panel)
     yield f"{module}: Analyse", name, *_timed(panel, [partial(search_steps.analyse, panel)])
-    yield (
-        f"{module}: choose a row",
-        name,
-        *_timed(panel, [partial(search_steps.choose_row, panel, row) for row in (1, 0)]),
-    )
+    choices = [partial(search_steps.choose_row, panel, row) for row in (1, 0)]
+    yield f"{module}: choose a row", name, *_timed(panel, choices)
     search_steps.use_editor(panel, "Paint")
-    middle, reach = search_steps.middle(search_steps.findings(panel)[0]), round(14 / study.image.spacing_mm[0])
-    ends = [beside(middle, right=step * reach) for step in (1, -1, 1.3)]
-    yield (
-        f"{module}: stroke",
-        name,
-        *_timed(panel, [partial(search_steps.stroke, panel, "Red", [middle, end]) for end in ends]),
-    )
+    view = "Green" if module == "CTLMCAD" else "Red"
+    yield f"{module}: stroke", name, *_timed_strokes(panel, partial(search_steps.stroke, panel, view))
+
+
+def _timed_strokes(panel: Any, stroke: Callable[[list[Point]], None]) -> Row:
+    """Three strokes, from the middle of the chosen finding to just past its edge."""
+    finding = panel.current[1]
+    middle, (_, rows, columns) = search_steps.middle(finding), 0.6 * np.array(finding.region.mask.shape)
+
+    def paint(right: float, down: float) -> None:
+        before = panel.current[1].region.voxel_count
+        stroke([middle, beside(middle, right, down)])
+        assert panel.current[1].region.voxel_count > before
+
+    return _timed(panel, [partial(paint, columns, 0), partial(paint, -columns, 0), partial(paint, 0, rows)])
 
 
 def _fresh(module: str) -> Any:

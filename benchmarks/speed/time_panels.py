@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stopwatch import Row
 
-COLUMNS = ("panel action", "input", "until all is drawn", "of that, rescoring", "longest freeze")
+COLUMNS = ("panel action", "input", "until all is drawn", "of that, updating the panel", "longest freeze")
 HERE = Path(__file__).parent
 
 

@@ -222,7 +222,7 @@ def _click_to_score() -> Row:
 
     def theirs() -> None:
         for study, (x, y, *_) in crops:
-            pixels = study.image.array[0]
+            pixels = study.image.array[0].astype(float)
             start = segmentation.disk_level_set(pixels.shape, center=(y, x), radius=25) - 0.5
             mask = segmentation.chan_vese(pixels, init_level_set=start).astype(np.uint8)
             extractor.execute(SimpleITK.GetImageFromArray(pixels), SimpleITK.GetImageFromArray(mask))
