@@ -120,7 +120,7 @@ def test_a_refusal_is_one_sentence_and_writes_nothing(views, tmp_path, capsys, a
 def test_a_users_own_model_scores_alike_in_a_batch_and_by_itself(cohort, tmp_path, capsys):
     name, cases = cohort
     model = tmp_path / "own.json"
-    assert run("train", name, cases, "--classifier", "logistic", "--selection", "none", "--out", model) in (0, 1)
+    assert run("train", name, cases, "--classifier", "logistic", "--selection", "none", "--out", model) == 0
     card = load_model(modality_named(name), model).card
     assert (card.name, card.patients, card.simulated) == ("own", 20, True)
     assert card.figures["auc"] > 0.75
@@ -132,7 +132,9 @@ def test_a_users_own_model_scores_alike_in_a_batch_and_by_itself(cohort, tmp_pat
     source = read_cases(few)[0].source
     at = ["--at", ",".join(map(str, source.click))] if source.click else []
     assert run(name, *source.images, *at, "--model", model, "--out", tmp_path / "one") == 0
-    assert float(table(tmp_path / "batch" / "findings.csv")[0]["score"]) == findings(tmp_path / "one")[0]["score"]
+    # One study may use several threads, whose sums round differently.
+    in_batch = float(table(tmp_path / "batch" / "findings.csv")[0]["score"])
+    assert in_batch == pytest.approx(findings(tmp_path / "one")[0]["score"], abs=1e-6)
     assert "shape score" in capsys.readouterr().out
 
 
