@@ -13,13 +13,12 @@ from breastcad.errors import InputError
 from breastcad.findings import Analysis
 from breastcad.image import Array, Image, Region, Side, Study
 from breastcad.io import apply_source, read_mask, read_request, read_study, require_usable
+from breastcad.io.study import AnyPath
 from breastcad.method import S
 from breastcad.modality import Modality
 from breastcad.model import Model
 from breastcad.model_file import load_model
 from breastcad.scoring import analyse
-
-AnyPath = str | PathLike[str]
 
 
 @dataclass(frozen=True)

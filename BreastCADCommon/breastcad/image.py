@@ -153,6 +153,11 @@ class Region:
         return int(np.count_nonzero(self.mask))
 
     @property
+    def points(self) -> Array:
+        """Its voxels as `(x, y, z)` rows."""
+        return (np.argwhere(self.mask) + self.corner)[:, ::-1]
+
+    @property
     def centroid(self) -> Point:
         return as_point((np.argwhere(self.mask).mean(axis=0) + self.corner)[::-1])
 
@@ -185,6 +190,9 @@ class Region:
 
     def contains(self, point: Point) -> bool:
         return bool(self.within(tuple(slice(round(value), round(value) + 1) for value in point[::-1])).any())
+
+
+EMPTY_REGION = Region(np.zeros((0, 0, 0), dtype=bool))
 
 
 @dataclass(frozen=True, eq=False)

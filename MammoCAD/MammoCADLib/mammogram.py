@@ -11,7 +11,7 @@ from dataclasses import replace
 from breastcad import mammo, scoring
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Point, Region, Study
+from breastcad.image import EMPTY_REGION, Point, Region, Study
 from breastcad.model import AnyModel
 from breastcad_slicer.scene import Node, segments
 from breastcad_slicer.scene.outlines import Outlines
@@ -131,7 +131,7 @@ class Mammogram:
         except InputError:
             raise InputError("That is outside the image; click on the mass.") from None
         if not has_spacing(self.volume):
-            return segments.EMPTY_REGION
+            return EMPTY_REGION
         analysis = scoring.analyse(mammo.MODALITY, study, Request(clicks=(click,)), model)
         region = analysis.findings[0].region
         self._cache(model)[segments.fingerprint(region) if region.voxel_count else click] = analysis

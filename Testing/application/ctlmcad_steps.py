@@ -26,7 +26,7 @@ def sample():
 
 def inside(region):
     """The voxel of an object that is nearest its centroid."""
-    voxels = (np.argwhere(region.mask) + region.corner)[:, ::-1]
+    voxels = region.points
     return as_point(voxels[np.linalg.norm(voxels - region.centroid, axis=1).argmin()])
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from breastcad.errors import InputError
-from breastcad.image import Image, Region, Study
+from breastcad.image import EMPTY_REGION, Image, Region, Study
 from breastcad_slicer.scene import points, segments
 from breastcad_slicer.scene.geometry import nearest_pixel, to_world
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing, update_study
@@ -33,7 +33,7 @@ def read(outlines, segment_id, volume):
 
 
 def test_overlapping_segments_keep_their_voxels_through_rewriting_and_saving(scene, volume, outlines, tmp_path):
-    regions = [block(0, 0, 30, 30, depth=8), RAGGED, block(20, 35, 4, 5), segments.EMPTY_REGION]
+    regions = [block(0, 0, 30, 30, depth=8), RAGGED, block(20, 35, 4, 5), EMPTY_REGION]
     ids = [add_segment(outlines, volume, region, "Same name", RED) for region in regions]
     regions[2] = block(4, 10, 6, 6, z=3)
     write_region(outlines, ids[2], volume, regions[2])
@@ -47,7 +47,7 @@ def test_overlapping_segments_keep_their_voxels_through_rewriting_and_saving(sce
 
 def test_emptying_a_segment_leaves_those_in_its_layer(volume, outlines):
     first, second = (add_segment(outlines, volume, region, "", RED) for region in (RAGGED, block(20, 30, 3, 3)))
-    write_region(outlines, first, volume, segments.EMPTY_REGION)
+    write_region(outlines, first, volume, EMPTY_REGION)
     assert [read_region(outlines, key, volume).voxel_count for key in (first, second)] == [0, 9]
 
 

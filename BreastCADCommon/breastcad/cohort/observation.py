@@ -108,16 +108,15 @@ def _marked(findings: Sequence[Finding], image: Image, truth: Truth, reference: 
         return []
     image.require_inside(truth.position)
     distances = {index: _distance_mm(truth.position, region, image) for index, region in regions.items()}
-    return sorted((index for index in regions if distances[index] <= POSITION_TOLERANCE_MM), key=distances.__getitem__)[
-        :1
-    ]
+    near = [index for index in regions if distances[index] <= POSITION_TOLERANCE_MM]
+    return [min(near, key=distances.__getitem__)] if near else []
 
 
 def _distance_mm(point: Point, region: Region, image: Image) -> float:
     """A point may lie in the hole of a ring, but not outside a finding's box."""
     if not all(part.start - 1 <= value <= part.stop for part, value in zip(region.box, point[::-1], strict=True)):
         return np.inf
-    offsets = (np.argwhere(region.mask) + region.corner)[:, ::-1] - point
+    offsets = region.points - point
     return float(np.linalg.norm(offsets * image.spacing_mm, axis=1).min())
 
 

@@ -12,13 +12,12 @@ from breastcad.ctlm.scan import Scan, prepare
 from breastcad.ctlm.settings import CtlmSettings
 from breastcad.errors import InputError
 from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Image, Point, Region, Study
+from breastcad.image import EMPTY_REGION, Image, Point, Region, Study
 
 CLICK_REACH_MM = 4.0
 SMALLEST_OUTLINE_MM3 = 30.0
 
 _OTHER_EDGES = (0.2, 0.8)  # How full a cubic voxel must be to count as inside, in place of a half.
-_NOTHING = Region.from_mask(np.zeros((1, 1, 1)))
 
 
 def measure(study: Study, request: Request, settings: CtlmSettings) -> Analysis:
@@ -91,14 +90,16 @@ def _clicked(click: Point, objects: Sequence[Region], breast: Region, image: Ima
     """The nearest object, if the click is on it, just beside it, or at its centre, as in the hole of a ring."""
     gaps_mm = []
     for region in objects:
-        points = np.vstack([(np.argwhere(region.mask) + region.corner)[:, ::-1], region.centroid])
+        points = np.vstack([region.points, region.centroid])
         gaps_mm.append(
             -1 if region.contains(click) else np.linalg.norm((points - click) * image.spacing_mm, axis=1).min()
         )
     if gaps_mm and min(gaps_mm) <= CLICK_REACH_MM:
         return Finding(objects[int(np.argmin(gaps_mm))], "click", click)
     where = "on no blood-rich object" if breast.contains(click) else "outside the breast"
-    return Finding(_NOTHING, "click", click, problem=f"The click is {where}; click on something bright, or outline it.")
+    return Finding(
+        EMPTY_REGION, "click", click, problem=f"The click is {where}; click on something bright, or outline it."
+    )
 
 
 def _notes(scan: Scan, axis: BreastAxis | None) -> Iterator[str]:

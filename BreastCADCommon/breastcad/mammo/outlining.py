@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from breastcad.image import Array, Image, Point, Region
+from breastcad.image import EMPTY_REGION, Array, Image, Point, Region
 from breastcad.mammo.settings import MammoSettings
 from breastcad.mammo.tissue import FRINGE_MM, grown, tissue_only
 from breastcad.segmentation import polar, region_growing
@@ -29,7 +29,7 @@ _FOOT_MM = (0.25, 1.2)
 def outline_mass(image: Image, click: Point, settings: MammoSettings) -> Region:
     patch = surroundings(image, click)
     if not _could_be_mass(patch):
-        return Region.from_mask(np.zeros((1, 1)))
+        return EMPTY_REGION
     level = _grown_level(patch, settings) if settings.grows_region else _polar_level(patch, settings.ranker)
     return patch.to_region(level)
 

@@ -10,7 +10,7 @@ from breastcad.features.declaration import Feature
 from breastcad.features.lines import Lines
 from breastcad.features.mass import Mass
 from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Image, Region, Study
+from breastcad.image import EMPTY_REGION, Image, Region, Study
 from breastcad.mammo.outlining import outline_mass
 from breastcad.mammo.refusals import (
     NO_MASS,
@@ -37,7 +37,6 @@ _ABRUPTNESS = 10.0
 """High enough to keep most calcifications in view."""
 _OTHER_SIZES = (0.88, 1.12)
 """A tighter and a looser outline, about as far apart as two clicks' are on a vague mass."""
-_NOTHING = Region.from_mask(np.zeros((1, 1)))
 
 
 def measure(study: Study, request: Request, settings: MammoSettings) -> Analysis:
@@ -71,7 +70,7 @@ def _measured(image: Image, finding: Finding, detail: bool) -> Finding:
     mass = mass_of(image, region)
     if problem := coverage_problem(mass) or content_problem(mass):
         return replace(
-            finding, problem=problem, region=_NOTHING if finding.click and problem == NO_MASS else finding.region
+            finding, problem=problem, region=EMPTY_REGION if finding.click and problem == NO_MASS else finding.region
         )
     lines = Lines(mass.patch)
     sizes = zip(MEASUREMENTS, (*mass.diameters_mm, mass.area_mm2), strict=True)

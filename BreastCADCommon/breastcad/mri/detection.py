@@ -102,7 +102,7 @@ def _signs(region: Region, uptake: Uptake, landmarks: Landmarks | None) -> dict[
     strength = np.percentile(values[mask], 75)
     surroundings = np.percentile(values[around], 60) if around.any() else strength
     radius_mm = ndimage.distance_transform_edt(mask, spacing).max()
-    points_mm = image.to_physical((np.argwhere(region.mask) + region.corner)[:, ::-1])
+    points_mm = image.to_physical(region.points)
     length_mm = 4 * np.sqrt(np.linalg.eigvalsh(np.cov(points_mm.T, ddof=0))[-1]) + spacing.min()
     dimensions = np.count_nonzero(steps_per_mm(image))
     size_mm = (region.voxel_count * spacing[steps_per_mm(image) > 0].prod()) ** (1 / dimensions)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from breastcad.findings import Analysis, Finding, Progress, Request
-from breastcad.image import Image, Point, Region, Study
+from breastcad.image import EMPTY_REGION, Image, Point, Region, Study
 from breastcad.mri.body import Body, find_body
 from breastcad.mri.breast import find_breast
 from breastcad.mri.detection import search
@@ -99,7 +99,7 @@ def _at_click(click: Point, region: Region, contrast: Contrast, anatomy: Landmar
         problem = _IN_CHEST
     else:
         return Finding(region, "click", click)
-    return Finding(Region.from_mask(np.zeros((1, 1, 1))), "click", click, problem=problem)
+    return Finding(EMPTY_REGION, "click", click, problem=problem)
 
 
 def _phase_notes(study: Study, phases: Phases) -> list[str]:

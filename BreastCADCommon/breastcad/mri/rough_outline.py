@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from breastcad.image import Array, Box, Image, Mask, Point, Region
+from breastcad.image import EMPTY_REGION, Array, Box, Image, Mask, Point, Region
 from breastcad.mri.grid import box_around, corner_of, distance_from_mm, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.morphology import filled_part
 from breastcad.mri.phases import Contrast
@@ -60,7 +60,7 @@ def rough_outline(contrast: Contrast, point: Point) -> Region:
     low = np.percentile(near.values, 10)
     high = np.percentile(near.values[near.distance_mm <= max(CLICK_TOLERANCE_MM, near.distance_mm.min())], 95)
     high = max(high, near.rim_level(point, axis))
-    best, best_merit = Region.from_mask(np.zeros((1, 1, 1))), 0.0
+    best, best_merit = EMPTY_REGION, 0.0
     for level in low + _LEVELS * (high - low):
         while True:
             closeness = np.maximum(1 - near.distance_mm / CLICK_TOLERANCE_MM, 0) ** 2

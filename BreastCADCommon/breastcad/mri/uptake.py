@@ -51,7 +51,7 @@ class Uptake:
 
     def covering(self, region: Region, image: Image) -> Region:
         """The coarse voxels that a region of `image` fills at least half as well as any."""
-        points_mm = image.to_physical((np.argwhere(region.mask) + region.corner)[:, ::-1])
+        points_mm = image.to_physical(region.points)
         places = np.clip(np.rint(self.image.to_index(points_mm)), 0, np.subtract(self.image.size, 1)).astype(int)[
             :, ::-1
         ]

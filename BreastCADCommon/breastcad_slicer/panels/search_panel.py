@@ -11,7 +11,7 @@ from slicer.i18n import tr as _
 
 from breastcad.errors import InputError
 from breastcad.findings import Finding, Request
-from breastcad.image import Array, Point, Study, as_point
+from breastcad.image import EMPTY_REGION, Array, Point, Study, as_point
 from breastcad.modality import AnyModality
 from breastcad.report.palette import UNSCORED, Colour, segment_colour
 from breastcad.scoring import Result
@@ -37,7 +37,6 @@ from breastcad_slicer.scene.picking import first_hit
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing
 from breastcad_slicer.scene.searched import SearchChoices, SearchedVolume
 from breastcad_slicer.scene.searching import Job, Outcome
-from breastcad_slicer.scene.segments import EMPTY_REGION
 from breastcad_slicer.scene.volumes import add_study, has_spacing, study_from_volume
 
 STUDY_ROLE = "Study"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from breastcad.errors import InputError
-from breastcad.image import Point, Region
+from breastcad.image import EMPTY_REGION, Point, Region
 from breastcad.report.palette import UNSCORED, Colour
 from breastcad_slicer.scene import Node, nodes_of_class, segments
 from breastcad_slicer.scene.geometry import index_to_world, local_to_world
@@ -78,10 +78,9 @@ class Outlines:
 
     def add(self, name: str, colour: Colour = UNSCORED) -> str:
         """An empty segment."""
-        empty = segments.EMPTY_REGION
-        key = segments.add_segment(self.node, self.volume, empty, name, colour)
+        key = segments.add_segment(self.node, self.volume, EMPTY_REGION, name, colour)
         # Reading it back would go through the whole labelmap that it shares with the other segments.
-        self._read[key] = _Read(self._stamp(key), empty, segments.fingerprint(empty))
+        self._read[key] = _Read(self._stamp(key), EMPTY_REGION, segments.fingerprint(EMPTY_REGION))
         return key
 
     def write(self, key: str, region: Region) -> None:

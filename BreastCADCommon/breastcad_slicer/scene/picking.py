@@ -15,7 +15,7 @@ def first_hit(image: Image, regions: Mapping[str, Region], start: Array, directi
     """The region that a ray meets first. The ray is in world RAS, and its direction a unit vector."""
     reach_mm, depths = max(REACH_MM, max(image.spacing_mm) / 2), {}
     for key, region in regions.items():
-        voxels = (np.argwhere(region.mask) + region.corner)[:, ::-1]
+        voxels = region.points
         offsets = transformed(RAS_TO_LPS @ image.affine, voxels) - start
         hit = np.linalg.norm(np.cross(offsets, direction), axis=1) <= reach_mm
         if hit.any():

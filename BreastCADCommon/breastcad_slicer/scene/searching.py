@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 
 from breastcad.findings import Analysis, Finding, Progress, Request, no_progress
-from breastcad.image import Region, Study
+from breastcad.image import EMPTY_REGION, Region, Study
 from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
 from breastcad.scoring import score_finding
-from breastcad_slicer.scene.segments import EMPTY_REGION
 
 
 def measure_in_order(modality: AnyModality, study: Study, request: Request, model: AnyModel) -> Analysis:

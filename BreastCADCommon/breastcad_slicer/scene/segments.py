@@ -8,7 +8,7 @@ import vtk
 from vtk.util import numpy_support
 
 from breastcad.errors import InputError
-from breastcad.image import Array, Image, Point, Region, as_point
+from breastcad.image import EMPTY_REGION, Array, Image, Point, Region, as_point
 from breastcad.io import region_on_grid
 from breastcad.report.palette import Colour
 from breastcad_slicer.scene import Node
@@ -17,8 +17,6 @@ from breastcad_slicer.scene.geometry import grid_to_local, index_to_world, local
 LABELMAP = "Binary labelmap"
 CLICK_TAG = "BreastCAD.Click"
 SAME_GRID_TOLERANCE_PIXELS = 1e-2
-
-EMPTY_REGION = Region.from_mask(np.zeros((1, 1, 1), dtype=bool))
 
 
 def add_segmentation(volume: Node, name: str) -> Node:
