@@ -92,7 +92,7 @@ def test_a_file_that_another_run_wrote_meanwhile_is_kept(tmp_path):
 
 
 def fill(folder, text, overwrite=False, error=None):
-    with atomic_folder(folder, overwrite) as staging:
+    with atomic_folder(folder, overwrite, leftovers=r"masks/old\d") as staging:
         (staging / "masks").mkdir()
         for name in ("masks/1", "report", "result"):
             (staging / name).write_text(text)
@@ -116,6 +116,16 @@ def test_a_folder_gets_its_files_beside_any_others(existing, tmp_path):
     assert not list(tmp_path.rglob(".*"))
 
 
+def test_leftovers_go_only_when_a_result_is_replaced(tmp_path):
+    (tmp_path / "masks").mkdir()
+    for name in ("masks/old1", "masks/old1.copy", "old1"):
+        (tmp_path / name).write_text("earlier")
+    fill(tmp_path, "first")
+    assert "masks/old1" in contents(tmp_path)
+    fill(tmp_path, "second", overwrite=True)
+    assert {name for name, text in contents(tmp_path).items() if text == "earlier"} == {"masks/old1.copy", "old1"}
+
+
 def test_a_failure_leaves_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fill(tmp_path / "a" / "out", "text", error=KeyboardInterrupt())
@@ -126,6 +136,7 @@ def test_a_failure_leaves_nothing(tmp_path):
 
 def test_a_file_that_cannot_be_replaced_leaves_the_old_result_whole(tmp_path, monkeypatch):
     fill(tmp_path, "old")
+    (tmp_path / "masks" / "old1").write_text("old")
     before, replace = contents(tmp_path), Path.replace
 
     def locked(source, target):  # As when Windows has the file open in another program.

@@ -18,7 +18,6 @@ from breastcad.errors import InputError
 from breastcad.findings import Finding
 from breastcad.image import Region, Study
 from breastcad.io import read_mask, read_study
-from breastcad.report import writing
 from breastcad.report.writing import RESULT_FILES, write_result
 from sample_files import placed, texture
 from sample_results import analysis, block, finding, result
@@ -206,7 +205,7 @@ def test_a_full_disk_leaves_the_earlier_result(tmp_path, monkeypatch):
 
     write_result(tmp_path, two_views())
     before = contents(tmp_path)
-    monkeypatch.setattr(writing.Path, "write_text", fill_disk)
+    monkeypatch.setattr("pathlib.Path.write_text", fill_disk)
     with pytest.raises(InputError, match="No space left"):
         write_result(tmp_path, study_result(), overwrite=True)
     assert contents(tmp_path) == before
@@ -216,7 +215,8 @@ def test_a_run_that_dies_leaves_no_result(tmp_path):
     script = f"""
 import os, sys
 sys.path[:0] = {[str(folder) for folder in Path(__file__).parents[:2]]}
-from test_writing import study_result, writing
+from breastcad.report import writing
+from test_writing import study_result
 writing.study_html = lambda *arguments: os._exit(9)
 writing.write_result({str(tmp_path / "out")!r}, study_result())
 """

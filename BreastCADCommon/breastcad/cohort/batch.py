@@ -1,6 +1,5 @@
 """Analysing every case of a table."""
 
-import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,7 +24,7 @@ from breastcad.scoring import Fusion, analyse, fuse
 FINDINGS_FILE = "findings.csv"
 MASK_FOLDER = "masks"
 MASK_COLUMNS = ("mask", "breast_mask")
-_MASK_NAME = re.compile(r"row\d+-(breast|finding\d+)\.nrrd")
+_MASKS = rf"{MASK_FOLDER}/row\d+-(breast|finding\d+)\.nrrd"
 
 
 @dataclass(frozen=True)
@@ -58,18 +57,13 @@ def run_batch(
     columns = _columns(modality)
     carried = [name for name in cases[0].columns if name not in ("patient", "lesion")] if cases else []
     header = [*columns, *(f"case_{name}" if name in columns else name for name in carried)]
-    with atomic_folder(out, overwrite) as staging:
+    with atomic_folder(out, overwrite, leftovers=_MASKS) as staging:
         lines = (
             [*(row.get(name) for name in columns), *(case.columns.get(name) for name in carried)]
             for case, each in zip(cases, done, strict=True)
             for row in _rows(case, each, fused, staging)
         )
         write_table(staging / FINDINGS_FILE, header, lines)
-        written = {path.name for path in staging.glob(f"{MASK_FOLDER}/*")}
-    # Masks of a replaced run would pass for part of this one.
-    for path in out.glob(f"{MASK_FOLDER}/row*.nrrd") if overwrite else ():
-        if path.name not in written and _MASK_NAME.fullmatch(path.name):
-            path.unlink()
     journal.discard()
     return {case.row: each.problem for case, each in zip(cases, done, strict=True) if each.problem}
 

@@ -1,6 +1,7 @@
 """Outputs that appear whole or not at all: they are written under a hidden name and then renamed."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -47,8 +48,12 @@ def atomic_file(path: str | PathLike[str], overwrite: bool = False) -> Iterator[
 
 
 @contextmanager
-def atomic_folder(path: str | PathLike[str], overwrite: bool = False) -> Iterator[Path]:
-    """Yield an empty folder to fill. If the block ends well, its files move to `path`, beside any others there."""
+def atomic_folder(path: str | PathLike[str], overwrite: bool = False, leftovers: str = "") -> Iterator[Path]:
+    """Yield an empty folder to fill. If the block ends well, its files move to `path`, beside any others there.
+
+    Overwriting also removes the files that would pass for part of the new output: those whose relative paths match the
+    regular expression `leftovers`.
+    """
     path = Path(path)
     require_free_folder(path, (), overwrite)
     with _writing(path), _staging(path) as staging:
@@ -56,17 +61,23 @@ def atomic_folder(path: str | PathLike[str], overwrite: bool = False) -> Iterato
         new.mkdir()
         yield new
         if path.exists():
-            _merge(new, path, staging / "old", overwrite)
+            _merge(new, path, staging / "old", overwrite, _matching(path, leftovers) if overwrite and leftovers else ())
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             new.rename(path)
 
 
-def _merge(new: Path, folder: Path, old: Path, overwrite: bool) -> None:
+def _matching(folder: Path, pattern: str) -> list[str]:
+    """It looks only as deep as the pattern goes, since a user's folder may hold a whole archive."""
+    files = (file for file in folder.glob("*/" * pattern.count("/") + "*") if file.is_file())
+    return [name for file in files if re.fullmatch(pattern, name := file.relative_to(folder).as_posix())]
+
+
+def _merge(new: Path, folder: Path, old: Path, overwrite: bool, stale: Iterable[str]) -> None:
     """Old files leave before new ones come, so that the two are never mixed. A failure undoes every move."""
-    names = sorted(str(file.relative_to(new)) for file in new.rglob("*") if file.is_file())
+    names = sorted(file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file())
     require_free_folder(folder, names, overwrite)
-    moves = [(folder / name, old / name) for name in names if (folder / name).exists()]
+    moves = [(folder / name, old / name) for name in sorted({*names, *stale}) if (folder / name).exists()]
     moves += [(new / name, folder / name) for name in names]
     with ExitStack() as undo:
         for source, target in moves:

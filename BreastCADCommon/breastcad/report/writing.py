@@ -1,9 +1,7 @@
 """Writing one study's result to a folder, for commands and panels alike."""
 
 import os
-import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from breastcad.findings import Analysis
 from breastcad.io import Segment, atomic_folder, require_free_folder, write_segmentation, write_table
@@ -16,7 +14,7 @@ from breastcad.scoring import Result
 RESULT_FILES = ("result.json", "findings.csv", "segmentation.seg.nrrd", "report.html")
 """What every result holds."""
 
-_FILES_OF_AN_IMAGE = re.compile(r"segmentation(-\d)?\.(seg\.nrrd|dcm)|measurements(-\d)?\.dcm")
+_FILES_OF_AN_IMAGE = r"segmentation(-\d)?\.(seg\.nrrd|dcm)|measurements(-\d)?\.dcm"
 
 
 def write_result(
@@ -30,7 +28,7 @@ def write_result(
     listed, run = entries(result), os.urandom(16).hex()
     files: list[dict[str, str]] = []
     notes: list[str] = []
-    with atomic_folder(folder, overwrite) as staging:
+    with atomic_folder(folder, overwrite, leftovers=_FILES_OF_AN_IMAGE) as staging:
         for number, analysis in enumerate(result.analyses, start=1):
             suffix = f"-{number}" if number > 1 else ""
             segmented = outlined(listed, analysis)
@@ -45,8 +43,6 @@ def write_result(
         write_table(staging / "findings.csv", columns, [list(row.values()) for row in rows])
         (staging / "result.json").write_bytes(result_json(result, files, notes))
         (staging / "report.html").write_text(study_html(result, notes), encoding="utf-8", errors="replace")
-    if overwrite:
-        _remove_leftovers(Path(folder), {name for names in files for name in names.values()})
     return tuple(notes)
 
 
@@ -67,10 +63,3 @@ def _dicom_files(result: Result, segmented: Sequence[Entry], run: str, notes: li
         image = f"Image {segmented[0].image_number}" if len(result.analyses) > 1 else "The image"
         notes.append(f"{image} has no DICOM Segmentation or measurement report: {error}")
         return {}
-
-
-def _remove_leftovers(folder: Path, written: set[str]) -> None:
-    """A replaced result's second view or DICOM files would pass for part of the new one."""
-    for path in folder.iterdir():
-        if _FILES_OF_AN_IMAGE.fullmatch(path.name) and path.name not in written:
-            path.unlink()
