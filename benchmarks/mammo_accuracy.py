@@ -98,7 +98,7 @@ def fold_models(cohort: Cohort[MammoSettings], validation: Validation) -> Iterat
     for fold in Scheme().split(cohort):
         tested = [cohort.cases[index] for index in np.flatnonzero(fold.test)]
         method = replace(validation.method, settings=validation.settings[tested[0].row])
-        table = FindingTable.of(MODALITY, cohort.cases, cohort.measure([method.settings])[0])
+        table = FindingTable.of(MODALITY, cohort.cases, cohort.measure([method.settings])[0], cohort.patients)
         samples = table.samples.take(fold.train[table.case_of_row] & table.measured(method.recipe.features))
         yield fit_model(MODALITY, method, samples, Card("fold", "a training fold")), tested
 

@@ -57,6 +57,15 @@ def test_the_three_files_agree_and_keep_text_as_text(tmp_path, rows):
     assert sorted(path.name for path in out.iterdir()) == ["metrics.json", "report.html", "scores.csv"]
 
 
+def test_patients_with_copies_of_one_image_share_a_fold(tmp_path, rows):
+    (tmp_path / "copy.nrrd").write_bytes((tmp_path / rows[0]["image"]).read_bytes())
+    rows[4]["image"], rows[8]["image"] = "copy.nrrd", rows[5]["image"]  # Patient 0 is 2, and 2 is 4.
+    rows[12]["image"] = rows[16]["image"] = "missing.nrrd"
+    cohort = Cohort(TOY, as_cases(tmp_path, rows), Journal.inside(tmp_path), Workers())
+    tested = [np.flatnonzero(fold.test).tolist() for fold in Scheme("leave-one-out").split(cohort)]
+    assert [each for each in tested if len(each) > 2] == [[0, 1, 4, 5, 8, 9]]
+
+
 @pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
 def test_an_outliner_never_learns_from_the_patient_that_it_is_tested_on(tmp_path, scheme):
     rows = toy_rows(tmp_path, patients=50)

@@ -68,11 +68,13 @@ def definitions_digest(modality: AnyModality, *settings: object) -> str:
 
 def source_digest(source: Source, *more_files: Path | None) -> str:
     """Changes with anything that the user says of a study, and with any byte of its files."""
-    contents = []
-    for file in files_of(path for path in (*source.images, source.mask, *more_files) if path):
-        with file.open("rb") as stream:
-            contents.append((file, hashlib.file_digest(stream, "sha256").hexdigest()))
-    return digest(source, contents)
+    files = files_of(path for path in (*source.images, source.mask, *more_files) if path)
+    return digest(source, [(file, file_digest(file)) for file in files])
+
+
+def file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def files_of(paths: Iterable[Path]) -> Iterable[Path]:

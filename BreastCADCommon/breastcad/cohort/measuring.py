@@ -23,7 +23,7 @@ from breastcad.cohort.journal import (
     write_entry,
 )
 from breastcad.cohort.observation import Observation, observe, read_reference
-from breastcad.cohort.sharing import StudyRows, rows_by_study
+from breastcad.cohort.sharing import StudyRows, people, rows_by_study
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.findings import Request
 from breastcad.image import Array, Image, Mask, Study
@@ -52,7 +52,7 @@ class Cohort(Generic[S]):
 
     @cached_property
     def patients(self) -> Array:
-        return np.array([case.patient for case in self.cases])
+        return np.array(people(self.cases))
 
     @cached_property
     def malignant(self) -> Mask:

@@ -27,7 +27,9 @@ class FindingTable:
     """With all of the modality's features, and NaN where one was not measured."""
 
     @classmethod
-    def of(cls, modality: AnyModality, cases: Sequence[Case], observations: Sequence[Observation]) -> "FindingTable":
+    def of(
+        cls, modality: AnyModality, cases: Sequence[Case], observations: Sequence[Observation], patients: Array
+    ) -> "FindingTable":
         findings = [finding for observation in observations for finding in observation.findings]
         case_of_row = np.repeat(np.arange(len(cases)), [len(observation.findings) for observation in observations])
         unmeasured = (None,) * len(modality.features)
@@ -38,7 +40,7 @@ class FindingTable:
             groups=tuple(feature.group for feature in modality.features),
             values=np.array([each.values or unmeasured for each in findings], dtype=float).reshape(-1, len(unmeasured)),
             malignant=marked & np.array([bool(case.truth.malignant) for case in cases])[case_of_row],
-            patients=np.unique([case.patient for case in cases], return_inverse=True)[1][case_of_row],
+            patients=np.unique(patients, return_inverse=True)[1][case_of_row],
             studies=np.array([first_with_source[study_key(case)] for case in cases])[case_of_row],
             views=np.array([observation.view for observation in observations])[case_of_row],
         )

@@ -56,7 +56,7 @@ def train(
         card = replace(card, validation=validation.description, figures=card_figures(validation))
     (settings,) = cohort.fit_outliners(method, [np.ones(len(cases), dtype=bool)]) or [cohort.ready_settings(method)]
     (observations,) = cohort.measure([settings])
-    table, features = FindingTable.of(modality, cases, observations), method.recipe.features
+    table, features = FindingTable.of(modality, cases, observations, cohort.patients), method.recipe.features
     table.require_usable(cases, features)
     usable = table.measured(features)
     terms: list[Terms] = [

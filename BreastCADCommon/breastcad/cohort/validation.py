@@ -140,7 +140,7 @@ def cross_validate_method(cohort: Cohort[S], method: Method[S], scheme: Scheme) 
         blocks, outliners = [folds], [cohort.ready_settings(method)]
     validation = Validation(method, description, cohort.cases, [], {}, {})
     for block, settings, observations in zip(blocks, outliners, cohort.measure(outliners), strict=True):
-        table = FindingTable.of(cohort.modality, cohort.cases, observations)
+        table = FindingTable.of(cohort.modality, cohort.cases, observations, cohort.patients)
         table.require_usable(cohort.cases, method.recipe.features)
         by_finding = [Fold(fold.train[table.case_of_row], fold.test[table.case_of_row], fold.repeat) for fold in block]
         work = partial(_predict_fold, method.recipe, table.samples.select(method.recipe.features))
@@ -161,7 +161,7 @@ def validate_model(cohort: Cohort[S], model: Model[S]) -> Validation:
     """Score the cases with a model as it is."""
     method, rows = model.method, [case.row for case in cohort.cases]
     (observations,) = cohort.measure([method.settings])
-    table = FindingTable.of(cohort.modality, cohort.cases, observations)
+    table = FindingTable.of(cohort.modality, cohort.cases, observations, cohort.patients)
     table.require_usable(cohort.cases, method.recipe.features)
     classifiers = {view: fitted.classifier for view, fitted in model.views.items()}
     predictions = _predictions(classifiers, model.threshold, table.samples.select(method.recipe.features))
