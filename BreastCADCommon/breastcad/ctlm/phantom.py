@@ -12,15 +12,26 @@ from numpy.random import Generator
 
 from breastcad.cases import SimulatedCase
 from breastcad.ctlm.breast import coronal_axes
-from breastcad.ctlm.grid import transform
 from breastcad.ctlm.simulator.breast import Axes, Breast, background, smooth_noise
 from breastcad.ctlm.simulator.lesions import FORMS, Form, Solid, grow_lesion
+from breastcad.ctlm.simulator.quirks import Quirks
+from breastcad.ctlm.simulator.scanner import Optics, record
 from breastcad.ctlm.simulator.variation import Variation
 from breastcad.ctlm.simulator.vessels import grow_vessels, paint
 from breastcad.findings import Request
-from breastcad.image import Array, Image, Point, Region, Study, as_point
+from breastcad.image import Array, Box, Image, Point, Region, Study, as_point
 
 TRAINING = Variation()
+QUIRKY = Variation(
+    trunk_count=(2, 12),
+    trunk_radius_mm=(1.5, 5.5),
+    branches_per_trunk=(0, 4),
+    lesion_radius_mm=(4.5, 17),
+    lesion_brightness=(0.5, 1.5),
+    blur_mm=(0.5, 2.8),
+    noise=(0, 0.07),
+    quirk_chance=0.35,
+)
 DEMO = Variation(
     breast_radius_mm=(62, 62),
     breast_length_mm=(88, 88),
@@ -64,30 +75,28 @@ class Phantom:
 def simulate(seed: int | Sequence[int], forms: Sequence[Form] = (), variation: Variation = TRAINING) -> Phantom:
     """An 8-bit study with one lesion of each of `forms`, in slices from the chest wall to the nipple."""
     rng = np.random.default_rng(seed)
+    quirks = Quirks.draw(rng.spawn(1)[0], variation.quirk_chance)
     breast = Breast.draw(rng, variation)
     canvas = _axes(breast, _CANVAS_MM, _CANVAS_MM, margin_mm=6)
     pixel_mm, slice_mm = round(rng.uniform(*variation.pixel_mm), 2), round(rng.uniform(*variation.slice_mm), 1)
     scan = _axes(breast, slice_mm, pixel_mm, margin_mm=rng.uniform(5, 14))
 
-    trunks, others = grow_vessels(rng, variation, breast)
+    trunks, others = grow_vessels(rng, variation, quirks, breast)
     overlap = float(np.clip(rng.uniform(-1.2, 0.7), 0, 1))
-    blood = paint(trunks + others, canvas, overlap)
-    smallest_mm = 1.4 * max(trunk.radii_mm.max() for trunk in trunks)
+    blood = paint(trunks + others, canvas, overlap, quirks.soft_walls)
+    smallest_mm = 1.4 * (1 - quirks.slightness) * max(trunk.radii_mm.max() for trunk in trunks)
     solids: list[Solid] = []
     for form in forms:
         radius_mm = max(float(np.interp(rng.beta(1, 2), (0, 1), variation.lesion_radius_mm)), smallest_mm)
-        solids.append(grow_lesion(rng, form, radius_mm, breast, trunks, solids))
-        box, fill = solids[-1].fill(canvas, edge_mm=rng.uniform(_CANVAS_MM, 3))
-        fill *= rng.uniform(*variation.lesion_brightness) * (
-            1 + rng.uniform(0, 0.15) * smooth_noise(rng, canvas, 5)[box]
-        )
+        solids.append(grow_lesion(rng, form, radius_mm, quirks, breast, trunks, solids))
+        box, fill = _lesion_blood(rng, variation, quirks, solids[-1], radius_mm, canvas)
         blood[box] = np.maximum(blood[box], fill) + overlap * np.minimum(blood[box], fill)
 
     inside = np.clip(breast.depth_mm(*canvas) / _CANVAS_MM + 0.5, 0, 1)
-    optics = _optics(rng, variation, canvas, scan)
-    blood = transform(blood * inside, optics)
-    signal = blood + transform(background(rng, variation, breast, canvas) * inside, optics)
-    pixels = _record(rng, variation, signal, breast, scan)
+    optics = Optics(rng, variation, quirks, canvas, scan)
+    blood = optics(blood * inside)
+    signal = blood + optics(background(rng, variation, quirks, breast, canvas) * inside)
+    pixels = record(rng, variation, quirks, signal, breast, scan)
     image = Image.from_array(pixels).with_spacing((pixel_mm, pixel_mm, slice_mm), "simulated")
     study = Study((image.with_axes(coronal_axes("chest-wall")),), side="L" if rng.random() < 0.5 else "R")
     return Phantom(study, tuple(_lesion(form, solid, scan) for form, solid in zip(forms, solids, strict=True)), blood)
@@ -117,28 +126,13 @@ def _axes(breast: Breast, slice_mm: float, pixel_mm: float, margin_mm: float) ->
     return np.ix_(np.arange(slice_mm / 2, breast.length_mm + margin_mm / 2, slice_mm, dtype=np.float32), across, across)
 
 
-def _optics(rng: Generator, variation: Variation, canvas: Axes, scan: Axes) -> list[Array]:
-    """Each axis's matrix from the canvas to the scan: the blur of diffuse light, and the thickness of a slice."""
-    blur_mm, slice_mm = rng.uniform(*variation.blur_mm), scan[0].flat[1] - scan[0].flat[0]
-    widths = (np.hypot(blur_mm, slice_mm * rng.uniform(0.1, 0.6)), blur_mm, blur_mm)
-    matrices = []
-    for targets, sources, width in zip(scan, canvas, widths, strict=True):
-        gaps = np.clip(targets.ravel(), sources.min(), sources.max())[:, None] - sources.ravel()
-        weights = np.exp(-0.5 * (gaps / width) ** 2) * (np.abs(gaps) < 4 * width)
-        matrices.append((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
-    return matrices
-
-
-def _record(rng: Generator, variation: Variation, signal: Array, breast: Breast, scan: Axes) -> Array:
-    """As a workstation would export it: noisy, windowed to 8 bits, and with the air blanked or not."""
-    noise = rng.uniform(*variation.noise)
-    signal = signal * (1 + rng.uniform(0, 0.03) * rng.standard_normal((len(signal), 1, 1))).astype(np.float32)
-    signal += noise * rng.standard_normal(signal.shape, dtype=np.float32)
-    signal += noise * rng.uniform(0, 0.4) * smooth_noise(rng, scan, rng.uniform(3, 6)) + rng.uniform(0, 0.05)
-    if rng.random() < 0.5:
-        signal *= breast.depth_mm(*scan) > 0
-    white = signal.max() * rng.uniform(0.75, 1.2)
-    return np.rint(255 * np.clip(signal / white, 0, 1) ** rng.uniform(0.85, 1.2)).astype(np.uint8)
+def _lesion_blood(
+    rng: Generator, variation: Variation, quirks: Quirks, solid: Solid, radius_mm: float, canvas: Axes
+) -> tuple[Box, Array]:
+    edge_mm = max(rng.uniform(_CANVAS_MM, 3), quirks.soft_walls * solid.semi_axes_mm[0].min())
+    box, fill = solid.fill(canvas, edge_mm)
+    brightness = rng.uniform(*variation.lesion_brightness) * np.interp(radius_mm, (5, 9), (1, 1 - quirks.faintness))
+    return box, fill * (brightness * (1 + rng.uniform(0, 0.15) * smooth_noise(rng, canvas, 5)[box]))
 
 
 def _lesion(form: Form, solid: Solid, scan: Axes) -> Lesion:

@@ -8,7 +8,8 @@ from numpy.random import Generator
 from scipy.special import expit
 
 from breastcad.ctlm.grid import blending, transform
-from breastcad.ctlm.simulator.variation import Variation
+from breastcad.ctlm.simulator.quirks import Quirks
+from breastcad.ctlm.simulator.variation import Range, Variation
 from breastcad.image import Array
 
 Axes = tuple[Array, ...]
@@ -53,7 +54,7 @@ def smooth_noise(rng: Generator, axes: Axes, scale_mm: float) -> Array:
     return (field - field.mean()) / field.std()
 
 
-def background(rng: Generator, variation: Variation, breast: Breast, axes: Axes) -> Array:
+def background(rng: Generator, variation: Variation, quirks: Quirks, breast: Breast, axes: Axes) -> Array:
     """Uneven tissue and lobular supply; in some studies also a bright skin, areola or chest wall."""
     z, y, x = axes
     level, unevenness = rng.uniform(*variation.tissue_brightness), rng.uniform(*variation.unevenness)
@@ -61,19 +62,47 @@ def background(rng: Generator, variation: Variation, breast: Breast, axes: Axes)
     skin, areola, chest_wall = rng.uniform(0, [0.35, 0.8, 0.3]) * (rng.random(3) < 0.3)
     tissue += skin * np.exp(-np.abs(breast.depth_mm(z, y, x)) / 3) + chest_wall * np.exp(-z / 10)
     tissue += areola * np.exp(-((z - breast.length_mm + 4) ** 2 + y**2 + x**2) / rng.uniform(5, 12) ** 2)
-    return tissue + _wedges(rng, variation, breast, axes)
+    tissue = tissue + _wedges(rng, rng.uniform(*variation.wedge_brightness), (0.15, 0.6), 1, breast, axes)
+    if quirks.bright_wedges:
+        tissue += _wedges(rng, quirks.bright_wedges, (0.09, 0.35), rng.uniform(0.2, 1) ** 3, breast, axes)
+    if quirks.cones:
+        tissue += quirks.cones * _cones(rng, breast, axes)
+    if quirks.mottle:
+        tissue = np.maximum(tissue + quirks.mottle * smooth_noise(rng, axes, rng.uniform(5, 12)), 0.5 * tissue)
+    return tissue
 
 
-def _wedges(rng: Generator, variation: Variation, breast: Breast, axes: Axes) -> Array:
-    """Lobular supply: sectors that are broad at the skin and point to the centre."""
+def _wedges(
+    rng: Generator, brightness: float, half_lengths: Range, softness: float, breast: Breast, axes: Axes
+) -> Array:
+    """Lobular supply: sectors that are broad at the skin and point to the centre.
+
+    Lengths are shares of the breast's, and a `softness` near 0 gives sharp edges.
+    """
     z, y, x = axes
-    brightness, angles = rng.uniform(*variation.wedge_brightness), np.arctan2(y, x)
+    angles = np.arctan2(y, x)
     reach = np.hypot(y / breast.squash, x) / (breast.radius_at(z) + 1)
     supply = np.zeros_like(reach)
     for _ in range(rng.integers(1, 7)):
         off_centre = np.abs((angles - rng.uniform(0, 2 * np.pi)) % (2 * np.pi) - np.pi)
-        sector = expit((rng.uniform(0.12, 0.45) - off_centre) / rng.uniform(0.01, 0.1))
-        middle, half_length = rng.uniform([0.1, 0.15], [0.7, 0.6]) * breast.length_mm
-        extent = rng.uniform(0.5, 1) * brightness * expit((half_length - np.abs(z - middle)) / rng.uniform(1, 6))
+        sector = expit((rng.uniform(0.12, 0.45) - off_centre) / (softness * rng.uniform(0.01, 0.1)))
+        middle, half_length = rng.uniform([0.1, half_lengths[0]], [0.7, half_lengths[1]]) * breast.length_mm
+        within_mm = half_length - np.abs(z - middle)
+        extent = rng.uniform(0.5, 1) * brightness * expit(within_mm / (softness * rng.uniform(1, 6)))
         supply = np.maximum(supply, sector * extent)
-    return supply * np.clip((reach - rng.uniform(0, 0.5)) / rng.uniform(0.05, 0.6), 0, 1)
+    return supply * np.clip((reach - rng.uniform(0, 0.5)) / (softness * rng.uniform(0.05, 0.6)), 0, 1)
+
+
+def _cones(rng: Generator, breast: Breast, axes: Axes) -> Array:
+    """Lobes that fan out from behind the nipple."""
+    apex = np.array([breast.length_mm * rng.uniform(0.8, 1), 0, 0])
+    z, y, x = (axis - np.float32(at) for axis, at in zip(axes, apex, strict=True))
+    distance = np.sqrt(z**2 + y**2 + x**2) + 1e-3
+    supply = np.zeros_like(distance)
+    for _ in range(rng.integers(2, 7)):
+        aim = breast.place(*rng.uniform([0, 0, 0.2], [0.4 * breast.length_mm, 2 * np.pi, 0.9])) - apex
+        up, down, across = (aim / np.linalg.norm(aim)).tolist()
+        off_axis = np.arccos(np.clip((z * up + y * down + x * across) / distance, -1, 1))
+        within = np.minimum((rng.uniform(0.1, 0.3) - off_axis) * distance, rng.uniform(45, 130) - distance)
+        supply = np.maximum(supply, rng.uniform(0.5, 1) * expit(within / rng.uniform(0.5, 4)))
+    return supply

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from breastcad.ctlm.simulator.breast import Axes, Breast
+from breastcad.ctlm.simulator.quirks import Quirks
 from breastcad.ctlm.simulator.vessels import Tube, unit
 from breastcad.image import Array, Box
 
@@ -40,10 +41,21 @@ class Solid:
 
 
 def grow_lesion(
-    rng: Generator, form: Form, radius_mm: float, breast: Breast, vessels: Sequence[Tube], others: Sequence[Solid]
+    rng: Generator,
+    form: Form,
+    radius_mm: float,
+    quirks: Quirks,
+    breast: Breast,
+    vessels: Sequence[Tube],
+    others: Sequence[Solid],
 ) -> Solid:
     """A lesion deep in the breast and away from the `others`. All but a free-standing one mostly grow on a vessel."""
     centres, semi_axes = _ellipsoids(rng, form, radius_mm)
+    centres *= 1 + quirks.slenderness
+    if quirks.lopsidedness:
+        stretch = np.exp(quirks.lopsidedness * rng.uniform(-1, 1, 3))
+        swelling = np.exp(quirks.lopsidedness * rng.uniform(-0.7, 0.7, (len(centres), 1)))
+        centres, semi_axes = centres * stretch, semi_axes * stretch * swelling
     attached = form in ("diverticulum", "polypoid") or (form != "free-standing" and rng.random() < 0.7)
     points, radii = (np.concatenate(part) for part in zip(*((v.points, v.radii_mm) for v in vessels), strict=True))
     owners = np.repeat(np.arange(len(vessels)), [len(vessel.points) for vessel in vessels])
@@ -63,7 +75,8 @@ def grow_lesion(
         solid = Solid(origin + centres @ frame, semi_axes, frame, attached)
         bulk = semi_axes.mean(axis=1)
         rooms = [breast.depth_mm(*solid.centres.T) - bulk - wanted_depth_mm, solid.centres[:, 0] - bulk - 2]
-        rooms += [np.linalg.norm(solid.centres - other.centres.mean(axis=0), axis=1) - 32 for other in others]
+        # In a crowded breast, lesions come closer to each other rather than leave it.
+        rooms += [(np.linalg.norm(solid.centres - other.centres.mean(axis=0), axis=1) - 32) / 4 for other in others]
         # It may merge with other vessels than its own, but one that is buried among them would have no form to see.
         gaps = np.linalg.norm(points - solid.centres[:, None], axis=2) - radii
         clearance = gaps.min(axis=1, where=(owners != chosen) | (not attached), initial=np.inf)

@@ -1,11 +1,14 @@
 """Normal vessels: trunks that widen from the nipple to the chest wall, their branches, and superficial veins."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from numpy.random import Generator
+from scipy import ndimage
 
 from breastcad.ctlm.simulator.breast import Axes, Breast
+from breastcad.ctlm.simulator.quirks import Quirks
 from breastcad.ctlm.simulator.variation import Variation
 from breastcad.image import Array
 
@@ -25,10 +28,11 @@ def unit(vectors: Array) -> Array:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def grow_vessels(rng: Generator, variation: Variation, breast: Breast) -> tuple[list[Tube], list[Tube]]:
+def grow_vessels(rng: Generator, variation: Variation, quirks: Quirks, breast: Breast) -> tuple[list[Tube], list[Tube]]:
     """The deep trunks, and all other vessels."""
     style = _Style(
         rng,
+        quirks,
         widest_mm=rng.uniform(*variation.trunk_radius_mm),
         tortuosity_mm=rng.uniform(*variation.tortuosity_mm),
         spread=rng.uniform(0.05, 0.5),
@@ -37,26 +41,32 @@ def grow_vessels(rng: Generator, variation: Variation, breast: Breast) -> tuple[
     count = round(rng.uniform(*variation.trunk_count))
     angles = np.arange(count) * 2 * np.pi / count + rng.normal(0, rng.uniform(0.1, 1.2), count)
     tip, gather, straight = rng.uniform(0.78, 1), rng.uniform(0, 0.9), rng.random() < 0.35
+    gather = min(gather + quirks.gathering, 1)
     trunks = [_trunk(style, breast, angle, tip, gather, straight) for angle in angles]
+    if quirks.forks:
+        # Half as many trunks keep the breast from filling up with their limbs.
+        trunks = [limb for trunk in trunks[::2] for limb in _divide(style, trunk, ceil(quirks.forks))]
     branching, ribbons = rng.uniform(*variation.branches_per_trunk), rng.uniform(-0.5, 0.6)
+    branching *= count / max(len(trunks), count)
     others = [_branch(style, trunk) for trunk in trunks for _ in range(rng.poisson(branching))]
     others += [_branch(style, branch) for branch in others if rng.random() < 0.25]
     others += [_vein(style, breast) for _ in range(round(rng.uniform(*variation.vein_count)))]
     return [_flatten(rng, trunk) if rng.random() < ribbons else trunk for trunk in trunks], others
 
 
-def paint(tubes: list[Tube], axes: Axes, overlap: float) -> Array:
+def paint(tubes: list[Tube], axes: Axes, overlap: float, soft_walls: float) -> Array:
     """The tubes on a cubic grid. Where they meet, `overlap` goes from 0 (the brighter shows) to 1 (they add up)."""
     shape, origin = [axis.size for axis in axes], np.array([axis.flat[0] for axis in axes])
     step = float(axes[0].flat[1] - axes[0].flat[0])
     brightest, total, layer = np.zeros((3, np.prod(shape)), dtype=np.float32)
     for tube in tubes:
         centres = (tube.points - origin) / step
-        reach = int(tube.radii_mm.max() / step + 1)
+        radii = tube.radii_mm[:, None] / step
+        reach = int(radii.max() * (1 + soft_walls / 2) + 1)
         near = np.rint(centres).astype(int)[:, :, None] + np.arange(-reach, reach + 1)
         gaps = np.where((near >= 0) & (near < np.array(shape)[:, None]), near - centres[:, :, None], np.inf)
         distances = np.sqrt(_outer_sum(gaps.astype(np.float32) ** 2))
-        fill = tube.radii_mm[:, None] / step + 0.5 - distances
+        fill = (radii - distances) / np.maximum(soft_walls * radii, 1) + 0.5
         touched = fill > 0
         voxels = _outer_sum(near * np.array([shape[1] * shape[2], shape[2], 1])[:, None])[touched]
         np.maximum.at(layer, voxels, (np.minimum(fill, 1) * tube.brightness[:, None])[touched].astype(np.float32))
@@ -77,6 +87,7 @@ class _Style:
     """What one study's vessels have in common."""
 
     rng: Generator
+    quirks: Quirks
     widest_mm: float
     tortuosity_mm: float
     spread: float
@@ -96,20 +107,41 @@ class _Style:
         waves = np.sin(phases) @ [0.75, 0.25]
         points = np.column_stack([np.interp(along, travelled, column) for column in course.T])
         points += (waves[:, :3] - waves[0, :3]) * self.tortuosity_mm * straying * [0.4, 1, 1]
-        radii = np.linspace(*radii_mm, len(along)) * (1 + 0.6 * self.flicker * waves[:, 3])
-        return Tube(points, np.maximum(radii, 0.7), brightness * (1 + self.flicker * waves[:, 4]))
+        if self.quirks.kinks_mm:
+            steps = self.rng.normal(0, self.quirks.kinks_mm * straying, points.shape)
+            points += np.cumsum(ndimage.gaussian_filter1d(steps, 2, axis=0), axis=0)
+        radii = np.maximum(np.linspace(*radii_mm, len(along)) * (1 + 0.6 * self.flicker * waves[:, 3]), 0.7)
+        glow = (radii[0] / radii) ** self.quirks.glow
+        return Tube(points, radii, brightness * (1 + self.flicker * waves[:, 4]) * glow)
 
 
 def _trunk(style: _Style, breast: Breast, angle: float, tip: float, gather: float, straight: bool) -> Tube:
-    rng, along = style.rng, np.linspace(0, 1, 24)
+    rng, quirks, along = style.rng, style.quirks, np.linspace(0, 1, 24)
     # Some dive out of sight before the chest wall, and leave a blunt end.
-    base = rng.uniform(0, 0.25) if rng.random() < 0.15 else -0.05
+    base = rng.uniform(0, 0.25) if rng.random() < 0.15 + quirks.bluntness else -0.05
     z = breast.length_mm * (base + (tip - rng.uniform(0, 0.25) * (1 - gather) - base) * along)
     reach = rng.uniform(0.15, 0.8) * (1 - gather * along ** rng.uniform(1, 3))
-    course = breast.place(z, angle + rng.normal(0, 0.4) * along, reach)
+    course = breast.place(z, angle + rng.normal(0, 0.4 + 1.5 * quirks.slant) * along, reach)
     radius = style.widest_mm * style.vary()
-    radii = (radius, radius * rng.uniform(0.25, 0.65))
+    radii = (radius, radius * (rng.uniform(0.25, 0.65) + 0.7 * quirks.bluntness))
     return style.tube(course[[0, -1]] if straight else course, radii, (1 + style.spread / 2) * style.vary())
+
+
+def _divide(style: _Style, tube: Tube, times: int) -> list[Tube]:
+    """The first part of a vessel, and the limbs of the tree that takes the place of the rest."""
+    rng = style.rng
+    if times == 0 or len(tube.points) < 12:
+        return [tube]
+    at = int(rng.uniform(0.7, 1.3) * len(tube.points) / (times + 1))
+    limbs = [Tube(tube.points[: at + 1], tube.radii_mm[: at + 1], tube.brightness[: at + 1])]
+    rest = tube.points[-1] - tube.points[at]
+    aside = unit(np.cross(rest, rng.normal(size=3)))
+    for side in (aside, -aside):
+        heading = unit(unit(rest) + side * rng.uniform(0.15, 0.9))
+        course = tube.points[at] + np.outer([0, np.linalg.norm(rest)], heading)
+        radii = (tube.radii_mm[at] * rng.uniform(0.7, 0.95), tube.radii_mm[-1])
+        limbs += _divide(style, style.tube(course, radii, tube.brightness[at]), times - 1)
+    return limbs
 
 
 def _branch(style: _Style, parent: Tube) -> Tube:
