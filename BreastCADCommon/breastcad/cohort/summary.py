@@ -75,7 +75,7 @@ def summarise(
         validation=validation.description,
         threshold_rule="0.5, since oversampling balances the classes"
         if recipe.oversample and recipe.threshold_rule == "balanced"
-        else THRESHOLD_RULES[recipe.threshold_rule].format(clear_share=recipe.clear_share),
+        else THRESHOLD_RULES[recipe.threshold_rule],
         fusion=fusion,
         cases=len(validation.cases),
         patients=len({case.patient for case in validation.cases}),

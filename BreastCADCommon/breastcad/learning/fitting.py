@@ -23,6 +23,7 @@ FEWEST_PATIENTS_PER_CLASS = 2
 FEWEST_PER_CLASS_FOR_A_VIEW = 10
 VALIDATION_PARTS = 6
 """A perceptron stops early on one part in six: the paper's 15 cases to 70."""
+CLEAR_STUDIES = 0.95
 
 
 def fit_classifier(recipe: Recipe, samples: Samples) -> Classifier:
@@ -73,7 +74,7 @@ def fit_threshold(recipe: Recipe, samples: Samples, classifiers: dict[str, Class
     in_normal_study = ~np.isin(samples.studies, samples.studies[samples.malignant])
     normal = in_normal_study if in_normal_study.any() else ~samples.malignant
     worst = [scores[normal & (samples.studies == study)].max() for study in np.unique(samples.studies[normal])]
-    return max(balanced, float(np.quantile(worst, recipe.clear_share)))
+    return max(balanced, float(np.quantile(worst, CLEAR_STUDIES)))
 
 
 def _select(recipe: Recipe, samples: Samples) -> tuple[str, ...]:

@@ -14,9 +14,7 @@ ANY_VIEW = ""
 
 THRESHOLD_RULES = {
     "balanced": "the share of malignant findings in training, at which sensitivity and specificity weigh alike",
-    "clear-studies": (
-        "the score that leaves {clear_share:.0%} of normal training studies unmarked, by inner cross-validation"
-    ),
+    "clear-studies": "the score that leaves 95% of normal training studies unmarked, by inner cross-validation",
 }
 
 
@@ -41,14 +39,10 @@ class Recipe:
     per_view: bool = False
     """Fit CC and MLO apart, beside the classifier for both that an unknown view uses."""
     threshold_rule: ThresholdRule = "balanced"
-    clear_share: float = 0.95
-    """Of the normal training studies, under the rule `clear-studies`."""
     seed: int = 0
 
     def __post_init__(self) -> None:
         if not self.features or self.hidden_units < 1:
             raise InputError("A recipe needs at least one feature, and a perceptron at least one hidden unit.")
-        if not 0 <= self.clear_share <= 1:
-            raise InputError(f"The share of studies to leave clear lies between 0 and 1, not at {self.clear_share}.")
         if self.oversample and self.classifier == "svm":
             raise InputError("An SVM weighs the classes equally by itself; train it without oversampling.")
