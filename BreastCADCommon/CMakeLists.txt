@@ -40,7 +40,9 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/ctlm/features.py
   breastcad/ctlm/grid.py
   breastcad/ctlm/location.py
+  breastcad/ctlm/lookalikes.py
   breastcad/ctlm/methods.py
+  breastcad/ctlm/network.py
   breastcad/ctlm/objects.py
   breastcad/ctlm/phantom.py
   breastcad/ctlm/pipeline.py
@@ -51,6 +53,8 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/ctlm/simulator/__init__.py
   breastcad/ctlm/simulator/breast.py
   breastcad/ctlm/simulator/lesions.py
+  breastcad/ctlm/simulator/quirks.py
+  breastcad/ctlm/simulator/scanner.py
   breastcad/ctlm/simulator/variation.py
   breastcad/ctlm/simulator/vessels.py
   breastcad/ctlm/swellings.py
@@ -237,7 +241,9 @@ set(MODULE_PYTHON_RESOURCES
   breastcad/ctlm/models/colour-quantisation.json
   breastcad/ctlm/models/default.json
   breastcad/ctlm/models/k-means.json
+  breastcad/ctlm/models/network-1.npz
   breastcad/ctlm/models/paper.json
+  breastcad/ctlm/models/shape.json
   breastcad/mammo/models/default.json
   breastcad/mammo/models/paper.json
   breastcad/mri/models/default.json

@@ -12,6 +12,7 @@ import pytest
 from breastcad import mammo
 from breastcad.cli import main
 from breastcad.cohort.evaluation import evaluate
+from breastcad.ctlm import phantom as ctlm_phantom
 from breastcad.findings import Request
 from breastcad.io import read_cases, read_study
 from breastcad.modalities import MODALITY_NAMES, modality_named
@@ -201,3 +202,11 @@ def test_help_loads_no_numpy_and_scoring_loads_no_training_library(views, tmp_pa
 def test_a_number_out_of_range_is_refused_at_once(tmp_path, capsys, arguments):
     assert run(*arguments.split(), "--out", tmp_path / "out") == 2
     assert arguments.split()[-2] in capsys.readouterr().err
+
+
+def test_only_ctlm_phantoms_have_quirks(tmp_path, capsys):
+    assert run("simulate", "ctlm", "--count", 1, "--quirks", "--out", tmp_path) == 0
+    expected = next(ctlm_phantom.cohort(1, 0, ctlm_phantom.QUIRKY)).study.image.array
+    assert (read_study(tmp_path / "images" / "0001.nrrd").image.array == expected).all()
+    assert run("simulate", "mri", "--quirks", "--out", tmp_path / "mri") == 2
+    assert "without --quirks" in capsys.readouterr().err

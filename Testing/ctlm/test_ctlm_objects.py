@@ -30,9 +30,10 @@ def suspicious(analysis):
     return [finding for finding in analysis.findings if finding.score and finding.score.suspicious]
 
 
+@pytest.mark.parametrize("model", ["default", "shape"])
 @pytest.mark.parametrize("name", LESIONS)
-def test_a_lesion_as_bright_as_the_vessels_is_one_flagged_object(name):
-    (finding,) = suspicious(analyse(scan_of(VESSELS | LESIONS[name])))
+def test_a_lesion_as_bright_as_the_vessels_is_one_flagged_object(name, model):
+    (finding,) = suspicious(analyse(scan_of(VESSELS | LESIONS[name]), model=model))
     assert dice(finding.region, LESIONS[name]) > 0.7
     assert (finding.features["ring_strength"] > 0.5) == ("ring" in name)
 
@@ -66,6 +67,8 @@ def test_a_lesion_is_found_when_the_window_blacks_out_the_tissue():
     (finding,) = suspicious(analysis)
     assert dice(finding.region, lesion) > 0.7
     assert "guessed" in analysis.notes[0]
+    given = MODALITY.measure(analysis.study, Request(breast=analysis.breast), MODALITY.method().settings)
+    assert "guessed" not in "".join(given.notes)
 
 
 def test_a_burnt_in_label_is_not_breast():

@@ -163,6 +163,7 @@ def _add_simulate(commands: "_SubParsersAction[Any]") -> None:
     parser.add_argument("modality", choices=MODALITY_NAMES)
     parser.add_argument("--count", type=count, default=30, metavar="N", help="how many patients (default: 30)")
     parser.add_argument("--seed", type=seed, default=0, metavar="N", help="(default: 0)")
+    parser.add_argument("--quirks", action="store_true", help="for ctlm: vary the anatomy and imaging much further")
     _add_output(parser)
 
 

@@ -27,7 +27,7 @@ def coronal_axes(first_slice: Literal["chest-wall", "nipple"], mirrored: bool = 
 
 def find_breast(slices: Array, spacing_mm: Sequence[float]) -> tuple[Region, bool]:
     """All that is brighter than the air in the corners, and whether its skin is a guess. The spacing is `[z, y, x]`."""
-    grid = Grid.over(tuple(slice(0, length) for length in slices.shape), slices.shape, spacing_mm, _COARSE_MM)
+    grid = Grid.whole(slices.shape, spacing_mm, _COARSE_MM)
     coarse = grid.sample(slices)
     corners = coarse[:, [0, 0, -1, -1], [0, -1, 0, -1]]
     air = np.median(corners)

@@ -13,6 +13,7 @@ _HALF_SPHERE = compactness.even_directions(60)
 _RAY_STEP_MM = 2
 _RAYS_MM = np.array([_HALF_SPHERE, -_HALF_SPHERE])[:, :, None] * np.arange(0, 25, _RAY_STEP_MM)[:, None]
 """`[way, direction, step, axis]`."""
+_UNLIKE = -8  # Below these log-odds, the network's answer means only "no".
 _DARK = 0.02  # Keeps ratios finite for an outline drawn on plain tissue.
 
 
@@ -25,9 +26,12 @@ def describe(scan: Scan, region: Region, settings: CtlmSettings) -> dict[str, fl
         "sphere_overlap": compactness.sphere_overlap(region.mask, spacing_mm),
         "moment_compactness": compactness.moment_compactness(region.mask, spacing_mm),
     }
-    if settings.outliner == "shape-split":
+    if settings.outliner != "centroid-split":
         voxels = np.argwhere(region.mask) + region.corner
         features |= _swelling(scan, voxels) | _position(scan, voxels) | {"ring_strength": _ring_strength(scan, region)}
+    if settings.resemblance:
+        log_odds = scan.resemblance[region.box][region.mask].clip(min=_UNLIKE)
+        features |= {"peak_resemblance": log_odds.max(), "mean_resemblance": log_odds.mean()}
     if settings.texture:
         texture = glcm_features(quantise(scan.values[region.box], region.mask, settings.grey_levels), DISTANCES)
         for name, source in TEXTURES.items():

@@ -160,7 +160,24 @@ CONTEXT = (
     ),
 )
 
-FEATURES = (*COMPACTNESS, *CONTEXT, *TEXTURE)
+RESEMBLANCE = (
+    Feature(
+        "peak_resemblance",
+        "Peak resemblance",
+        "resemblance",
+        "",
+        "The network's highest log-odds, within the outline, that a voxel is part of a simulated lesion.",
+    ),
+    Feature(
+        "mean_resemblance",
+        "Mean resemblance",
+        "resemblance",
+        "",
+        "The mean of those log-odds, each at least -8; it is low if much of the outline is vessel or tissue.",
+    ),
+)
+
+FEATURES = (*COMPACTNESS, *CONTEXT, *TEXTURE, *RESEMBLANCE)
 
 MEASUREMENTS = (
     Feature("volume_mm3", "Volume", "size", "mm3", "The volume of the object's voxels."),

@@ -85,6 +85,10 @@ class Grid:
             outward.append(np.pad(blending(own, cubic, step_mm), (margins, (0, 0))))
         return cls(step_mm, tuple(inward), tuple(outward))
 
+    @classmethod
+    def whole(cls, shape: Sequence[int], spacing_mm: Sequence[float], step_mm: float) -> Self:
+        return cls.over(tuple(slice(0, length) for length in shape), shape, spacing_mm, step_mm)
+
     def sample(self, array: Array) -> Array:
         """A whole scan on this grid."""
         return transform(array, self.inward)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from breastcad.ctlm.features import COMPACTNESS, CONTEXT, DISTANCES, TEXTURE, TEXTURES
+from breastcad.ctlm.features import COMPACTNESS, CONTEXT, DISTANCES, RESEMBLANCE, TEXTURE, TEXTURES
 from breastcad.ctlm.settings import CtlmSettings
 from breastcad.learning.recipe import Recipe
 from breastcad.method import Method
@@ -10,10 +10,11 @@ from breastcad.method import Method
 _COMPACTNESS = tuple(feature.name for feature in COMPACTNESS)
 _TEXTURE = tuple(feature.name for feature in TEXTURE)
 _SHAPE = ("moment_compactness", *(feature.name for feature in CONTEXT))
+_RESEMBLANCE = tuple(feature.name for feature in RESEMBLANCE)
 _VESSEL_SIGNS = ("continuation", "entanglement")
 
-DEFAULT = Method(
-    "default",
+SHAPE = Method(
+    "shape",
     "Swellings and rings are cut free of their vessels, and scored by shape, connection and depth.",
     CtlmSettings(),
     Recipe(
@@ -24,6 +25,16 @@ DEFAULT = Method(
         penalty=0.5,
         stiffness=1.0,
         threshold_rule="clear-studies",
+    ),
+)
+DEFAULT = Method(
+    "default",
+    "A small network outlines angiogenesis, and its answer is weighed with each object's shape, connection and depth.",
+    CtlmSettings(outliner="network-split", resemblance=True),
+    replace(
+        SHAPE.recipe,
+        features=(*_RESEMBLANCE, *SHAPE.recipe.features),
+        rising=(*_RESEMBLANCE, *SHAPE.recipe.rising),
     ),
 )
 PAPER = Method(
@@ -41,7 +52,7 @@ COLOUR_QUANTISATION = Method(
     replace(PAPER.settings, segmenter="colour-quantisation"),
     PAPER.recipe,
 )
-METHODS = (DEFAULT, PAPER, K_MEANS, COLOUR_QUANTISATION)
+METHODS = (DEFAULT, SHAPE, PAPER, K_MEANS, COLOUR_QUANTISATION)
 
 _ALL_FEATURES = replace(PAPER.recipe, selection="none")
 _FEATURE_SETS = (

@@ -1,11 +1,12 @@
 """From a scan to its objects: segment the blood-rich volume, then cut it up. All regions are on the posed scan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import ndimage
 
 from breastcad.ctlm.dissociation import dissociate
+from breastcad.ctlm.lookalikes import find_lookalikes
 from breastcad.ctlm.scan import Scan
 from breastcad.ctlm.settings import CtlmSettings, Segmenter
 from breastcad.ctlm.swellings import find_swellings
@@ -48,21 +49,30 @@ def find_objects(scan: Scan, settings: CtlmSettings) -> list[Region]:
     if settings.outliner == "centroid-split":
         return cut_up(volume)
     shapes, halo = [], np.zeros(scan.values.shape, dtype=bool)
-    for shape in _rings_and_swellings(scan):
+    lookalikes = find_lookalikes(scan.resemblance) if settings.outliner == "network-split" else []
+    for shape in lookalikes + _rings_and_swellings(scan, lookalikes):
         region = scan.grid.restore_region(shape)
         if region.voxel_count * np.prod(scan.spacing_mm) >= settings.min_volume_mm3:
             volume[region.box] &= ~region.mask
             halo[shape.box] |= shape.mask
             shapes.append(region)
     # The blurred rim that a swelling leaves behind is no vessel: it is no ridge, or it leads nowhere.
-    halo = ndimage.binary_dilation(halo, iterations=round(_HALO_MM / scan.grid.step_mm))
+    halo = _with_rim(halo, scan)
     volume &= scan.grid.restore(halo & (scan.relief.excess < 1.1 * scan.relief.blurred[0])) < 0.5
     beside = scan.grid.restore(halo) > 0.5
     return shapes + [vessel for vessel in cut_up(volume) if beside[vessel.box][vessel.mask].mean() < 0.7]
 
 
-def _rings_and_swellings(scan: Scan) -> list[Region]:
+def _with_rim(mask: Mask, scan: Scan) -> Mask:
+    return ndimage.binary_dilation(mask, iterations=round(_HALO_MM / scan.grid.step_mm))
+
+
+def _rings_and_swellings(scan: Scan, lookalikes: Sequence[Region]) -> list[Region]:
+    """Those that the network passed over. A site's own model may find angiogenesis among them."""
     taken, rings = np.zeros(scan.values.shape, dtype=bool), []
+    for region in lookalikes:
+        taken[region.box] |= region.mask
+    taken = _with_rim(taken, scan)
     for ring in scan.rings:
         region = ring.region(scan.relief)
         rings.append(Region.from_mask(region.mask & ~taken[region.box], region.corner))

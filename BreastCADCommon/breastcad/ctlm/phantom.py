@@ -109,8 +109,8 @@ def cohort(count: int, seed: int, variation: Variation = TRAINING) -> Iterator[P
         yield simulate((seed, index), [] if normal else [FORMS[turn % len(FORMS)]], variation)
 
 
-def labelled_cases(count: int, seed: int) -> Iterator[SimulatedCase]:
-    for patient, phantom in enumerate(cohort(count, seed), start=1):
+def labelled_cases(count: int, seed: int, variation: Variation = TRAINING) -> Iterator[SimulatedCase]:
+    for patient, phantom in enumerate(cohort(count, seed, variation), start=1):
         reference = phantom.lesions[0].region if phantom.lesions else None
         yield SimulatedCase(patient, phantom.study, malignant=reference is not None, reference=reference)
 

@@ -46,7 +46,8 @@ def measure(study: Study, request: Request, settings: CtlmSettings) -> Analysis:
     request.progress(0.6, "Measuring the objects")
     axis = BreastAxis.of(breast, image) if image.oriented else None
     ruler = _Ruler(study, scan, axis, settings, request.detail)
-    return Analysis(study, tuple(map(ruler.measured, findings)), image, breast=breast, notes=tuple(_notes(scan, axis)))
+    notes = tuple(_notes(scan.skin_is_guessed and request.breast is None, axis))
+    return Analysis(study, tuple(map(ruler.measured, findings)), image, breast=breast, notes=notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +103,8 @@ def _clicked(click: Point, objects: Sequence[Region], breast: Region, image: Ima
     )
 
 
-def _notes(scan: Scan, axis: BreastAxis | None) -> Iterator[str]:
-    if scan.skin_is_guessed:
+def _notes(skin_is_guessed: bool, axis: BreastAxis | None) -> Iterator[str]:
+    if skin_is_guessed:
         yield "The tissue is as dark as the air, so the skin was guessed from the vessels and positions are rough."
     if axis is None:
         yield "The image does not say which way it faces, so there are no clock positions or depth thirds."

@@ -1,12 +1,13 @@
 """All that is worked out once for a study, and that each of its objects is then measured against."""
 
 import hashlib
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from breastcad.ctlm import network
 from breastcad.ctlm.breast import find_breast, nipple_is_last, skin_distance_mm
 from breastcad.ctlm.grid import Grid, Pose
 from breastcad.ctlm.relief import Relief
@@ -62,28 +63,36 @@ class Scan:
     def rings(self) -> list[Ring]:
         return find_rings(self.relief)
 
+    @cached_property
+    def resemblance(self) -> Array:
+        """On `grid`: the network's log-odds of angiogenesis. It sees voxels of its own size, whatever the grid's."""
+        shape, step_mm = self.values.shape, self.grid.step_mm
+        own = Grid.whole(shape, (step_mm,) * 3, network.STEP_MM)
+        return own.restore(network.resemblance(own.sample(self.relief.excess), own.sample(self.skin_distance_mm)))
+
+
+_last: dict[object, Scan] = {}
+"""By the content of its input, because a caller may change an array in place."""
+
 
 def prepare(image: Image, breast: Region | None, step_mm: float) -> Scan:
     """`Scan.of`, with the last one kept so that a corrected outline is rescored at once."""
     image.require_spacing()
-    arrays = [image.array, *([breast.mask, np.array(breast.corner)] if breast else [])]
-    digests = [(each.shape, each.dtype, hashlib.sha256(np.ascontiguousarray(each).data).digest()) for each in arrays]
-    return _prepare(_Input((image.spacing_mm, *digests), step_mm, image, breast))
+    study = image.spacing_mm, step_mm, _digest(image.array)
+
+    def key(region: Region | None) -> object:
+        return study, region and (region.corner, _digest(region.mask))
+
+    if (scan := _last.get(key(breast))) is None:
+        scan = Scan.of(image, breast, step_mm)
+        _last.clear()
+        # A correction comes back with the breast that was found.
+        _last.update({key(breast): scan, key(scan.pose.to_stored(scan.breast)): scan})
+    return scan
 
 
-@dataclass(frozen=True)
-class _Input:
-    """Compared by content, because a caller may change an array in place."""
-
-    content: tuple[object, ...]
-    step_mm: float
-    image: Image = field(compare=False)
-    breast: Region | None = field(compare=False)
-
-
-@lru_cache(maxsize=1)
-def _prepare(given: _Input) -> Scan:
-    return Scan.of(given.image, given.breast, given.step_mm)
+def _digest(array: Array) -> object:
+    return array.shape, array.dtype, hashlib.sha256(np.ascontiguousarray(array).data).digest()
 
 
 def _require_volume(image: Image) -> None:

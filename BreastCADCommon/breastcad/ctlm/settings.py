@@ -6,7 +6,7 @@ from typing import Literal
 from breastcad.errors import InputError
 
 Segmenter = Literal["fuzzy-c-means", "k-means", "colour-quantisation"]
-Outliner = Literal["shape-split", "centroid-split"]
+Outliner = Literal["network-split", "shape-split", "centroid-split"]
 
 
 @dataclass(frozen=True)
@@ -15,13 +15,16 @@ class CtlmSettings:
     cluster_count: int = 3
     """Inside the breast. The paper's blood-rich volume is the brightest cluster."""
     outliner: Outliner = "shape-split"
-    """`centroid-split` is the paper's. `shape-split` first evens the background and cuts out swellings and rings."""
+    """`centroid-split` is the paper's. `shape-split` first evens the background and cuts out swellings and rings.
+    `network-split` cuts out what the network finds before that."""
     dissociation_mm: float = 6.0
     """Pieces of neighbouring slices are one object if their centroids are this close. The paper tries 4 to 8."""
     min_volume_mm3: float = 100.0
     """Anything smaller is not an object."""
     working_spacing_mm: float = 2.0
     """The width of the cubic voxels that features are measured on."""
+    resemblance: bool = False
+    """Whether to measure how much the network takes each object for angiogenesis."""
     texture: bool = False
     """Whether to measure the paper's 48 co-occurrence features."""
     grey_levels: int = 16

@@ -1,0 +1,142 @@
+"""Train the CTLM network on simulated studies. It needs PyTorch, which nothing else here does.
+
+uv run --with torch python training/ctlm_network.py OUT.npz [STUDIES]
+"""
+
+import sys
+from collections import deque
+from collections.abc import Iterator
+from multiprocessing import Pool
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from threadpoolctl import threadpool_limits
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from breastcad.ctlm import network
+from breastcad.ctlm.phantom import QUIRKY, TRAINING, simulate
+from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.simulator.lesions import FORMS
+from breastcad.image import Array
+from breastcad.io import atomic_file, require_free_file
+
+SEED = 2  # The shipped models learn from seed 1, and are judged on seeds from 1000.
+STUDIES = 15_000
+QUIRKY_SHARE = 0.6
+MOST_LESIONS = 4
+REMEMBERED_STUDIES = 3000
+REPLAYS = 2
+"""Each step learns from one new study and this many earlier ones, since simulating costs more than learning."""
+WARM_UP, COOL_DOWN = 0.005, 0.7
+"""The shares of the steps over which the learning rate rises from 0, and falls back to it."""
+VOXELS_PER_LESION = 400
+"""So many voxels' errors weigh as much as missing a lesion."""
+FALSE_PEAKS = 8
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.weights = nn.ParameterDict()
+        for name, (outputs, width, inputs) in network.LAYERS.items():
+            self.weights[name] = torch.randn(outputs, width**3 * inputs) / (width**3 * inputs) ** 0.5
+            self.weights[f"{name}_bias"] = torch.full((outputs,), -5.0 if name == "head" else 0.0)
+
+    def forward(self, volume: Tensor) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16):
+            return network.forward(volume, self._convolve, functional.relu).float()
+
+    def _convolve(self, name: str, array: Tensor) -> Tensor:
+        outputs, width, inputs = network.LAYERS[name]
+        kernel = self.weights[name].view(outputs, width, width, width, inputs).movedim(-1, 1)
+        result = functional.conv3d(array[None].movedim(-1, 1), kernel, self.weights[f"{name}_bias"], padding=width // 2)
+        return result.movedim(1, -1).squeeze(0)
+
+
+def example(number: int) -> Array:
+    """`[z, y, x, 4]`: the network's two channels, how much of each voxel is lesion, and which lesion's it is."""
+    rng = np.random.default_rng((SEED, number, 1))
+    forms = [FORMS[index] for index in rng.integers(len(FORMS), size=rng.integers(MOST_LESIONS + 1))]
+    phantom = simulate((SEED, number), forms, QUIRKY if rng.random() < QUIRKY_SHARE else TRAINING)
+    scan = Scan.of(phantom.study.image, None, network.STEP_MM)
+    truth = np.zeros((*scan.values.shape, 2))
+    for label, lesion in enumerate(phantom.lesions, start=1):
+        coverage = scan.grid.sample(scan.pose.apply(lesion.region.on_grid(phantom.study.image)))
+        truth[..., 0] = np.maximum(truth[..., 0], coverage)
+        truth[coverage > 0.5, 1] = label
+    seen = network.channels(scan.relief.excess, scan.skin_distance_mm)
+    return np.concatenate([seen, truth], axis=-1, dtype=np.float16)
+
+
+def examples(count: int) -> Iterator[Array]:
+    """Simulated in a second process, which never runs far ahead."""
+    with Pool(1, threadpool_limits, (1,)) as pool:
+        coming = deque(pool.apply_async(example, (number,)) for number in range(16))
+        for number in range(count):
+            coming.append(pool.apply_async(example, (number + 16,)))
+            yield coming.popleft().get()
+
+
+def disturbed(rng: Generator, volume: Array) -> Tensor:
+    """Mirrored, turned, shifted against the network's blocks, and a little brighter or darker."""
+    volume = np.flip(volume, tuple(np.flatnonzero(rng.random(3) < 0.5))).swapaxes(1, rng.integers(1, 3))
+    volume = network.whole_blocks(
+        np.pad(volume, [*((shift, 0) for shift in rng.integers(network.BLOCK, size=3)), (0, 0)])
+    )
+    result = torch.from_numpy(np.ascontiguousarray(volume)).float()
+    result[..., 0] *= np.exp(rng.normal(0, 0.12))
+    return result
+
+
+def loss(log_odds: Tensor, coverage: Tensor, labels: Tensor) -> Tensor:
+    """Every voxel counts, for the outline. So do each lesion's peak and the highest others, which decide a study."""
+    total = functional.binary_cross_entropy_with_logits(log_odds, coverage, reduction="sum") / VOXELS_PER_LESION
+    inside, owners = log_odds[labels > 0], labels[labels > 0]
+    for label in owners.unique():
+        misses = functional.softplus(-inside[owners == label])
+        total = total + misses.min() + misses.mean() / 2
+    highest, holds_lesion = (network.fold(network.fold(each[..., None])).amax(-1) for each in (log_odds, coverage))
+    far = highest[functional.max_pool3d(holds_lesion[None], 3, 1, 1)[0] == 0]
+    return total + functional.softplus(far.topk(min(FALSE_PEAKS, len(far))).values).sum() / 2
+
+
+def train(studies: int) -> Network:
+    torch.manual_seed(SEED)
+    rng, model = np.random.default_rng(SEED), Network()
+    hidden = [name for name in network.LAYERS if name != "head"]
+    optimisers = [
+        torch.optim.Muon([model.weights[name] for name in hidden], lr=0.007, weight_decay=0.03, momentum=0.9),
+        torch.optim.Adam([weight for name, weight in model.weights.items() if name not in hidden], lr=0.002),
+    ]
+
+    def rate(step: int) -> float:
+        return min(step / studies / WARM_UP, 1, (1 - step / studies) / COOL_DOWN)
+
+    schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate) for optimiser in optimisers]
+    memory: deque[Array] = deque(maxlen=REMEMBERED_STUDIES)
+    for fresh in tqdm(examples(studies), total=studies, unit="study"):
+        memory.append(fresh)
+        for study in (fresh, *(memory[index] for index in rng.integers(len(memory), size=REPLAYS))):
+            volume = disturbed(rng, study)
+            loss(model(volume[..., :2]), volume[..., 2], volume[..., 3]).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 5)
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            schedule.step()
+        model.zero_grad()
+    return model
+
+
+def main(out: str, studies: str = str(STUDIES)) -> None:
+    require_free_file(out)
+    weights = {name: weight.detach().half().numpy() for name, weight in train(int(studies)).weights.items()}
+    with atomic_file(Path(out)) as temporary:
+        np.savez(temporary, allow_pickle=False, **weights)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
