@@ -1,7 +1,7 @@
 """A CTLM study in the scene: which way it faces, its objects, and a reader's marks on them. It needs no Qt."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 from breastcad import ctlm
 from breastcad.errors import InputError
@@ -31,6 +31,10 @@ class CtlmChoices(SearchChoices):
     clock_face: bool = True
     fitted_to: tuple[float, ...] = ()
     """What the views were last fitted to, so that a reopened scene keeps the views that it was saved with."""
+
+    def upgraded(self, format_version: int) -> Self:
+        """In format 1, the default model was the one now named `shape`. The scene's scores and threshold are its."""
+        return replace(self, model="shape") if format_version == 1 and self.model in ("", "default") else self
 
     def applied_to(self, model: AnyModel) -> AnyModel:
         settings = model.method.settings

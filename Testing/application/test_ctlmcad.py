@@ -1,10 +1,12 @@
 """CTLMCAD's panel, with the mouse. What the tutorial does is tested by its scenario."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 import slicer
+from DICOMLib import DICOMUtils
 from PIL import Image as Pillow
 
 from application.breastmricad_steps import analyse, choose_row, findings, outlines, stroke, tick, use_editor
@@ -38,9 +40,11 @@ from application.driving import (
 )
 from breastcad import ctlm
 from breastcad.cli import main
+from breastcad.ctlm.phantom import demo_studies
 from breastcad.io import read_cases
 from breastcad_slicer.panels.slices import jump_slices
 from breastcad_slicer.scene.geometry import to_world
+from sample_dicom import mr_series
 
 
 @pytest.fixture(autouse=True)
@@ -231,6 +235,33 @@ def test_a_stack_loaded_by_slicer_is_scored_and_one_picture_is_refused(tmp_path)
     assert "a stack of slices" in analyse(panel).messages.text
 
 
+@pytest.mark.parametrize("way", ["browser", "folder"])
+def test_dicom_slices_need_no_answers_and_a_wrong_orientation_can_be_restated(way, tmp_path, dicom_database):
+    ((study, _),) = demo_studies()
+    (tmp_path / "in").mkdir()
+    mr_series(tmp_path / "in", study.image, series=1, Modality="OT", Laterality=study.side)
+    panel = open_module("CTLMCAD")
+    if way == "browser":
+        DICOMUtils.importDicom(str(tmp_path / "in"), dicom_database)
+        (node_id,) = DICOMUtils.loadPatientByUID(dicom_database.patients()[0])
+        choose_node(panel.chooser.selector, slicer.mrmlScene.GetNodeByID(node_id))
+    else:
+        answer_file_dialog(tmp_path / "in")
+        panel.chooser.open_button.menu().actions()[0].trigger()
+    settle(panel)
+    found, expected = chosen(analyse(panel)), ctlm.analyse(study).findings[0]
+    assert (found.score, found.measurements) == (expected.score, pytest.approx(expected.measurements))
+
+    panel.settings.collapsed = False
+    press(panel.facing.restate_button)
+    for question, answer in ((panel.facing.first_slice, 2), (panel.facing.mirrored, 2)):
+        choose(question.combo, answer)
+        settle(panel)
+    mirrored = chosen(panel)
+    assert (mirrored.score, (mirrored.measurements["clock"] + found.measurements["clock"]) % 12) == (found.score, 0)
+    panel.settings.collapsed = True
+
+
 def test_a_study_is_added_to_a_copy_of_the_users_table(tmp_path):
     mine = tmp_path / "mine.csv"
     mine.write_text("patient,image,label\n1,a.nrrd,normal\n")
@@ -277,6 +308,14 @@ def test_a_reopened_scene_is_as_it_was_saved(tmp_path):
     assert (shown(panel), outlines(panel), panel.table.widget.currentRow()) == (rows, before, 1)
     assert (panel.threshold.value, panel.view_controls.rendering.currentIndex) == (0.35, 1)
     assert np.abs(rendered(tmp_path) - picture).mean() < 1
+
+
+def test_a_scene_of_format_1_shows_the_scores_that_it_was_saved_with():
+    panel = open_module("CTLMCAD")
+    slicer.util.loadScene(str(Path(__file__).parents[1] / "scene" / "ctlmcad-format-1.mrb"), {"clear": True})
+    wait_until(lambda: panel.table.rows)
+    settle(panel)
+    assert (panel.models.combo.currentData, [row[-1] for row in shown(panel)[:2]]) == ("shape", ["0.98", "0.38"])
 
 
 def test_closing_the_scene_or_deleting_the_volume_leaves_nothing_behind(tmp_path):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,12 +11,13 @@ from breastcad.image import Image, Region, Study
 from breastcad.model_file import load_model
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, transformed
 from breastcad_slicer.scene.picking import first_hit
+from breastcad_slicer.scene.state import SavedState
 from breastcad_slicer.scene.volumes import add_study
 from CTLMCADLib.clock import ClockFace
 from CTLMCADLib.logic import CtlmChoices, CtlmVolume, Facing
 from CTLMCADLib.pieces import pieces_of
 from CTLMCADLib.self_test import check_phantom
-from scene_helpers import block, saved_and_reopened
+from scene_helpers import block, opened, saved_and_reopened
 
 GRID = Image.from_array(np.zeros((20, 40, 40)), (1, 1, 2))
 
@@ -42,6 +44,18 @@ def first(view, model):
 
 def test_the_self_test_passes(scene):
     check_phantom(scene)
+
+
+def test_a_scene_of_format_1_keeps_its_model_and_so_its_scores(tmp_path):
+    state = SavedState(opened(Path(__file__).with_name("ctlmcad-format-1.mrb"), tmp_path), "CTLMCAD", CtlmChoices)
+    assert state.choices == CtlmChoices("shape", threshold=0.35, front_to_back=True)
+    view = CtlmVolume(state.node("Study"))
+    findings = view.findings(state.choices.applied_to(load_model(ctlm.MODALITY, state.choices.model)))
+    flagged = {key: finding.score.value for key, finding in findings.items() if finding.score.suspicious}
+    assert (len(findings), [view.mark(key) for key in flagged]) == (25, ["abnormal", ""])
+    assert list(flagged.values()) == pytest.approx([0.9792, 0.3763], abs=0.005)
+    state.update(model="default")
+    assert state.choices.model == "default"
 
 
 def test_pictures_are_scored_at_once_and_get_a_clock_position_after_the_last_answer(scene, study, model):

@@ -34,7 +34,7 @@ def test_closing_the_scene_restores_the_defaults(scene):
 
 @pytest.mark.parametrize(
     ("saved", "words"),
-    [('{"format_version": 2, "value": []}', "newer BreastCAD"), ('{"format_version": 1, "val', "damaged")],
+    [('{"format_version": 3, "value": []}', "newer BreastCAD"), ('{"format_version": 1, "val', "damaged")],
 )
 def test_a_newer_or_damaged_scene_is_refused(scene, saved, words):
     state = SavedState(scene, "Example", Example)

@@ -1,7 +1,7 @@
 """What a panel saves with the scene."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import msgspec
 import slicer
@@ -9,7 +9,7 @@ import slicer
 from breastcad.errors import InputError
 from breastcad_slicer.scene import Node, Scene
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class Choices:
     """What every module saves with the scene. Each adds fields of its own, all with defaults."""
 
     model: str = ""
+
+    def upgraded(self, format_version: int) -> Self:
+        """What these choices, saved in that format, are in today's."""
+        return self
 
 
 T = TypeVar("T")
@@ -38,7 +42,8 @@ def decode(text: str, kind: type[T]) -> T:
         saved = msgspec.json.decode(text, type=_Saved)
         if saved.format_version > FORMAT_VERSION:
             raise InputError("This scene was saved by a newer BreastCAD; update the extension to work on it.")
-        return msgspec.json.decode(saved.value, type=kind)
+        value = msgspec.json.decode(saved.value, type=kind)
+        return value.upgraded(saved.format_version) if isinstance(value, Choices) else value
     except msgspec.DecodeError as error:
         raise InputError(f"What BreastCAD saved in this scene is damaged ({error}); open the images afresh.") from error
 
