@@ -41,7 +41,12 @@ def rows(scratch: Path) -> Iterator[Row]:
         yield from _searched(ctlm.MODALITY, "phantom", inputs.ctlm_study(size), scratch)
 
     study = inputs.ctlm_study(inputs.CTLM)
-    yield _row("ctlm: the paper's method", _named("phantom", study), partial(ctlm.analyse, study, model="paper"))
+    for method in ("shape", "paper"):
+        yield _row(
+            f"ctlm: the method {method}",
+            _named("phantom", study),
+            lambda method=method: ctlm.analyse(_unseen(study), model=method),
+        )
     regions = [finding.region for finding in ctlm.analyse(study).findings]
     for count in (20, 200):
         request = Request(outlines=tuple(regions[index] for index in np.arange(count) % len(regions)))
@@ -51,7 +56,7 @@ def rows(scratch: Path) -> Iterator[Row]:
 
 def _searched(modality: AnyModality, name: str, study: Study, scratch: Path) -> Iterator[Row]:
     model, name = load_model(modality), _named(name, study)
-    yield _row(f"{modality.name}: search and score", name, partial(analyse, modality, study, Request(), model))
+    yield _row(f"{modality.name}: search and score", name, lambda: analyse(modality, _unseen(study), Request(), model))
     analysis = analyse(modality, study, Request(), model)
     corrected = Request(outlines=(analysis.findings[0].region,), breast=analysis.breast)
     yield _row(f"{modality.name}: rescore an outline", name, partial(analyse, modality, study, corrected, model))
@@ -59,6 +64,13 @@ def _searched(modality: AnyModality, name: str, study: Study, scratch: Path) -> 
     yield _row(
         f"{modality.name}: write the result", name, partial(write_result, scratch / "result", result, overwrite=True)
     )
+
+
+def _unseen(study: Study) -> Study:
+    """The study with one voxel of its air changed, so that nothing kept from the last run can serve."""
+    air = study.image.array[0, 0]
+    air[0] = not air[0]
+    return study
 
 
 def _named(name: str, study: Study) -> str:
