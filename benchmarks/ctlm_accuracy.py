@@ -1,31 +1,34 @@
 """The figures of docs/ctlm.md. Every study is simulated, so none of them says how the methods do on patients.
 
-python benchmarks/ctlm_accuracy.py [detection] [segmenters] [invariance]
+python benchmarks/ctlm_accuracy.py [detection] [transfer] [segmenters] [invariance]
 """
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from multiprocessing import Pool
 from statistics import fmean
 
 import numpy as np
 from scipy import ndimage
+from threadpoolctl import threadpool_limits
 
+import ctlm_second_simulator
 from breastcad import scoring
 from breastcad.ctlm import MODALITY
 from breastcad.ctlm.objects import SEGMENTERS, blood_rich_volume
-from breastcad.ctlm.phantom import Phantom, cohort
+from breastcad.ctlm.phantom import QUIRKY, Phantom, cohort
 from breastcad.ctlm.scan import Scan
 from breastcad.ctlm.simulator.lesions import FORMS
 from breastcad.ctlm.simulator.variation import Variation
 from breastcad.findings import Finding, Request
-from breastcad.image import Image, Region, Study
+from breastcad.image import EMPTY_REGION, Image, Region, Study
 from breastcad.learning.statistics import overlap
 from breastcad.model_file import load_model
 
 MODELS = {name: load_model(MODALITY, name) for name in MODALITY.method_names}
-SEED = 1000  # The shipped models learned from seed 1.
-STUDIES_PER_SETTING = 96
+SEED = 1000  # The shipped models learned from seed 1, and the network from seed 2.
+STUDIES_PER_SETTING = 384
 HELD_OUT = {
     "pixels of 0.55 to 0.68 mm": Variation(pixel_mm=(0.55, 0.68)),
     "pixels of 1.55 to 1.9 mm, slices of 4.1 to 4.5 mm": Variation(pixel_mm=(1.55, 1.9), slice_mm=(4.1, 4.5)),
@@ -37,6 +40,19 @@ HELD_OUT = {
     "more noise, brighter tissue": Variation(noise=(0.071, 0.09), tissue_brightness=(0.61, 0.75)),
 }
 """What each names lies wholly outside the training ranges; all else varies as in training."""
+TRANSFER_STUDIES = 480
+SEGMENTED_STUDIES = 96
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A study with one lesion, or with none and so no form."""
+
+    setting: str
+    image: Image
+    form: str | None = None
+    truth: Region = EMPTY_REGION
+    attached: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,54 +67,87 @@ class Outcome:
     """Of the lesion with the object most like it."""
 
 
+Outcomes = Sequence[Outcome]
+
+
+def own_trials(settings: dict[str, Variation], seed: int, count: int) -> Iterator[Trial]:
+    for number, (setting, variation) in enumerate(settings.items()):
+        for phantom in cohort(count, seed + number, variation):
+            lesion = [field for each in phantom.lesions for field in (each.form, each.region, each.attached)]
+            yield Trial(setting, phantom.study.image, *lesion)
+
+
+def second_simulator_trials() -> Iterator[Trial]:
+    for index in range(TRANSFER_STUDIES):
+        form = None if index % 2 else FORMS[index // 2 % len(FORMS)]
+        pixels, spacing_mm, mask = ctlm_second_simulator.simulate(SEED + index, form)
+        yield Trial("second simulator", Image.from_array(pixels, spacing_mm), form, Region.from_mask(mask))
+
+
 def findings_of(image: Image, method: str = "default") -> tuple[Finding, ...]:
     return scoring.analyse(MODALITY, Study((image,)), Request(detail=False), MODELS[method]).findings
 
 
-def outcome_of(setting: str, phantom: Phantom, method: str) -> Outcome:
-    image = phantom.study.image
-    findings = findings_of(image, method)
+def outcome_of(trial: Trial, method: str) -> Outcome:
+    findings, truth = findings_of(trial.image, method), trial.truth
     flagged = [finding.region for finding in findings if finding.score and finding.score.suspicious]
-    if not phantom.lesions:
-        return Outcome(setting, None, False, 0, not flagged, 0)
-    (lesion,) = phantom.lesions
-    truth = lesion.region
+    if not trial.form:
+        return Outcome(trial.setting, None, False, 0, not flagged, 0)
     hit = any(4 * region.overlap(truth) >= min(region.voxel_count, truth.voxel_count) for region in flagged)
     dice = max((overlap(finding.region, truth).dice for finding in findings), default=0)
-    return Outcome(setting, lesion.form, lesion.attached, truth.voxel_count * image.voxel_volume_mm3, hit, dice)
+    volume_mm3 = truth.voxel_count * trial.image.voxel_volume_mm3
+    return Outcome(trial.setting, trial.form, trial.attached, volume_mm3, hit, dice)
 
 
-def detection() -> None:
-    outcomes: dict[str, list[Outcome]] = {method: [] for method in MODELS}
-    for number, (setting, variation) in enumerate(HELD_OUT.items()):
-        for phantom in cohort(STUDIES_PER_SETTING, SEED + number, variation):
-            for method, found in outcomes.items():
-                found.append(outcome_of(setting, phantom, method))
+def outcomes_of(trial: Trial) -> Outcomes:
+    return [outcome_of(trial, method) for method in MODELS]
 
-    def rates(some: Sequence[Outcome]) -> list[str]:
-        return [share(each.right for each in some if bool(each.form) == abnormal) for abnormal in (True, False)]
 
-    def freed(some: Iterable[Outcome]) -> str:
-        return share(each.dice >= 0.5 for each in some if each.attached)
+def outcomes_by_method(trials: Iterable[Trial]) -> dict[str, Outcomes]:
+    with Pool(initializer=threadpool_limits, initargs=(1,)) as pool:
+        return dict(zip(MODELS, zip(*pool.imap(outcomes_of, trials), strict=True), strict=True))
 
-    table(
-        ["method", "lesions flagged", "normal studies clear", "attached lesions freed"],
-        ([method, *rates(found), freed(found)] for method, found in outcomes.items()),
-    )
-    default = outcomes["default"]
-    table(
-        ["setting (default method)", "lesions flagged", "normal studies clear"],
-        ([setting, *rates([each for each in default if each.setting == setting])] for setting in HELD_OUT),
-    )
-    kinds: dict[str, list[Outcome]] = {form: [each for each in default if each.form == form] for form in FORMS}
-    kinds["under 1 cm3"] = [each for each in default if 0 < each.volume_mm3 < 1000]
-    kinds["1 cm3 or more"] = [each for each in default if each.volume_mm3 >= 1000]
+
+def rates(outcomes: Outcomes) -> list[str]:
+    return [share(each.right for each in outcomes if bool(each.form) == abnormal) for abnormal in (True, False)]
+
+
+def table_by_lesion(outcomes: Outcomes) -> None:
+    kinds: dict[str, Outcomes] = {form: [each for each in outcomes if each.form == form] for form in FORMS}
+    kinds["under 1 cm3"] = [each for each in outcomes if 0 < each.volume_mm3 < 1000]
+    kinds["1 cm3 or more"] = [each for each in outcomes if each.volume_mm3 >= 1000]
     table(
         ["lesion (default method)", "flagged", "median Dice"],
         (
             [kind, share(each.right for each in some), f"{np.median([each.dice for each in some]):.2f}"]
             for kind, some in kinds.items()
         ),
+    )
+
+
+def detection() -> None:
+    outcomes = outcomes_by_method(own_trials(HELD_OUT, SEED, STUDIES_PER_SETTING))
+    table(
+        ["method", "lesions flagged", "normal studies clear", "attached lesions freed"],
+        (
+            [method, *rates(found), share(each.dice >= 0.5 for each in found if each.attached)]
+            for method, found in outcomes.items()
+        ),
+    )
+    default = outcomes["default"]
+    table(
+        ["setting (default method)", "lesions flagged", "normal studies clear"],
+        ([setting, *rates([each for each in default if each.setting == setting])] for setting in HELD_OUT),
+    )
+    table_by_lesion(default)
+
+
+def transfer() -> None:
+    quirky = own_trials({"quirks": QUIRKY}, SEED + len(HELD_OUT), TRANSFER_STUDIES)
+    second, with_quirks = map(outcomes_by_method, (second_simulator_trials(), quirky))
+    table(
+        ["method", "second simulator: flagged", "clear", "with quirks: flagged", "clear"],
+        ([method, *rates(second[method]), *rates(with_quirks[method])] for method in MODELS),
     )
 
 
@@ -115,7 +164,7 @@ def segmenters() -> None:
     compared = {name: replace(paper, segmenter=name) for name in SEGMENTERS}
     compared |= {"fuzzy-c-means, background evened (default)": MODALITY.method().settings}
     overlaps = {name: [] for name in compared}
-    for phantom in cohort(STUDIES_PER_SETTING, SEED):
+    for phantom in cohort(SEGMENTED_STUDIES, SEED):
         scan = Scan.of(phantom.study.image, None, paper.working_spacing_mm)
         reference = window_reference(phantom, scan.pose.to_stored(scan.breast))
         for name, settings in compared.items():
@@ -173,6 +222,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (detection, segmenters, invariance)}
+    parts = {part.__name__: part for part in (detection, transfer, segmenters, invariance)}
     for name in sys.argv[1:] or parts:
         parts[name]()
