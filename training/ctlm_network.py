@@ -84,10 +84,8 @@ def examples(count: int) -> Iterator[Array]:
 def disturbed(rng: Generator, volume: Array) -> Tensor:
     """Mirrored, turned, shifted against the network's blocks, and a little brighter or darker."""
     volume = np.flip(volume, tuple(np.flatnonzero(rng.random(3) < 0.5))).swapaxes(1, rng.integers(1, 3))
-    volume = network.whole_blocks(
-        np.pad(volume, [*((shift, 0) for shift in rng.integers(network.BLOCK, size=3)), (0, 0)])
-    )
-    result = torch.from_numpy(np.ascontiguousarray(volume)).float()
+    volume = np.pad(volume, [*((shift, 0) for shift in rng.integers(network.BLOCK, size=3)), (0, 0)])
+    result = torch.from_numpy(np.ascontiguousarray(network.whole_blocks(volume))).float()
     result[..., 0] *= np.exp(rng.normal(0, 0.12))
     return result
 

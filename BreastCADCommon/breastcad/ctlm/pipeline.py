@@ -105,7 +105,10 @@ def _clicked(click: Point, objects: Sequence[Region], breast: Region, image: Ima
 
 def _notes(skin_is_guessed: bool, axis: BreastAxis | None) -> Iterator[str]:
     if skin_is_guessed:
-        yield "The tissue is as dark as the air, so the skin was guessed from the vessels and positions are rough."
+        yield (
+            "The tissue is as dark as the air, so the skin was guessed from the vessels and positions are rough."
+            " Normal lobules may be flagged; if you can, export the study with a window that shows the tissue."
+        )
     if axis is None:
         yield "The image does not say which way it faces, so there are no clock positions or depth thirds."
     elif not axis.widens_backwards:
