@@ -47,6 +47,8 @@ def get_segment(segmentation: Node, segment_id: str) -> Node:
 def add_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour) -> str:
     """Returns its ID, which stays the same when the segment is renamed."""
     segment_id = segmentation.GetSegmentation().AddEmptySegment("", name, [value / 255 for value in colour])
+    # Slicer would start it in another segment's labelmap, and every write would then go through all of that.
+    get_segment(segmentation, segment_id).AddRepresentation(LABELMAP, slicer.vtkOrientedImageData())
     write_region(segmentation, segment_id, volume, region)
     return segment_id
 
