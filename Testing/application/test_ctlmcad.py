@@ -183,6 +183,19 @@ def test_corrections_are_rescored_undone_and_never_lost():
     panel.corrections.collapsed = True
 
 
+def test_a_finding_painted_on_plain_tissue_lies_there_and_scores_low():
+    panel = analysed_sample()
+    before, start = [each.region.voxel_count for each in findings(panel)], beside(inside(chosen(panel).region), 35, -25)
+    panel.corrections.collapsed = False
+    press(panel.edited.draw_button)
+    stroke(panel, "Green", [start, beside(start, 8, 0)])
+    drawn = chosen(panel)
+    assert drawn.region.centroid == pytest.approx(beside(start, 4, 0), abs=1.5)
+    assert not drawn.score.suspicious
+    assert [each.region.voxel_count for each in findings(panel) if each.lesion != drawn.lesion] == before
+    panel.corrections.collapsed = True
+
+
 def test_green_pictures_give_the_numbers_of_the_command(tmp_path):
     study = write_green_pictures(tmp_path / "slices")
     panel = open_module("CTLMCAD")
