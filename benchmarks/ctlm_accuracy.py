@@ -3,18 +3,19 @@
 python benchmarks/ctlm_accuracy.py [detection] [transfer] [segmenters] [invariance]
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from multiprocessing import Pool
 from statistics import fmean
 
 import numpy as np
 from scipy import ndimage
-from threadpoolctl import threadpool_limits
 
 import ctlm_second_simulator
 from breastcad import scoring
+from breastcad.cohort.observation import is_the_lesion
+from breastcad.cohort.workers import Workers
 from breastcad.ctlm import MODALITY
 from breastcad.ctlm.objects import SEGMENTERS, blood_rich_volume
 from breastcad.ctlm.phantom import QUIRKY, Phantom, cohort
@@ -93,7 +94,7 @@ def outcome_of(trial: Trial, method: str) -> Outcome:
     flagged = [finding.region for finding in findings if finding.score and finding.score.suspicious]
     if not trial.form:
         return Outcome(trial.setting, None, False, 0, not flagged, 0)
-    hit = any(4 * region.overlap(truth) >= min(region.voxel_count, truth.voxel_count) for region in flagged)
+    hit = any(is_the_lesion(region, truth) for region in flagged)
     dice = max((overlap(finding.region, truth).dice for finding in findings), default=0)
     volume_mm3 = truth.voxel_count * trial.image.voxel_volume_mm3
     return Outcome(trial.setting, trial.form, trial.attached, volume_mm3, hit, dice)
@@ -104,8 +105,9 @@ def outcomes_of(trial: Trial) -> Outcomes:
 
 
 def outcomes_by_method(trials: Iterable[Trial]) -> dict[str, Outcomes]:
-    with Pool(initializer=threadpool_limits, initargs=(1,)) as pool:
-        return dict(zip(MODELS, zip(*pool.imap(outcomes_of, trials), strict=True), strict=True))
+    with Workers(os.cpu_count()) as workers:
+        by_trial = list(workers.map(outcomes_of, list(trials), "Analysing"))
+    return dict(zip(MODELS, zip(*by_trial, strict=True), strict=True))
 
 
 def rates(outcomes: Outcomes) -> list[str]:

@@ -5,18 +5,15 @@ uv run --with torch python training/ctlm_network.py OUT.npz [STUDIES]
 
 import sys
 from collections import deque
-from collections.abc import Iterator
-from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import tqdm
 
+from breastcad.cohort.workers import Workers
 from breastcad.ctlm import network
 from breastcad.ctlm.phantom import QUIRKY, TRAINING, simulate
 from breastcad.ctlm.scan import Scan
@@ -72,15 +69,6 @@ def example(number: int) -> Array:
     return np.concatenate([seen, truth], axis=-1, dtype=np.float16)
 
 
-def examples(count: int) -> Iterator[Array]:
-    """Simulated in a second process, which never runs far ahead."""
-    with Pool(1, threadpool_limits, (1,)) as pool:
-        coming = deque(pool.apply_async(example, (number,)) for number in range(16))
-        for number in range(count):
-            coming.append(pool.apply_async(example, (number + 16,)))
-            yield coming.popleft().get()
-
-
 def disturbed(rng: Generator, volume: Array) -> Tensor:
     """Mirrored, turned, shifted against the network's blocks, and a little brighter or darker."""
     volume = np.flip(volume, tuple(np.flatnonzero(rng.random(3) < 0.5))).swapaxes(1, rng.integers(1, 3))
@@ -102,7 +90,7 @@ def loss(log_odds: Tensor, coverage: Tensor, labels: Tensor) -> Tensor:
     return total + functional.softplus(far.topk(min(FALSE_PEAKS, len(far))).values).sum() / 2
 
 
-def train(studies: int) -> Network:
+def train(studies: int, workers: Workers) -> Network:
     torch.manual_seed(SEED)
     rng, model = np.random.default_rng(SEED), Network()
     hidden = [name for name in network.LAYERS if name != "head"]
@@ -116,7 +104,7 @@ def train(studies: int) -> Network:
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate) for optimiser in optimisers]
     memory: deque[Array] = deque(maxlen=REMEMBERED_STUDIES)
-    for fresh in tqdm(examples(studies), total=studies, unit="study"):
+    for fresh in workers.map(example, range(studies), "Training"):
         memory.append(fresh)
         for study in (fresh, *(memory[index] for index in rng.integers(len(memory), size=REPLAYS))):
             volume = disturbed(rng, study)
@@ -131,7 +119,9 @@ def train(studies: int) -> Network:
 
 def main(out: str, studies: str = str(STUDIES)) -> None:
     require_free_file(out)
-    weights = {name: weight.detach().half().numpy() for name, weight in train(int(studies)).weights.items()}
+    with Workers(1, show_progress=True) as workers:
+        model = train(int(studies), workers)
+    weights = {name: weight.detach().half().numpy() for name, weight in model.weights.items()}
     with atomic_file(Path(out)) as temporary:
         np.savez(temporary, allow_pickle=False, **weights)
 

@@ -89,6 +89,10 @@ def read_reference(case: Case, image: Image) -> Region | None:
     return read_mask(path, image, None if source.mask else source.segment, source=source) if path else None
 
 
+def is_the_lesion(region: Region, reference: Region) -> bool:
+    return region.overlap(reference) >= SMALLEST_SHARED_PART * max(min(region.voxel_count, reference.voxel_count), 1)
+
+
 def _pointed_at(findings: Sequence[Finding], image: Image, source: Source) -> list[int]:
     outline = read_mask(source.mask, image, source.segment, source=source) if source.mask else None
     return _marked(findings, image, Truth(position=as_point(source.click) if source.click else None), outline)
@@ -98,12 +102,7 @@ def _marked(findings: Sequence[Finding], image: Image, truth: Truth, reference: 
     """Which findings are the true lesion."""
     regions = {index: finding.region for index, finding in enumerate(findings) if finding.region.voxel_count}
     if reference:
-        return [
-            index
-            for index, region in regions.items()
-            if region.overlap(reference)
-            >= SMALLEST_SHARED_PART * max(min(region.voxel_count, reference.voxel_count), 1)
-        ]
+        return [index for index, region in regions.items() if is_the_lesion(region, reference)]
     if truth.position is None:
         return []
     image.require_inside(truth.position)
