@@ -4,7 +4,6 @@ from argparse import Namespace
 
 from breastcad.cli.study import print_result
 from breastcad.cohort.simulation import write_simulated_cohort
-from breastcad.ctlm import phantom as ctlm_phantom
 from breastcad.errors import InputError
 from breastcad.io import atomic_folder, require_free_folder, write_image
 from breastcad.modalities import MODALITY_NAMES, modality_named, phantoms_named
@@ -34,7 +33,9 @@ def simulate_command(options: Namespace) -> list[str]:
     if not options.quirks:
         cases = phantoms_named(options.modality).labelled_cases(options.count, options.seed)
     elif options.modality == "ctlm":
-        cases = ctlm_phantom.labelled_cases(options.count, options.seed, ctlm_phantom.QUIRKY)
+        from breastcad.ctlm.phantom import QUIRKY, labelled_cases  # A modality is loaded only when it is asked for.
+
+        cases = labelled_cases(options.count, options.seed, QUIRKY)
     else:
         raise InputError(f"Only ctlm phantoms have quirks; simulate {options.modality} without --quirks.")
     print(f"Cases table: {write_simulated_cohort(cases, options.out, overwrite=options.overwrite)}")

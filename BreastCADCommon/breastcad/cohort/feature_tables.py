@@ -40,8 +40,8 @@ class FeatureTables:
 def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTables | None:
     """None unless both classes were measured."""
     names = validation.method.recipe.features
-    cases, observations = validation.cases, [validation.observations[case.row] for case in validation.cases]
-    table = FindingTable.of(modality, cases, observations, np.array([case.patient for case in cases]))
+    observations = [validation.observations[case.row] for case in validation.cases]
+    table = FindingTable.of(modality, validation.cases, observations)
     samples = table.samples.select(names).take(table.measured(names))
     if not samples.rarer_class_patients:
         return None

@@ -28,8 +28,14 @@ class FindingTable:
 
     @classmethod
     def of(
-        cls, modality: AnyModality, cases: Sequence[Case], observations: Sequence[Observation], patients: Array
+        cls,
+        modality: AnyModality,
+        cases: Sequence[Case],
+        observations: Sequence[Observation],
+        people: Array | None = None,
     ) -> "FindingTable":
+        """A table that is to be split into folds needs `people`: the cohort's patients, with copies merged."""
+        patients = np.array([case.patient for case in cases]) if people is None else people
         findings = [finding for observation in observations for finding in observation.findings]
         case_of_row = np.repeat(np.arange(len(cases)), [len(observation.findings) for observation in observations])
         unmeasured = (None,) * len(modality.features)

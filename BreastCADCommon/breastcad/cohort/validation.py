@@ -161,7 +161,7 @@ def validate_model(cohort: Cohort[S], model: Model[S]) -> Validation:
     """Score the cases with a model as it is."""
     method, rows = model.method, [case.row for case in cohort.cases]
     (observations,) = cohort.measure([method.settings])
-    table = FindingTable.of(cohort.modality, cohort.cases, observations, cohort.patients)
+    table = FindingTable.of(cohort.modality, cohort.cases, observations)
     table.require_usable(cohort.cases, method.recipe.features)
     classifiers = {view: fitted.classifier for view, fitted in model.views.items()}
     predictions = _predictions(classifiers, model.threshold, table.samples.select(method.recipe.features))

@@ -83,11 +83,14 @@ def prepare(image: Image, breast: Region | None, step_mm: float) -> Scan:
     def key(region: Region | None) -> object:
         return study, region and (region.corner, _digest(region.mask))
 
-    if (scan := _last.get(key(breast))) is None:
+    asked = key(breast)
+    if (scan := _last.get(asked)) is None:
         scan = Scan.of(image, breast, step_mm)
         _last.clear()
-        # A correction comes back with the breast that was found.
-        _last.update({key(breast): scan, key(scan.pose.to_stored(scan.breast)): scan})
+        _last[asked] = scan
+        if breast is None:
+            # A correction comes back with the breast that was found.
+            _last[key(scan.pose.to_stored(scan.breast))] = scan
     return scan
 
 
