@@ -70,7 +70,7 @@ class Views:
         surfaces = {key: each for key, each in surfaces.items() if alone is None and each.region.mask.size}
         self.surfaces.show(view.volume, surfaces)
         if self._changed("overlay", view.revision, surfaces, self._front_to_back):
-            self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
+            self._show_overlay()
         cleared = {each.region for each in surfaces.values() if self._front_to_back}
         if min(view.study.image.size) > 1 and self._changed("rendering", view.revision, view.breast, alone, cleared):
             image = without_objects(view.study.image, cleared) if cleared else view.study.image
@@ -85,7 +85,7 @@ class Views:
         show_in_slices(view.volume)
         three_d.darken_view()
         # A view that was not in the earlier layout has only now been made.
-        self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
+        self._show_overlay()
         self.fit(view)
 
     def fit(self, view: CtlmVolume) -> None:
@@ -138,6 +138,9 @@ class Views:
         self._display = display
         if display is not None:
             self._observer = display.AddObserver("ModifiedEvent", self._show_window)
+
+    def _show_overlay(self) -> None:
+        self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
 
     def _show_window(self, *_event: object) -> None:
         window = (self._display.GetWindowLevelMin(), self._display.GetWindowLevelMax())

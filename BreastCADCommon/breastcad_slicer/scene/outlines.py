@@ -78,10 +78,7 @@ class Outlines:
 
     def add(self, name: str, colour: Colour = UNSCORED) -> str:
         """An empty segment."""
-        key = segments.add_segment(self.node, self.volume, EMPTY_REGION, name, colour)
-        # Reading it back would go through the whole labelmap that it shares with the other segments.
-        self._read[key] = _Read(self._stamp(key), EMPTY_REGION, segments.fingerprint(EMPTY_REGION))
-        return key
+        return segments.add_segment(self.node, self.volume, EMPTY_REGION, name, colour)
 
     def write(self, key: str, region: Region) -> None:
         fingerprint = segments.fingerprint(region)
