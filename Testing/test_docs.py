@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The examples of this manual and of the released one run, and its links lead somewhere."""
 
 import re
 import runpy
@@ -14,8 +14,13 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(page):
-    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def examples(text):
+    return re.findall(r"^```(python|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+RELEASED = (ROOT / "Testing" / "release" / "examples.md").read_text(encoding="utf-8").split("\n## ")[1:]
+TEXTS = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+TEXTS |= {f"released {text.split()[0]}": text for text in RELEASED}
 
 
 def anchors(page):
@@ -23,12 +28,12 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if examples(text)])
 def test_examples_run(page, demo, tmp_path, monkeypatch):
     shutil.copytree(demo, tmp_path / "demo")
     monkeypatch.chdir(tmp_path)
     variables = {"__name__": "__main__"}
-    for language, code in examples(page):
+    for language, code in examples(TEXTS[page]):
         if language == "python":
             exec(code, variables)
         for command in re.findall(r"^\$ breastcad (.*)", code.replace("\\\n", " "), re.MULTILINE):

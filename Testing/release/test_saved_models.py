@@ -8,7 +8,7 @@ import pytest
 from breastcad.analyser import Analyser
 from breastcad.modalities import modality_named
 
-FOLDER = Path(__file__).with_name("fixtures") / "model-format-1"
+FOLDER = Path(__file__).with_name("models")
 SAVED = json.loads((FOLDER / "scores.json").read_text())
 
 
