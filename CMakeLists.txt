@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.28.0...3.28.0 FATAL_ERROR)
 
 project(BreastCAD)
 
-# The catalog reads these addresses as plain text, so they cannot share a variable. See docs/releasing.md.
+# The catalog reads these addresses as plain text, so they cannot share a variable. See docs/how-to/releasing.md.
 set(EXTENSION_HOMEPAGE "https://example.org/SlicerBreastCAD")
 set(EXTENSION_ICONURL "https://example.org/SlicerBreastCAD/raw/main/Resources/BreastCAD.png")
 set(EXTENSION_SCREENSHOTURLS "https://example.org/SlicerBreastCAD/raw/main/Resources/Screenshots/cohort-review.jpg")

@@ -3,8 +3,6 @@ set(MODULE_PYTHON_SCRIPTS
   BreastCADCommon.py
   breastcad/__init__.py
   breastcad/__main__.py
-  breastcad/analyser.py
-  breastcad/anatomy.py
   breastcad/cases.py
   breastcad/cli/__init__.py
   breastcad/cli/choices.py
@@ -34,44 +32,43 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/cohort/validation.py
   breastcad/cohort/workers.py
   breastcad/ctlm/__init__.py
+  breastcad/ctlm/blood.py
   breastcad/ctlm/breast.py
   breastcad/ctlm/description.py
+  breastcad/ctlm/detection.py
   breastcad/ctlm/dissociation.py
   breastcad/ctlm/features.py
-  breastcad/ctlm/grid.py
   breastcad/ctlm/location.py
-  breastcad/ctlm/lookalikes.py
   breastcad/ctlm/methods.py
   breastcad/ctlm/network.py
   breastcad/ctlm/objects.py
   breastcad/ctlm/phantom.py
-  breastcad/ctlm/pipeline.py
-  breastcad/ctlm/relief.py
   breastcad/ctlm/rings.py
-  breastcad/ctlm/scan.py
   breastcad/ctlm/settings.py
   breastcad/ctlm/simulator/__init__.py
   breastcad/ctlm/simulator/breast.py
+  breastcad/ctlm/simulator/irregularities.py
   breastcad/ctlm/simulator/lesions.py
-  breastcad/ctlm/simulator/quirks.py
   breastcad/ctlm/simulator/scanner.py
   breastcad/ctlm/simulator/variation.py
   breastcad/ctlm/simulator/vessels.py
+  breastcad/ctlm/stages.py
   breastcad/ctlm/swellings.py
+  breastcad/ctlm/volume.py
   breastcad/errors.py
   breastcad/features/__init__.py
-  breastcad/features/body.py
   breastcad/features/compactness.py
   breastcad/features/declaration.py
   breastcad/features/glcm.py
-  breastcad/features/lines.py
-  breastcad/features/margin.py
-  breastcad/features/mass.py
   breastcad/features/shape2d.py
-  breastcad/features/spiculation.py
-  breastcad/features/visual.py
   breastcad/findings.py
   breastcad/image.py
+  breastcad/imaging/__init__.py
+  breastcad/imaging/anatomy.py
+  breastcad/imaging/morphology.py
+  breastcad/imaging/orientation.py
+  breastcad/imaging/resampling.py
+  breastcad/imaging/voxels.py
   breastcad/io/__init__.py
   breastcad/io/atomic.py
   breastcad/io/cases.py
@@ -120,20 +117,34 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/learning/statistics/roc.py
   breastcad/learning/svm.py
   breastcad/mammo/__init__.py
+  breastcad/mammo/features/__init__.py
+  breastcad/mammo/features/body.py
+  breastcad/mammo/features/lines.py
+  breastcad/mammo/features/margin.py
+  breastcad/mammo/features/mass.py
+  breastcad/mammo/features/spiculation.py
+  breastcad/mammo/features/visual.py
   breastcad/mammo/methods.py
   breastcad/mammo/outliner_training.py
   breastcad/mammo/outlining.py
+  breastcad/mammo/patch.py
   breastcad/mammo/phantom.py
-  breastcad/mammo/pipeline.py
   breastcad/mammo/refusals.py
+  breastcad/mammo/segmentation/__init__.py
+  breastcad/mammo/segmentation/closed_paths.py
+  breastcad/mammo/segmentation/polar.py
+  breastcad/mammo/segmentation/ranker.py
+  breastcad/mammo/segmentation/region_growing.py
   breastcad/mammo/settings.py
+  breastcad/mammo/stages.py
   breastcad/mammo/tissue.py
-  breastcad/method.py
   breastcad/modalities.py
-  breastcad/modality.py
-  breastcad/model.py
+  breastcad/model/__init__.py
+  breastcad/model/card.py
+  breastcad/model/migrations.py
+  breastcad/model/model.py
+  breastcad/model/training.py
   breastcad/model_file.py
-  breastcad/model_training.py
   breastcad/mri/__init__.py
   breastcad/mri/appearance.py
   breastcad/mri/body.py
@@ -141,22 +152,28 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/mri/chest_wall.py
   breastcad/mri/declarations.py
   breastcad/mri/detection.py
-  breastcad/mri/grid.py
   breastcad/mri/kinetics.py
   breastcad/mri/landmarks.py
   breastcad/mri/lesion.py
   breastcad/mri/measurements.py
   breastcad/mri/methods.py
-  breastcad/mri/morphology.py
   breastcad/mri/motion.py
   breastcad/mri/outline.py
   breastcad/mri/phantom.py
   breastcad/mri/phases.py
-  breastcad/mri/pipeline.py
   breastcad/mri/rough_outline.py
   breastcad/mri/section.py
   breastcad/mri/settings.py
+  breastcad/mri/stages.py
   breastcad/mri/uptake.py
+  breastcad/networks/__init__.py
+  breastcad/networks/manifest.py
+  breastcad/networks/runtime.py
+  breastcad/pipeline/__init__.py
+  breastcad/pipeline/driver.py
+  breastcad/pipeline/method.py
+  breastcad/pipeline/modality.py
+  breastcad/pipeline/stages.py
   breastcad/report/__init__.py
   breastcad/report/curve.py
   breastcad/report/dicom/__init__.py
@@ -176,17 +193,15 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/report/study_page.py
   breastcad/report/wording.py
   breastcad/report/writing.py
-  breastcad/scoring.py
+  breastcad/scoring/__init__.py
+  breastcad/scoring/analyser.py
+  breastcad/scoring/findings.py
+  breastcad/scoring/result.py
   breastcad/segmentation/__init__.py
   breastcad/segmentation/chan_vese.py
-  breastcad/segmentation/closed_paths.py
   breastcad/segmentation/clustering.py
   breastcad/segmentation/fuzzy_c_means.py
   breastcad/segmentation/gvf_snake.py
-  breastcad/segmentation/patch.py
-  breastcad/segmentation/polar.py
-  breastcad/segmentation/ranker.py
-  breastcad/segmentation/region_growing.py
   breastcad/segmentation/surface.py
   breastcad_slicer/__init__.py
   breastcad_slicer/command.py
@@ -241,16 +256,19 @@ set(MODULE_PYTHON_RESOURCES
   breastcad/ctlm/models/colour-quantisation.json
   breastcad/ctlm/models/default.json
   breastcad/ctlm/models/k-means.json
-  breastcad/ctlm/models/network-1.npz
   breastcad/ctlm/models/paper.json
   breastcad/ctlm/models/shape.json
+  breastcad/mammo/models/classic.json
   breastcad/mammo/models/default.json
   breastcad/mammo/models/paper.json
+  breastcad/mri/models/classic.json
   breastcad/mri/models/default.json
   breastcad/mri/models/fcm-gvf.json
   breastcad/mri/models/fcm.json
   breastcad/mri/models/fisher.json
   breastcad/mri/models/paper.json
+  breastcad/networks/weights/ctlm-detector-1.json
+  breastcad/networks/weights/ctlm-detector-1.onnx
   breastcad/py.typed
   breastcad/report/templates/base.html
   breastcad/report/templates/evaluation.html

@@ -10,10 +10,11 @@ from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
 from breastcad.image import Region, Study
 from breastcad.learning.recipe import Recipe
-from breastcad.method import Method
-from breastcad.modality import Modality
+from breastcad.modalities import modality_named
 from breastcad.model import Card
-from breastcad.model_training import fit_model
+from breastcad.model.training import fit_model
+from breastcad.pipeline.method import Method
+from breastcad.pipeline.modality import Modality
 from breastcad.scoring import Result, score_analysis
 from synthetic_samples import shifted_classes
 
@@ -43,10 +44,10 @@ TOY = Modality(
         Feature("diameter_mm", "Diameter", "size", "mm", "How long."),
         Feature("side", "Side", "place", "", "Which breast."),
     ),
-    outliners={"block": 1},
+    segmenters={"block": 1},
     methods=(METHOD,),
     model_folder=Path(),
-    measure=None,
+    prepare=None,
 )
 
 
@@ -65,7 +66,7 @@ def block(corner, shape=(1, 5, 8)):
 def finding(region, level=2.0, origin="click", **fields):
     """It is suspicious from a `level` of about 1."""
     defaults = {"features": {"f0": level, "f1": level / 2}, "measurements": {"diameter_mm": 12.5}}
-    return Finding(region, origin, **defaults | fields)
+    return Finding(region, origin, **defaults | {"lesion_id": fields.get("lesion", "")} | fields)
 
 
 def analysis(study, *findings, **fields):
@@ -76,4 +77,6 @@ def analysis(study, *findings, **fields):
 
 def result(*analyses, modality="mri", **card):
     model = toy_model()
-    return Result(replace(TOY, name=modality), replace(model, card=replace(model.card, **card)), analyses)
+    real = modality_named(modality)
+    toy = replace(TOY, name=modality, link=real.link, presentation=real.presentation)
+    return Result(toy, replace(model, card=replace(model.card, **card)), analyses)

@@ -17,6 +17,7 @@ from breastcad.findings import Request
 from breastcad.io import read_cases, read_study
 from breastcad.modalities import MODALITY_NAMES, modality_named
 from breastcad.model_file import load_model
+from measuring import measured
 
 
 def run(*arguments):
@@ -167,7 +168,9 @@ def test_random_labels_on_duplicated_patients_give_chance(cohort, tmp_path):
 
 def first_finding(modality, case):
     region = (
-        modality.measure(read_study(case.source), Request(detail=False), modality.method().settings).findings[0].region
+        measured(modality, read_study(case.source), Request(detail=False), modality.method().settings)
+        .findings[0]
+        .region
     )
     voxels = np.argwhere(region.mask) + region.corner
     return tuple(voxels[len(voxels) // 2][::-1].tolist())
@@ -206,7 +209,7 @@ def test_a_number_out_of_range_is_refused_at_once(tmp_path, capsys, arguments):
 
 def test_only_ctlm_phantoms_have_quirks(tmp_path, capsys):
     assert run("simulate", "ctlm", "--count", 1, "--quirks", "--out", tmp_path) == 0
-    expected = next(ctlm_phantom.cohort(1, 0, ctlm_phantom.QUIRKY)).study.image.array
+    expected = next(ctlm_phantom.cohort(1, 0, ctlm_phantom.IRREGULAR)).study.image.array
     assert (read_study(tmp_path / "images" / "0001.nrrd").image.array == expected).all()
     assert run("simulate", "mri", "--quirks", "--out", tmp_path / "mri") == 2
     assert "without --quirks" in capsys.readouterr().err

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from breastcad.errors import InputError
-from breastcad.learning.classifier import probability
 from breastcad.model import Card, UnscorableError
+from breastcad.model.training import fit_model
 from breastcad.model_file import load_model, save_model
-from breastcad.model_training import fit_model
 from synthetic_samples import shifted_classes
 from toy_modality import METHOD, TOY
 
@@ -29,7 +29,7 @@ def model():
 def test_a_score_is_its_baseline_plus_its_groups_and_is_rated_among_the_training_cases(model):
     score = model.score(BRIGHT)
     contrast, texture = score.groups
-    assert probability(score.baseline + contrast.push + texture.push) == pytest.approx(score.value)
+    assert expit(score.baseline + contrast.push + texture.push) == pytest.approx(score.value)
     assert score.suspicious
     assert contrast.rating == pytest.approx(84, abs=5)
     assert (contrast.benign[2], contrast.malignant[2]) == pytest.approx((26, 74), abs=4)
@@ -53,7 +53,8 @@ def test_an_unfamiliar_or_unmeasured_finding_gets_its_reason(model):
 
 
 def test_an_unfamiliar_shape_counts_as_the_most_extreme_one_in_training(model):
-    shaped = replace(model, features=model.features | {"grain": replace(model.features["grain"], group="shape")})
+    view = model.views[""]
+    shaped = replace(model, views={"": replace(view, classifier=replace(view.classifier, unguarded=("grain",)))})
     highest = model.views[""].classifier.scaling.highest[1]
     assert shaped.score(BRIGHT | {"grain": 99}).value == model.score(BRIGHT | {"grain": highest}).value
 

@@ -13,11 +13,12 @@ from scipy import ndimage
 
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
-from breastcad.image import Image, Region
+from breastcad.image import EMPTY_REGION, Image, Region, Study
 from breastcad.io import read_cases, write_image, write_table
 from breastcad.learning.recipe import Recipe
-from breastcad.method import Method
-from breastcad.modality import Modality, OutlinerTraining
+from breastcad.pipeline.method import Method
+from breastcad.pipeline.modality import Modality, SegmenterTraining
+from breastcad.pipeline.stages import Candidate
 
 CRASH, BUG = -1, -2
 
@@ -31,8 +32,28 @@ class ToySettings:
     box: tuple[float, ...] = ()
 
 
-def measure(study, request, settings):
-    array = study.image.array
+@dataclass(frozen=True)
+class ToyContext:
+    study: Study
+    squares: list[Region]
+
+    def detect(self, known, progress):
+        return [Candidate(region.centroid, 1.0, region) for region in self.squares]
+
+    def segment(self, click):
+        hits = (Finding(region, "click", click) for region in self.squares if region.contains(click))
+        return next(hits, Finding(EMPTY_REGION, "click", click, problem="There is nothing at the click."))
+
+    def measure(self, finding, detail):
+        pixels = self.study.image.array[finding.region.box]
+        return replace(finding, features={"brightness": pixels.mean(), "grain": pixels.std()})
+
+    def summarise(self, findings, detail):
+        return Analysis(self.study, tuple(findings), self.study.image)
+
+
+def prepare(study, request, method):
+    array, settings = study.image.array, method.settings
     if array[0, 0, 0] == CRASH:
         os._exit(1)
     if array[0, 0, 0] == BUG:
@@ -42,15 +63,7 @@ def measure(study, request, settings):
             log.write(f"{os.getpid()}\n")
     time.sleep(settings.pause_s)
     labels, count = ndimage.label(array > 10)
-    regions = [Region.from_mask(labels == label) for label in range(1, count + 1)]
-    if not request.searches:
-        regions = [region for region in regions if region.contains(request.clicks[0])]
-    findings = [
-        Finding(region, "search", features={"brightness": array[region.box].mean(), "grain": array[region.box].std()})
-        for region in regions
-    ]
-    nothing = Finding(Region.from_mask(np.zeros((1, 1, 1))), "click", problem="There is nothing at the click.")
-    return Analysis(study, tuple(findings or ([] if request.searches else [nothing])), study.image)
+    return ToyContext(study, [Region.from_mask(labels == label) for label in range(1, count + 1)])
 
 
 def examples(study, request, box, settings):
@@ -70,12 +83,13 @@ TOY = Modality(
     settings_type=ToySettings,
     features=(Feature("brightness", "Brightness", "contrast", "", ""), Feature("grain", "Grain", "texture", "", "")),
     measurements=(),
-    outliners={"threshold": 1, "learned": 1},
+    segmenters={"threshold": 1, "learned": 1},
     methods=(METHOD, LEARNING),
     model_folder=Path(),
-    measure=measure,
+    prepare=prepare,
+    link=lambda analyses: analyses,
     comparisons={"Features": [replace(METHOD, name="grain alone", recipe=Recipe(("grain",)))]},
-    outliner_training=OutlinerTraining(examples, fit, ("learned",)),
+    segmenter_training=SegmenterTraining(examples, fit, ("learned",)),
 )
 
 

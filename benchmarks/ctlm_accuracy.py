@@ -1,4 +1,4 @@
-"""The figures of docs/ctlm.md. Every study is simulated, so none of them says how the methods do on patients.
+"""The figures of docs/reference/ctlm.md. Every study is simulated, so none of them says how the methods do on patients.
 
 python benchmarks/ctlm_accuracy.py [detection] [transfer] [segmenters] [invariance]
 """
@@ -18,10 +18,10 @@ from breastcad.cohort.observation import is_the_lesion
 from breastcad.cohort.workers import Workers
 from breastcad.ctlm import MODALITY
 from breastcad.ctlm.objects import SEGMENTERS, blood_rich_volume
-from breastcad.ctlm.phantom import QUIRKY, Phantom, cohort
-from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.phantom import IRREGULAR, Phantom, cohort
 from breastcad.ctlm.simulator.lesions import FORMS
 from breastcad.ctlm.simulator.variation import Variation
+from breastcad.ctlm.volume import Volume
 from breastcad.findings import Finding, Request
 from breastcad.image import EMPTY_REGION, Image, Region, Study
 from breastcad.learning.statistics import overlap
@@ -145,11 +145,11 @@ def detection() -> None:
 
 
 def transfer() -> None:
-    quirky = own_trials({"quirks": QUIRKY}, SEED + len(HELD_OUT), TRANSFER_STUDIES)
-    second, with_quirks = map(outcomes_by_method, (second_simulator_trials(), quirky))
+    irregular = own_trials({"irregularities": IRREGULAR}, SEED + len(HELD_OUT), TRANSFER_STUDIES)
+    second, with_irregularities = map(outcomes_by_method, (second_simulator_trials(), irregular))
     table(
-        ["method", "second simulator: flagged", "clear", "with quirks: flagged", "clear"],
-        ([method, *rates(second[method]), *rates(with_quirks[method])] for method in MODELS),
+        ["method", "second simulator: flagged", "clear", "with irregularities: flagged", "clear"],
+        ([method, *rates(second[method]), *rates(with_irregularities[method])] for method in MODELS),
     )
 
 
@@ -167,10 +167,10 @@ def segmenters() -> None:
     compared |= {"fuzzy-c-means, background evened (default)": MODALITY.method().settings}
     overlaps = {name: [] for name in compared}
     for phantom in cohort(SEGMENTED_STUDIES, SEED):
-        scan = Scan.of(phantom.study.image, None, paper.working_spacing_mm)
-        reference = window_reference(phantom, scan.pose.to_stored(scan.breast))
+        scan = Volume.of(phantom.study.image, None, paper.working_spacing_mm)
+        reference = window_reference(phantom, scan.to_stored(scan.breast))
         for name, settings in compared.items():
-            found = scan.pose.to_stored(Region.from_mask(blood_rich_volume(scan, settings)))
+            found = scan.to_stored(Region.from_mask(blood_rich_volume(scan, settings)))
             overlaps[name].append(overlap(found, reference))
     means = {"dice": ".2f", "jaccard": ".2f", "error_percent": ".0f"}
     table(

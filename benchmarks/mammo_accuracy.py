@@ -1,4 +1,4 @@
-"""The accuracy figures of docs/mammography.md, on the CBIS-DDSM masses in the folder that BREASTCAD_DATA names.
+"""The accuracy figures of mammography, on the CBIS-DDSM masses in the folder that BREASTCAD_DATA names.
 
 python benchmarks/mammo_accuracy.py [default] [paper] [--jobs N] [--every N] [--cache DIR]
 """
@@ -28,9 +28,9 @@ from breastcad.io import read_cases, read_study
 from breastcad.learning import statistics
 from breastcad.learning.recipe import Recipe
 from breastcad.mammo import MODALITY, MammoSettings
-from breastcad.method import Method
 from breastcad.model import Card, Model
-from breastcad.model_training import fit_model
+from breastcad.model.training import fit_model
+from breastcad.pipeline.method import Method
 from breastcad.scoring import analyse
 
 LARGE_MM = 30
@@ -98,7 +98,7 @@ def fold_models(cohort: Cohort[MammoSettings], validation: Validation) -> Iterat
     for fold in Scheme().split(cohort):
         tested = [cohort.cases[index] for index in np.flatnonzero(fold.test)]
         method = replace(validation.method, settings=validation.settings[tested[0].row])
-        table = FindingTable.of(MODALITY, cohort.cases, cohort.measure([method.settings])[0], cohort.patients)
+        table = FindingTable.of(MODALITY, cohort.cases, cohort.measure([method])[0], cohort.patients)
         samples = table.samples.take(fold.train[table.case_of_row] & table.measured(method.recipe.features))
         yield fit_model(MODALITY, method, samples, Card("fold", "a training fold")), tested
 

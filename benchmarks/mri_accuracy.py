@@ -1,4 +1,4 @@
-"""The accuracy figures of docs/mri.md, on the real data in the folder that BREASTCAD_DATA names.
+"""The accuracy figures of docs/reference/mri.md, on the real data in the folder that BREASTCAD_DATA names.
 
 python benchmarks/mri_accuracy.py [methods] [default] [shapes] [detection] [inserted] [crops] [breast]
 """
@@ -25,15 +25,16 @@ from breastcad.cohort.validation import Scheme, cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.findings import Analysis, Request
 from breastcad.image import Array, Image, Point, Region, Study, as_point
+from breastcad.imaging.orientation import Reorientation
 from breastcad.io import read_cases, read_study
 from breastcad.learning import statistics
 from breastcad.learning.recipe import Recipe
-from breastcad.method import Method
 from breastcad.mri import MODALITY, MriSettings, analyse
 from breastcad.mri.body import find_body
 from breastcad.mri.breast import find_breast
 from breastcad.mri.declarations import MASS_FEATURES, PAPER_FEATURES
-from breastcad.mri.grid import Turn
+from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.method import Method
 
 DATA = Path(os.environ["BREASTCAD_DATA"])
 DEFAULT = MODALITY.method()
@@ -82,7 +83,7 @@ def moved(point: Point, old: Image, new: Image) -> Point:
 def measure_altered(name: str, study: Study, request: Request, settings: MriSettings) -> Analysis:
     changed = CROP_ALTERATIONS[name](study)
     clicks = tuple(moved(click, study.image, changed.image) for click in request.clicks)
-    return MODALITY.measure(changed, replace(request, clicks=clicks), settings)
+    return measure_study(MODALITY, changed, replace(request, clicks=clicks), replace(DEFAULT, settings=settings))
 
 
 @cache
@@ -157,7 +158,7 @@ def shapes() -> None:
             parts = ndimage.label(labels.array[box] == int(lesion["mask_value"]), np.ones((3, 3, 3)))[0]
             mask = np.pad(parts == np.bincount(parts[parts > 0]).argmax(), 5)
             request = Request(outlines=(Region.from_mask(mask),), breast=Region.from_mask(mask & False), detail=False)
-            finding = MODALITY.measure(Study((labels.with_array(mask * 100),)), request, DEFAULT.settings).findings[0]
+            finding = measure_study(MODALITY, Study((labels.with_array(mask * 100),)), request, DEFAULT).findings[0]
             if finding.features:
                 malignant.append(lesion["label"] == "malignant")
                 features.append(finding.features)
@@ -250,7 +251,7 @@ def breast() -> None:
     for path in sorted((DATA / "mri-shapes").glob("*.nrrd")):
         labels = label_map(path.name)
         labels = replace(labels, array=labels.array[::2, ::2, ::2], affine=labels.affine @ np.diag([2, 2, 2, 1]))
-        turn = Turn.to_patient(labels)
+        turn = Reorientation.to_patient(labels)
         known = turn.array(labels.array)
         truth = (known != 0) & ~np.maximum.accumulate(known == -1, axis=1)
         for fat in ("suppressed", "bright"):

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from breastcad.image import Array, Image, Region, Study
-from breastcad.mri.grid import Turn
+from breastcad.imaging.orientation import Reorientation
 
 Alteration = Callable[[Study], Study]
 
@@ -71,7 +71,9 @@ def resampled(zoom: tuple[float, float, float] = (1, 1, 1), roll_degrees: float 
 
 
 def turned(order: tuple[int, ...], flipped: tuple[int, ...], oriented: bool = True) -> Alteration:
-    return each_phase(lambda image: replace(Turn(order, flipped).image(image), oriented=oriented and image.oriented))
+    return each_phase(
+        lambda image: replace(Reorientation(order, flipped).image(image), oriented=oriented and image.oriented)
+    )
 
 
 def scaled(factor: float) -> Alteration:
@@ -128,7 +130,7 @@ def painted(labels: Image, fat_suppressed: bool) -> Study:
     signals = np.array([400, 450, 200, 160, 0, 75 if fat_suppressed else 520], dtype=np.float32)
     values: Array = signals[labels.array.astype(int) + 4]
     # The maps stop at the surface of the muscle, and leave the chest empty.
-    turn = Turn.to_patient(labels)
+    turn = Reorientation.to_patient(labels)
     behind = turn.inverse.array(np.maximum.accumulate(turn.array(labels.array) == -1, axis=1))
     values[behind & (labels.array == 0)] = 140
     values = ndimage.gaussian_filter(values, 0.4)

@@ -6,7 +6,7 @@ from pathlib import Path
 from breastcad.features.declaration import Feature
 from breastcad.modalities import MODALITY_NAMES, modality_named
 
-PAGE = Path(__file__).with_name("features.md")
+PAGE = Path(__file__).parent / "reference" / "features.md"
 INTRODUCTION = """\
 # Features and measurements
 

@@ -1,6 +1,6 @@
-"""Train the CTLM network on simulated studies. It needs PyTorch, which nothing else here does.
+"""Train the CTLM network on simulated studies. It needs PyTorch.
 
-uv run --with torch python training/ctlm_network.py OUT.npz [STUDIES]
+uv run --with torch,onnx python training/ctlm_network.py OUT.onnx [STUDIES]
 """
 
 import sys
@@ -15,15 +15,16 @@ from torch.nn import functional
 
 from breastcad.cohort.workers import Workers
 from breastcad.ctlm import network
-from breastcad.ctlm.phantom import QUIRKY, TRAINING, simulate
-from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.phantom import IRREGULAR, TRAINING, simulate
 from breastcad.ctlm.simulator.lesions import FORMS
+from breastcad.ctlm.volume import Volume
 from breastcad.image import Array
-from breastcad.io import atomic_file, require_free_file
+from breastcad.io import require_free_file
+from breastcad.networks import write_card
 
 SEED = 2  # The shipped models learn from seed 1, and are judged on seeds from 1000.
 STUDIES = 15_000
-QUIRKY_SHARE = 0.6
+IRREGULAR_SHARE = 0.6
 MOST_LESIONS = 4
 REMEMBERED_STUDIES = 3000
 REPLAYS = 2
@@ -35,37 +36,79 @@ VOXELS_PER_LESION = 400
 FALSE_PEAKS = 8
 
 
+_FINE, _COARSE = 32, 48
+LAYERS = {
+    "stem": (_FINE, 3, 16),
+    "fine_1": (_FINE, 3, _FINE),
+    "fine_2": (_FINE, 3, _FINE),
+    "down": (_COARSE, 1, 8 * _FINE),
+    "coarse_1": (_COARSE, 3, _COARSE),
+    "coarse_2": (_COARSE, 3, _COARSE),
+    "context": (_COARSE, 1, _COARSE),
+    "coarse_3": (_COARSE, 3, _COARSE),
+    "coarse_4": (_COARSE, 3, _COARSE),
+    "up": (8 * _FINE, 1, _COARSE),
+    "fine_3": (_FINE, 3, _FINE),
+    "head": (8, 1, _FINE),
+}
+"""Each convolution's output channels, width and input channels."""
+
+
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.weights = nn.ParameterDict()
-        for name, (outputs, width, inputs) in network.LAYERS.items():
+        for name, (outputs, width, inputs) in LAYERS.items():
             self.weights[name] = torch.randn(outputs, width**3 * inputs) / (width**3 * inputs) ** 0.5
             self.weights[f"{name}_bias"] = torch.full((outputs,), -5.0 if name == "head" else 0.0)
 
     def forward(self, volume: Tensor) -> Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
-            return network.forward(volume, self._convolve, functional.relu).float()
+        """From `[z, y, x, channel]` to `[z, y, x]`, by way of voxels twice and four times as wide."""
+        fine = self._refine(self._convolve("stem", fold(volume)).relu(), "fine_1", "fine_2")
+        coarse = self._refine(self._convolve("down", fold(fine)).relu(), "coarse_1", "coarse_2")
+        # A mean over the blood tells each place how wide and how sharp this study's vessels are.
+        blood = fold(fold(volume[..., :1])).mean(-1)[..., None]
+        usual = (coarse * blood).sum((0, 1, 2)) / (blood.sum() + 1e-6)
+        coarse = self._refine(coarse + self._convolve("context", usual[None, None, None]), "coarse_3", "coarse_4")
+        fine = self._refine((fine + unfold(self._convolve("up", coarse))).relu(), "fine_3")
+        return unfold(self._convolve("head", fine))[..., 0]
+
+    def _refine(self, array: Tensor, *names: str) -> Tensor:
+        for name in names:
+            array = array + self._convolve(name, array).relu()
+        return array
 
     def _convolve(self, name: str, array: Tensor) -> Tensor:
-        outputs, width, inputs = network.LAYERS[name]
-        kernel = self.weights[name].view(outputs, width, width, width, inputs).movedim(-1, 1)
-        result = functional.conv3d(array[None].movedim(-1, 1), kernel, self.weights[f"{name}_bias"], padding=width // 2)
-        return result.movedim(1, -1).squeeze(0)
+        outputs, width, inputs = LAYERS[name]
+        kernel = self.weights[name].view(outputs, width, width, width, inputs).permute(0, 4, 1, 2, 3).float()
+        bias = self.weights[f"{name}_bias"].float()
+        result = functional.conv3d(array[None].permute(0, 4, 1, 2, 3), kernel, bias, padding=width // 2)
+        return result.permute(0, 2, 3, 4, 1)[0]
+
+
+def fold(array: Tensor) -> Tensor:
+    """Make each cube of eight voxels one voxel, with eight times the channels."""
+    z, y, x = (length // 2 for length in array.shape[:3])
+    return array.reshape(z, 2, y, 2, x, 2, -1).permute(0, 2, 4, 3, 1, 5, 6).reshape(z, y, x, -1)
+
+
+def unfold(array: Tensor) -> Tensor:
+    z, y, x = array.shape[:3]
+    return array.reshape(z, y, x, 2, 2, 2, -1).permute(0, 4, 1, 3, 2, 5, 6).reshape(2 * z, 2 * y, 2 * x, -1)
 
 
 def example(number: int) -> Array:
     """`[z, y, x, 4]`: the network's two channels, how much of each voxel is lesion, and which lesion's it is."""
     rng = np.random.default_rng((SEED, number, 1))
     forms = [FORMS[index] for index in rng.integers(len(FORMS), size=rng.integers(MOST_LESIONS + 1))]
-    phantom = simulate((SEED, number), forms, QUIRKY if rng.random() < QUIRKY_SHARE else TRAINING)
-    scan = Scan.of(phantom.study.image, None, network.STEP_MM)
+    phantom = simulate((SEED, number), forms, IRREGULAR if rng.random() < IRREGULAR_SHARE else TRAINING)
+    scan = Volume.of(phantom.study.image, None, network.STEP_MM)
     truth = np.zeros((*scan.values.shape, 2))
     for label, lesion in enumerate(phantom.lesions, start=1):
-        coverage = scan.grid.sample(scan.pose.apply(lesion.region.on_grid(phantom.study.image)))
+        coverage = scan.grid.sample(scan.orientation.array(lesion.region.on_grid(phantom.study.image)))
         truth[..., 0] = np.maximum(truth[..., 0], coverage)
         truth[coverage > 0.5, 1] = label
-    seen = network.channels(scan.relief.excess, scan.skin_distance_mm)
+    seen = network.channels(scan.blood.excess, scan.skin_distance_mm)
     return np.concatenate([seen, truth], axis=-1, dtype=np.float16)
 
 
@@ -85,7 +128,7 @@ def loss(log_odds: Tensor, coverage: Tensor, labels: Tensor) -> Tensor:
     for label in owners.unique():
         misses = functional.softplus(-inside[owners == label])
         total = total + misses.min() + misses.mean() / 2
-    highest, holds_lesion = (network.fold(network.fold(each[..., None])).amax(-1) for each in (log_odds, coverage))
+    highest, holds_lesion = (fold(fold(each[..., None])).amax(-1) for each in (log_odds, coverage))
     far = highest[functional.max_pool3d(holds_lesion[None], 3, 1, 1)[0] == 0]
     return total + functional.softplus(far.topk(min(FALSE_PEAKS, len(far))).values).sum() / 2
 
@@ -93,7 +136,7 @@ def loss(log_odds: Tensor, coverage: Tensor, labels: Tensor) -> Tensor:
 def train(studies: int, workers: Workers) -> Network:
     torch.manual_seed(SEED)
     rng, model = np.random.default_rng(SEED), Network()
-    hidden = [name for name in network.LAYERS if name != "head"]
+    hidden = [name for name in LAYERS if name != "head"]
     optimisers = [
         torch.optim.Muon([model.weights[name] for name in hidden], lr=0.007, weight_decay=0.03, momentum=0.9),
         torch.optim.Adam([weight for name, weight in model.weights.items() if name not in hidden], lr=0.002),
@@ -108,7 +151,9 @@ def train(studies: int, workers: Workers) -> Network:
         memory.append(fresh)
         for study in (fresh, *(memory[index] for index in rng.integers(len(memory), size=REPLAYS))):
             volume = disturbed(rng, study)
-            loss(model(volume[..., :2]), volume[..., 2], volume[..., 3]).backward()
+            with torch.autocast("cpu", torch.bfloat16):
+                log_odds = model(volume[..., :2])
+            loss(log_odds.float(), volume[..., 2], volume[..., 3]).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 5)
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
@@ -117,13 +162,28 @@ def train(studies: int, workers: Workers) -> Network:
     return model
 
 
+def export(model: Network, out: Path) -> None:
+    """The weights are stored in half precision, and computed with in single."""
+    sides = dict(enumerate("zyx"))
+    torch.onnx.export(
+        model.half(),
+        (torch.zeros(8, 8, 8, 2),),
+        out,
+        input_names=["volume"],
+        output_names=["log_odds"],
+        dynamic_axes={"volume": sides, "log_odds": sides},
+        do_constant_folding=False,
+        opset_version=17,
+        dynamo=False,
+    )
+    write_card(out, "A 3D U-Net that finds angiogenesis.", "simulated CTLM studies, and no patient", "")
+
+
 def main(out: str, studies: str = str(STUDIES)) -> None:
     require_free_file(out)
     with Workers(1, show_progress=True) as workers:
         model = train(int(studies), workers)
-    weights = {name: weight.detach().half().numpy() for name, weight in model.weights.items()}
-    with atomic_file(Path(out)) as temporary:
-        np.savez(temporary, allow_pickle=False, **weights)
+    export(model, Path(out))
 
 
 if __name__ == "__main__":

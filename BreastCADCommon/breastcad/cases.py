@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from breastcad.image import Point, Region, Side, Study
 
@@ -29,6 +30,10 @@ class Source:
     phases: tuple[int, ...] | None = None
     correct_motion: bool = False
     """These two pass into the `Request`."""
+    polarity: Literal["positive", "negative"] | None = None
+    """Whether dense tissue is bright or dark, for a mammogram whose pixels cannot tell."""
+    priors: tuple["Source", ...] = ()
+    """The patient's earlier visits, oldest first."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Case:
     truth: Truth = Truth()
     columns: Mapping[str, str] = field(default_factory=dict)
     """Every cell of the row as text, under its lower-case header."""
+    problem: str = ""
+    """Why the row cannot be analysed, such as a cell that is no number."""
 
     @property
     def simulated(self) -> bool:

@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class SpacingNeededError(InputError):
     """The image has no trustworthy pixel size, so the user must be asked for it."""
+
+
+class PolarityNeededError(InputError):
+    """A mammogram's pixels cannot tell whether it is a negative, so the user must be asked."""

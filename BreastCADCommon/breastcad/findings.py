@@ -14,6 +14,11 @@ def no_progress(share: float, step: str) -> None:
     """The progress callback for callers that do not watch."""
 
 
+def part_of(progress: Progress, start: float, stop: float) -> Progress:
+    """The callback for a step that takes the work from one share to another."""
+    return lambda share, step: progress(start + share * (stop - start), step)
+
+
 @dataclass(frozen=True)
 class Request:
     """All that the user says about a study. It holds no label, so no label can reach a prediction."""
@@ -23,12 +28,16 @@ class Request:
     outlines: tuple[Region, ...] = ()
     """Each becomes a finding as it is. A corrected outline comes back in here."""
     search: bool = False
-    """Look for lesions beside the clicks and outlines too. With neither, MRI and CTLM always search."""
+    """Look for lesions beside the clicks and outlines too. With neither, there is always a search."""
     breast: Region | None = None
     """A known or corrected breast mask, used instead of finding one."""
     phases: tuple[int, ...] | None = None
     """MRI: the pre-contrast, early and late phases, counted from 0, instead of the detected ones."""
     correct_motion: bool = False
+    boxes: tuple[Region, ...] = ()
+    """MRI: the reader's boxes for the functional tumour volume. A finding uses the first that holds its centre."""
+    omitted: tuple[Region, ...] = ()
+    """MRI: voxels, such as vessels, that this volume leaves out."""
     detail: bool = True
     """Whether to work out `variants`, `evidence` and `maps`, which cohorts skip. The score is the same without."""
     progress: Progress = no_progress
@@ -45,7 +54,7 @@ class Contribution:
     feature: str
     value: float
     push: float
-    """In log-odds; positive is towards malignant."""
+    """The contribution in log-odds; positive is towards malignant."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +63,9 @@ class GroupRating:
 
     group: str
     push: float
-    """The sum of its contributions' pushes."""
+    """The group's contribution: the sum of its features'."""
     rating: float
-    """0 to 100: the percentage of training cases that this group pushes less."""
+    """0 to 100: the percentage of training cases to which this group contributes less."""
     benign: tuple[float, ...]
     """The 5th, 25th, 50th, 75th and 95th percentiles of the benign training cases' ratings."""
     malignant: tuple[float, ...]
@@ -65,7 +74,7 @@ class GroupRating:
 
 @dataclass(frozen=True)
 class Score:
-    """A model's output from 0 to 1. Its log-odds are `baseline` plus every group's push."""
+    """A model's output from 0 to 1. Its log-odds are `baseline` plus every group's contribution."""
 
     value: float
     low: float
@@ -76,6 +85,8 @@ class Score:
     groups: tuple[GroupRating, ...]
     descriptors: tuple[str, ...] = ()
     """The finding in a radiologist's words, such as "spiculated margin", if the model has learned any."""
+    note: str = ""
+    """What to know of this score alone, such as that it had to do without some features."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +106,14 @@ class Finding:
     """Empty when nothing could be outlined; `problem` then says why."""
     origin: Literal["click", "outline", "search"]
     click: Point | None = None
+    id: str = ""
+    """Tells it from the examination's other findings, whatever its name or rank."""
+    lesion_id: str = ""
+    """Shared by the findings, in several views or visits, that show one lesion."""
     lesion: str = ""
-    """The reader's name for it. Findings of one name in several views are one lesion."""
+    """The name under which it is shown."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """The descriptors that the reader has corrected, by measurement."""
     features: Mapping[str, float] = field(default_factory=dict)
     """What a model may learn from. All are finite; one that cannot be measured is absent."""
     measurements: Mapping[str, float | str] = field(default_factory=dict)
@@ -106,6 +123,8 @@ class Finding:
     variants: tuple[Mapping[str, float], ...] = ()
     """The features under other plausible outlines, for the score's range."""
     evidence: tuple[Stroke, ...] = ()
+    attention: Image | None = None
+    """Where a network looked: its part in the log-odds, on a small grid of its own in the same physical space."""
     curve: tuple[float, ...] = ()
     """MRI: the mean enhancement in each phase, in percent."""
     score: Score | None = None
@@ -135,3 +154,10 @@ class Analysis:
     maps: tuple[LabelMap, ...] = ()
     notes: tuple[str, ...] = ()
     """Choices that the user should see, such as the phases used or the slice clicked."""
+    search_notes: tuple[str, ...] = ()
+    """What a search of this image may miss, and why. They join the `notes` if it is `searched`."""
+    searched: bool = False
+    measurements: Mapping[str, float | str] = field(default_factory=dict)
+    """Of the whole image or breast, such as its density."""
+    landmarks: Mapping[str, Point] = field(default_factory=dict)
+    """Pixels by name, such as "nipple"."""

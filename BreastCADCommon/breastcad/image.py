@@ -5,6 +5,7 @@ sizes and spacings are written `(x, y, z)`: column, row, slice, with whole numbe
 LPS, in millimetres.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -71,6 +72,14 @@ class Image:
     @property
     def voxel_volume_mm3(self) -> float:
         return float(abs(np.linalg.det(self.affine[:3, :3])))
+
+    @property
+    def digest(self) -> str:
+        """Equal for equal pixels, in whatever format or number type they were saved. It identifies nobody."""
+        pixels = np.ascontiguousarray(self.array, dtype="<f4")
+        digest = hashlib.sha256(repr(pixels.shape).encode())
+        digest.update(pixels.data)
+        return digest.hexdigest()[:16]
 
     def to_physical(self, points: ArrayLike) -> Array:
         return np.asarray(points) @ self.affine[:3, :3].T + self.affine[:3, 3]
@@ -211,6 +220,22 @@ class Study:
     """Each phase's files in slice order, for DICOM exports to refer to. They reach no other output."""
     notes: tuple[str, ...] = ()
     """What the reader did that the user should know, such as series that it left out. Free of patient identifiers."""
+    phase_names: tuple[str, ...] = ()
+    """Each phase's file or series, for the screen alone."""
+    times_are_starts: bool = False
+    """DICOM's clocks mark the start of a phase, while a user's times are taken for its middle."""
+    grey_scale_problem: str = ""
+    """Why the phases' grey levels cannot be compared, and so give no kinetics."""
+    polarity: Literal["assumed", "disputed", "known"] = "assumed"
+    """How sure it is that brighter means denser."""
+    modality: str = ""
+    body_part: str = ""
+    """These two are the header's, if it has them."""
+    patient_orientation: tuple[str, str] | None = None
+    """A mammogram's directions along its rows and down its columns, in DICOM's letters."""
+    patient_key: str = ""
+    examination_key: str = ""
+    """Digests that tell patients and examinations apart, or are empty if unknown. They reach no output."""
 
     @property
     def image(self) -> Image:

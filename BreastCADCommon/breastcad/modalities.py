@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from breastcad.cases import SimulatedCase
     from breastcad.findings import Request
     from breastcad.image import Study
-    from breastcad.modality import AnyModality
+    from breastcad.pipeline.modality import AnyModality
 
 MODALITY_NAMES = ("mammo", "mri", "ctlm")
 

@@ -10,17 +10,17 @@ import numpy as np
 
 from breastcad.errors import InputError
 from breastcad.io import atomic_file
-from breastcad.method import S
-from breastcad.modality import Modality
 from breastcad.model import AnyModel, Model
+from breastcad.model.migrations import FORMAT_VERSION, migrated
+from breastcad.pipeline.method import S
+from breastcad.pipeline.modality import Modality
 
 FORMAT = "breastcad-model"
-FORMAT_VERSION = 1
-LARGEST_FILE_BYTES = 100_000_000
+LARGEST_FILE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
-class _Header:
+class _Format:
     format: str
     format_version: int
     modality: str
@@ -65,19 +65,23 @@ def _read_shipped(modality: Modality[S], name: str) -> Model[S]:
 def _read(modality: Modality[S], path: Path) -> Model[S]:
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
-            raise ValueError("it is over 100 MB")
-        content = path.read_text(encoding="utf-8-sig")
-        _check_header(msgspec.json.decode(content, type=_Header), modality, path)
-        model = msgspec.json.decode(content, type=Model[modality.settings_type], dec_hook=_to_array)  # type: ignore[name-defined]
+            raise ValueError("it is over 20 MB")
+        text = path.read_text(encoding="utf-8-sig")
+        _check_header(msgspec.json.decode(text, type=_Format), modality, path)
+        content = migrated(msgspec.json.decode(text))
+        model = msgspec.convert(content, Model[modality.settings_type], dec_hook=_to_array)  # type: ignore[name-defined]
+        if missing := modality.missing_definitions(model.method):
+            raise InputError(
+                f"{path} uses {missing[0]}, which this BreastCAD does not have; update BreastCAD or train it again."
+            )
         _try_out(model)
     except OSError as error:
         shipped = ", ".join(modality.method_names)
         raise InputError(
             f"The model {path} cannot be read ({error.strerror}); name a file or one of {shipped}."
         ) from None
-    except (msgspec.MsgspecError, ValueError, LookupError, TypeError) as error:
+    except (msgspec.MsgspecError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is not a whole BreastCAD model ({error}); train it again.") from None
-    _check_definitions(model, modality, path)
     return model
 
 
@@ -88,7 +92,7 @@ def _to_array(kind: type, value: Any) -> Any:
     return array
 
 
-def _check_header(header: _Header, modality: Modality[S], path: Path) -> None:
+def _check_header(header: _Format, modality: Modality[S], path: Path) -> None:
     if header.format != FORMAT:
         raise ValueError(f'its format is "{header.format}"')
     if header.format_version > FORMAT_VERSION:
@@ -108,18 +112,3 @@ def _try_out(model: AnyModel) -> None:
             score = model.score(dict.fromkeys(model.features, 0.0) | typical, view)
         if not (0 <= score.value <= 1 and 0 <= model.threshold <= 1):
             raise ValueError("its scores or its threshold do not lie between 0 and 1")
-
-
-def _check_definitions(model: Model[S], modality: Modality[S], path: Path) -> None:
-    known = {feature.name: feature.version for feature in modality.features}
-    outliner = model.method.settings.outliner
-    used = [(f"feature {name}", record.version, known.get(name)) for name, record in model.features.items()]
-    for what, version, current in [
-        (f"outliner {outliner}", model.outliner_version, modality.outliners.get(outliner)),
-        *used,
-    ]:
-        if version != current:
-            raise InputError(
-                f"{path} uses version {version} of the {what}, which this BreastCAD does not have;"
-                " update BreastCAD or train the model again."
-            )

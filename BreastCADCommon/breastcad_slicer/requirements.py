@@ -6,12 +6,14 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 REQUIREMENTS = (
+    "filelock>=3.15",
     "highdicom>=0.27",
     "imbalanced-learn>=0.14.2",
     "jinja2>=3.1",
     "matplotlib>=3.9",
     "msgspec>=0.19",
     "numpy>=2.4",
+    "onnxruntime>=1.23.2",
     "openpyxl>=3.1",
     "pillow>=12",
     "pydicom>=3.0",
@@ -20,6 +22,7 @@ REQUIREMENTS = (
     "scipy>=1.17",
     "simpleitk>=2.5",
     "threadpoolctl>=3.5",
+    "tifffile>=2024.8",
     "tqdm>=4.66",
 )
 

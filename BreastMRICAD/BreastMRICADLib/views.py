@@ -10,7 +10,7 @@ import slicer
 from breastcad import mri
 from breastcad.findings import Finding
 from breastcad.image import Box, Image
-from breastcad.mri.grid import slice_axis
+from breastcad.imaging.voxels import slice_axis
 from breastcad.mri.kinetics import curve_map
 from breastcad.report.palette import BREAST, UNSCORED, Colour
 from breastcad_slicer.panels import three_d

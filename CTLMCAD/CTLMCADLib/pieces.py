@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from breastcad.ctlm.pipeline import SMALLEST_OUTLINE_MM3
+from breastcad.ctlm.stages import SMALLEST_OUTLINE_MM3
 from breastcad.image import Image, Region
 
 

@@ -155,7 +155,9 @@ class MammoLogic:
     def findings(self, model: AnyModel) -> dict[Key, Finding]:
         """Lesions of two breasts get their side in their names, so that they are never fused."""
         return {
-            (slot, key): each if self.shows_one_breast else replace(each, lesion=f"{each.lesion} {view.study.side}")
+            (slot, key): each
+            if self.shows_one_breast
+            else replace(each, lesion=f"{each.lesion} {view.study.side}", lesion_id="")
             for slot, view in self.views.items()
             for key, each in view.findings(model).items()
         }

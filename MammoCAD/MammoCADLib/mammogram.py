@@ -112,7 +112,8 @@ class Mammogram:
             (finding,) = self._analyse(request, model).findings
         except SpacingNeededError as error:
             finding = Finding(self.outlines.region(segment_id), "outline", problem=str(error))
-        finding = replace(finding, lesion=self.outlines.segment(segment_id).GetName())
+        name = self.outlines.segment(segment_id).GetName()
+        finding = replace(finding, lesion=name, lesion_id=name)
         if self.outlines.is_automatic(segment_id):
             return replace(finding, origin="click", click=self.clicks[segment_id])
         return replace(finding, origin="outline", click=None)

@@ -12,6 +12,7 @@ from breastcad.ctlm.phantom import demo_studies
 from breastcad.errors import InputError
 from breastcad.image import Image, Region, Study
 from breastcad.io import read_cases, read_mask, read_study, write_image
+from measuring import measured
 
 SQUARE = Region(np.ones((1, 3, 3), dtype=bool), (1, 2, 2))
 BAR = Region(np.ones((1, 1, 4), dtype=bool), (2, 6, 1))
@@ -62,7 +63,7 @@ def test_training_takes_the_marked_object_for_the_only_malignant_one(tmp_path):
     table.add_study(phantom, "1", [marked])
 
     opened, request = open_case(table.cases[0])
-    analysis = ctlm.MODALITY.measure(opened, request, ctlm.MODALITY.method().settings)
+    analysis = measured(ctlm.MODALITY, opened, request, ctlm.MODALITY.method().settings)
     (observation,) = observe(ctlm.MODALITY, analysis, request, table.cases)
     assert [each.centroid for each in observation.findings if each.marked] == [marked.centroid]
     assert len(observation.findings) > 10

@@ -6,11 +6,12 @@ import pytest
 from breastcad.ctlm import MODALITY, analyse
 from breastcad.ctlm.dissociation import dissociate
 from breastcad.ctlm.objects import SEGMENTERS, blood_rich_volume
-from breastcad.ctlm.scan import Scan
+from breastcad.ctlm.volume import Volume
 from breastcad.findings import Request
 from breastcad.image import Region, Study
 from breastcad.learning.statistics import overlap
 from ctlm.solids import BREAST, VESSELS, X, Y, Z, ball, ring, scan_of
+from measuring import measured
 
 LESIONS = {
     "a ball on a vessel": ball(20, -4, 30, 7),
@@ -67,7 +68,7 @@ def test_a_lesion_is_found_when_the_window_blacks_out_the_tissue():
     (finding,) = suspicious(analysis)
     assert dice(finding.region, lesion) > 0.7
     assert "guessed" in analysis.notes[0]
-    given = MODALITY.measure(analysis.study, Request(breast=analysis.breast), MODALITY.method().settings)
+    given = measured(MODALITY, analysis.study, Request(breast=analysis.breast), MODALITY.method().settings)
     assert "guessed" not in "".join(given.notes)
 
 
@@ -79,9 +80,9 @@ def test_a_burnt_in_label_is_not_breast():
 
 @pytest.mark.parametrize("segmenter", SEGMENTERS)
 def test_air_takes_no_cluster(segmenter):
-    scan = Scan.of(scan_of(VESSELS, tissue=0.4), Region.from_mask(BREAST), 2)
+    scan = Volume.of(scan_of(VESSELS, tissue=0.4), Region.from_mask(BREAST), 2)
     settings = replace(MODALITY.method("paper").settings, segmenter=segmenter)
-    volume = scan.pose.to_stored(Region.from_mask(blood_rich_volume(scan, settings)))
+    volume = scan.to_stored(Region.from_mask(blood_rich_volume(scan, settings)))
     assert dice(volume, VESSELS & BREAST) > 0.75
 
 
@@ -102,6 +103,6 @@ def test_specks_and_small_objects_are_dropped():
 def test_a_shorter_dissociation_distance_gives_more_objects():
     slanting = np.hypot(X - Z + 30, Y) < 4  # It moves 2.5 mm a slice.
     study, paper = Study((scan_of(slanting & (Z < 50)),)), MODALITY.method("paper").settings
-    short, long = (MODALITY.measure(study, Request(), replace(paper, dissociation_mm=mm)).findings for mm in (2, 4))
+    short, long = (measured(MODALITY, study, Request(), replace(paper, dissociation_mm=mm)).findings for mm in (2, 4))
     assert len(long) == 1
     assert len(short) > 10

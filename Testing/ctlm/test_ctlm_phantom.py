@@ -5,10 +5,10 @@ import pytest
 from scipy import ndimage
 
 from breastcad.ctlm import analyse
-from breastcad.ctlm.phantom import DEMO, QUIRKY, TRAINING, demo_studies, labelled_cases, simulate
+from breastcad.ctlm.phantom import DEMO, IRREGULAR, TRAINING, demo_studies, labelled_cases, simulate
 from breastcad.ctlm.simulator.breast import Breast
+from breastcad.ctlm.simulator.irregularities import Irregularities
 from breastcad.ctlm.simulator.lesions import FORMS
-from breastcad.ctlm.simulator.quirks import Quirks
 from breastcad.ctlm.simulator.vessels import grow_vessels
 from breastcad.learning.statistics import overlap
 
@@ -19,21 +19,23 @@ def test_a_seed_gives_one_study():
     assert not np.array_equal(first, other)
 
 
-@pytest.mark.parametrize("quirk", fields(Quirks), ids=lambda quirk: quirk.name)
-def test_each_quirk_changes_a_study_and_keeps_its_lesion(quirk, monkeypatch):
+@pytest.mark.parametrize("irregularity", fields(Irregularities), ids=lambda irregularity: irregularity.name)
+def test_each_irregularity_changes_a_study_and_keeps_its_lesion(irregularity, monkeypatch):
     variation = replace(DEMO, trunk_radius_mm=(4.5, 4.5), lesion_radius_mm=(5, 5), pixel_mm=(2, 2), slice_mm=(4, 4))
     plain = simulate(1, ["dumbbell"], variation)
-    monkeypatch.setattr(Quirks, "draw", lambda rng, chance: Quirks(**{quirk.name: quirk.metadata["most"]}))
-    quirky = simulate(1, ["dumbbell"], variation)
-    assert not np.array_equal(quirky.study.image.array, plain.study.image.array)
-    assert quirky.blood[quirky.lesions[0].region.on_grid(quirky.study.image)].mean() > 0.3
+    monkeypatch.setattr(
+        Irregularities, "draw", lambda rng, chance: Irregularities(**{irregularity.name: irregularity.metadata["most"]})
+    )
+    irregular = simulate(1, ["dumbbell"], variation)
+    assert not np.array_equal(irregular.study.image.array, plain.study.image.array)
+    assert irregular.blood[irregular.lesions[0].region.on_grid(irregular.study.image)].mean() > 0.3
 
 
-def test_a_study_has_the_stated_share_of_the_quirks():
+def test_a_study_has_the_stated_share_of_the_irregularities():
     rng = np.random.default_rng(0)
-    assert Quirks.draw(rng, TRAINING.quirk_chance) == Quirks()
-    drawn = [astuple(Quirks.draw(rng, QUIRKY.quirk_chance)) for _ in range(200)]
-    assert np.mean(np.array(drawn) > 0) == pytest.approx(QUIRKY.quirk_chance, abs=0.03)
+    assert Irregularities.draw(rng, TRAINING.irregularity_chance) == Irregularities()
+    drawn = [astuple(Irregularities.draw(rng, IRREGULAR.irregularity_chance)) for _ in range(200)]
+    assert np.mean(np.array(drawn) > 0) == pytest.approx(IRREGULAR.irregularity_chance, abs=0.03)
 
 
 def test_lesions_stay_inside_a_crowded_breast():
@@ -44,7 +46,7 @@ def test_lesions_stay_inside_a_crowded_breast():
 
 def test_trunks_widen_towards_the_chest_wall():
     rng = np.random.default_rng(0)
-    for trunk in grow_vessels(rng, DEMO, Quirks(), Breast.draw(rng, DEMO))[0]:
+    for trunk in grow_vessels(rng, DEMO, Irregularities(), Breast.draw(rng, DEMO))[0]:
         assert np.corrcoef(trunk.points[:, 0], trunk.radii_mm)[0, 1] < -0.5
 
 

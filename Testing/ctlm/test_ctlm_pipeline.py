@@ -7,7 +7,6 @@ import pytest
 from breastcad import scoring
 from breastcad.ctlm import MODALITY, CtlmSettings, analyse, coronal_axes
 from breastcad.ctlm.phantom import simulate
-from breastcad.ctlm.scan import prepare
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Image, Region, Study
@@ -98,7 +97,6 @@ def test_the_slice_axis_of_cubic_voxels_is_found_from_the_breast(image):
 def test_an_unchanged_outline_scores_the_same(image, model):
     found = run(image, model)
     outlines = tuple(finding.region for finding in found.findings)
-    run(scan_of(VESSELS), "paper")  # So that nothing is remembered of the image.
     assert scores(run(image, model, outlines=outlines, breast=found.breast, detail=False)) == scores(found)
 
 
@@ -106,12 +104,6 @@ def test_the_score_follows_a_corrected_outline(image):
     lesion, vessel = (analyse(image, mask=mask).findings[0].score for mask in (LESION, VESSELS & ball(-22, 8, 30, 15)))
     assert lesion.low > 0.8
     assert vessel.high < 0.1
-
-
-def test_a_correction_with_the_found_breast_prepares_nothing_again(image):
-    scan = prepare(image, None, 2)
-    assert prepare(image, scan.pose.to_stored(scan.breast), 2) is scan
-    assert prepare(image, Region.from_mask(ball(0, 0, 30, 25)), 2) is not scan
 
 
 def test_an_array_changed_in_place_is_analysed_afresh():

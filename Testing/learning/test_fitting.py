@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from breastcad.errors import InputError
-from breastcad.learning.classifier import probability
 from breastcad.learning.decisions import Perceptron
 from breastcad.learning.fitting import fit_classifier, fit_threshold, fit_views, predict
 from breastcad.learning.linear import fit_fisher, fit_logistic
@@ -50,7 +50,7 @@ def test_svm_scores_are_calibrated():
 def test_pushes_add_up_to_the_log_odds_and_credit_the_telling_feature(classifier):
     samples = shifted_classes([2, 0, 0])
     fitted = fit_classifier(Recipe(samples.names, classifier=classifier), samples)
-    pushes, baseline = fitted.pushes(samples.values), fitted.log_odds(fitted.scaling.mean[None])
+    pushes, baseline = fitted.contributions(samples.values), fitted.log_odds(fitted.scaling.mean[None])
     assert pushes.sum(axis=1) + baseline == pytest.approx(fitted.log_odds(samples.values))
     assert np.abs(pushes).mean(axis=0).argmax() == 0
 
@@ -58,7 +58,9 @@ def test_pushes_add_up_to_the_log_odds_and_credit_the_telling_feature(classifier
 def test_a_linear_push_is_weight_times_standard_score():
     samples = shifted_classes([1, -1])
     fitted = fit_classifier(Recipe(samples.names), samples)
-    assert fitted.pushes(samples.values) == pytest.approx(fitted.scaling(samples.values) * fitted.decision.weights)
+    assert fitted.contributions(samples.values) == pytest.approx(
+        fitted.scaling(samples.values) * fitted.decision.weights
+    )
 
 
 @pytest.mark.parametrize("classifier", ["logistic", "additive"])
@@ -95,7 +97,7 @@ def test_the_perceptrons_jacobian_matches_finite_differences():
     random = np.random.default_rng(0)
     network, values = Perceptron(random.normal(size=(4, 5)), random.normal(size=6)), random.normal(size=(7, 3))
     numerical = [
-        (probability(moved(network, step)(values)) - probability(moved(network, -step)(values))) / 2e-6
+        (expit(moved(network, step)(values)) - expit(moved(network, -step)(values))) / 2e-6
         for step in 1e-6 * np.eye(26)
     ]
     assert jacobian(network, values) == pytest.approx(np.transpose(numerical), abs=1e-7)
@@ -115,7 +117,7 @@ def test_each_view_has_its_own_classifier_and_an_unknown_view_the_common_one():
     fitted = fit_views(Recipe(samples.names, per_view=True), samples)
     assert fitted["CC"].decision.weights[0] > 1 > -1 > fitted["MLO"].decision.weights[0]
     unknown = replace(samples, views=np.full(200, "XCCL"))
-    assert predict(fitted, unknown) == pytest.approx(probability(fitted[""].log_odds(samples.values)))
+    assert predict(fitted, unknown) == pytest.approx(expit(fitted[""].log_odds(samples.values)))
 
 
 def test_a_case_far_outside_the_training_range_gets_no_score():

@@ -12,6 +12,7 @@ from breastcad.findings import Request
 from breastcad.image import Image, Study
 from breastcad.mammo.phantom import SPACING_MM, demo_studies, labelled_cases, phantom_case
 from breastcad.model_file import load_model
+from measuring import measured
 
 CASE = phantom_case(5, malignant=False, diameter_mm=14)
 X, Y = (int(value) for value in CASE.click[:2])
@@ -62,7 +63,7 @@ def test_an_unchanged_outline_scores_as_its_click_did(model):
 
 def test_detail_changes_no_feature():
     plain, full = (
-        mammo.MODALITY.measure(CASE.study, Request(outlines=(CASE.outline,), detail=detail), None).findings[0]
+        measured(mammo.MODALITY, CASE.study, Request(outlines=(CASE.outline,), detail=detail), None).findings[0]
         for detail in (False, True)
     )
     assert plain.features == full.features

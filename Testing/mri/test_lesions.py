@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Image, Region, Study
+from breastcad.imaging.orientation import Reorientation
 from breastcad.learning.statistics import overlap
 from breastcad.mri import MODALITY, MriSettings, analyse
 from breastcad.mri.declarations import MASS_FEATURES, PAPER_FEATURES
-from breastcad.mri.grid import Turn
 from breastcad.mri.measurements import size_of
 from breastcad.mri.phantom import labelled_cases
+from measuring import measured
 
 Z, Y, X = np.indices((41, 61, 61)) - np.array([20, 30, 30])[:, None, None, None]
 RADIUS = np.sqrt(Z**2 + Y**2 + X**2)
@@ -69,7 +70,7 @@ def test_diameters_of_a_tilted_ellipsoid():
 
 def test_an_unchanged_outline_scores_as_its_click_with_or_without_detail(small):
     clicked = analyse(small.study, small.click).findings[0]
-    plain = MODALITY.measure(small.study, Request(outlines=(clicked.region,), detail=False), MriSettings())
+    plain = measured(MODALITY, small.study, Request(outlines=(clicked.region,), detail=False), MriSettings())
     assert plain.findings[0].features == clicked.features
     assert (plain.findings[0].variants, plain.maps, len(clicked.variants)) == ((), (), 2)
 
@@ -77,7 +78,7 @@ def test_an_unchanged_outline_scores_as_its_click_with_or_without_detail(small):
 @settings(max_examples=8)
 @given(st.permutations(range(3)), st.sets(st.integers(0, 2)), st.floats(0.01, 50))
 def test_orientation_and_grey_scale_do_not_move_the_score(small, order, flipped, scale):
-    turn = Turn(tuple(order), tuple(flipped))
+    turn = Reorientation(tuple(order), tuple(flipped))
     study = Study(tuple(turn.image(phase.with_array(phase.array * scale)) for phase in small.study.phases))
     click = study.image.to_index(small.study.image.to_physical(small.click))
     assert score(study, click) == pytest.approx(score(small.study, small.click), abs=0.005)
@@ -109,7 +110,7 @@ def test_an_outline_that_cannot_be_scored_says_why(mask, reason):
 def test_noise_and_slivers_get_no_score(shape, sign):
     noise = sign * np.random.default_rng(0).normal(100, 5, (2, *shape))
     study = Study(tuple(Image.from_array(array, (1, 1, 1)) for array in noise))
-    findings = MODALITY.measure(study, Request(clicks=((0, 0, 0),), search=True), MriSettings()).findings
+    findings = measured(MODALITY, study, Request(clicks=((0, 0, 0),), search=True), MriSettings()).findings
     assert [bool(finding.problem) for finding in findings] == [True]
 
 

@@ -5,17 +5,19 @@ import pytest
 
 from breastcad.findings import Request
 from breastcad.image import Region, Study, as_point
+from breastcad.imaging.orientation import Reorientation
+from breastcad.imaging.voxels import box_around
 from breastcad.io import read_cases, read_study
 from breastcad.learning.statistics import overlap
 from breastcad.mri import MODALITY, MriSettings, analyse
-from breastcad.mri.grid import Turn, box_around
 from breastcad.mri.phantom import MASSES, NIPPLES_MM, Mass, make_phantom
+from measuring import measured
 
 EMPTY = Region.from_mask(np.zeros((1, 1, 1)))
 
 
 def measure(study, **request):
-    return MODALITY.measure(study, Request(**request), MriSettings())
+    return measured(MODALITY, study, Request(**request), MriSettings())
 
 
 def changed(study, change):
@@ -73,7 +75,7 @@ def test_locations(searched):
 
 @pytest.mark.parametrize("oriented", [True, False])
 def test_a_sagittal_copy_gives_the_same_answers(phantom, searched, oriented):
-    turn = Turn((2, 0, 1), (0, 1, 2))
+    turn = Reorientation((2, 0, 1), (0, 1, 2))
     analysis = analyse(changed(phantom.study, lambda phase: replace(turn.image(phase), oriented=oriented)))
     assert overlap(analysis.breast, turn.region(searched.breast, phantom.study.image)).dice > 0.97
     for finding, before in zip(analysis.findings, searched.findings, strict=True):

@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 from breastcad import mammo, mri
 from breastcad.io import read_cases, read_mask
 from breastcad.learning.statistics import overlap
-from breastcad.modalities import modality_named
 
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
 ANALYSE = {"mammo": mammo.analyse, "mri": mri.analyse}
@@ -19,7 +18,6 @@ cases_of = cache(read_cases)
 
 def analysed(modality, source, at, model):
     said = {"spacing_mm": source.spacing_mm, "view": source.view, "times_s": source.times_s}
-    model = "default" if model not in modality_named(modality).method_names else model
     return ANALYSE[modality](source.images, at, model=model, **said)
 
 

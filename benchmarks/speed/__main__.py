@@ -1,4 +1,4 @@
-"""Times every feature through every interface, and beside its peers. It prints the tables of docs/speed.md.
+"""Times every feature through every interface, and beside its peers. It prints the tables of docs/measured-results.md.
 
     uv run --group benchmark python benchmarks/speed [peers] [library] [commands] [cohorts] [panels]
 

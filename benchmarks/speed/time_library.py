@@ -12,8 +12,8 @@ from breastcad import ctlm, mammo, mri
 from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad.io import read_study
-from breastcad.modality import AnyModality
 from breastcad.model_file import load_model
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report.writing import write_result
 from breastcad.scoring import Result, analyse
 from stopwatch import Row, cost_of, data

@@ -8,17 +8,19 @@ from typing import Any
 import msgspec
 
 from breastcad.errors import InputError
-from breastcad.method import Method, S
-from breastcad.modality import AnyModality, Modality
 from breastcad.model import Model
 from breastcad.model_file import load_model
+from breastcad.pipeline.method import Method, S
+from breastcad.pipeline.modality import AnyModality, Modality
 
 RECIPE_OPTIONS = ("selection", "classifier", "hidden_units", "oversample")
 
 
 def chosen_model(modality: Modality[S], options: Namespace) -> Model[S]:
     model = load_model(modality, options.model, options.method)
-    return replace(model, method=_with_settings(model.method, options.set))
+    method = _with_settings(model.method, options.set)
+    modality.require_measured(method)
+    return replace(model, method=method)
 
 
 def chosen_method(modality: Modality[S], options: Namespace) -> Method[S]:
@@ -26,9 +28,13 @@ def chosen_method(modality: Modality[S], options: Namespace) -> Method[S]:
     features = _features(modality, options.features) if options.features else method.recipe.features
     features = tuple(dict.fromkeys((*features, *_features(modality, options.add_features or ()))))
     changes = {name: getattr(options, name) for name in RECIPE_OPTIONS if getattr(options, name) is not None}
-    recipe = replace(method.recipe, features=features, **changes)
+    recipe = replace(
+        method.recipe, features=features, fallback=() if options.features else method.recipe.fallback, **changes
+    )
     summary = method.summary if recipe == method.recipe else f'A variant of "{method.name}": see its recipe.'
-    return replace(method, summary=summary, recipe=replace(recipe, seed=options.seed))
+    method = replace(method, summary=summary, recipe=replace(recipe, seed=options.seed))
+    modality.require_measured(method)
+    return method
 
 
 def changes_recipe(options: Namespace) -> bool:

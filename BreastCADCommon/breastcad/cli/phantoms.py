@@ -33,10 +33,10 @@ def simulate_command(options: Namespace) -> list[str]:
     if not options.quirks:
         cases = phantoms_named(options.modality).labelled_cases(options.count, options.seed)
     elif options.modality == "ctlm":
-        from breastcad.ctlm.phantom import QUIRKY, labelled_cases  # A modality is loaded only when it is asked for.
+        from breastcad.ctlm.phantom import IRREGULAR, labelled_cases  # A modality is loaded only when it is asked for.
 
-        cases = labelled_cases(options.count, options.seed, QUIRKY)
+        cases = labelled_cases(options.count, options.seed, IRREGULAR)
     else:
-        raise InputError(f"Only ctlm phantoms have quirks; simulate {options.modality} without --quirks.")
+        raise InputError(f"Only ctlm phantoms have irregularities; simulate {options.modality} without --quirks.")
     print(f"Cases table: {write_simulated_cohort(cases, options.out, overwrite=options.overwrite)}")
     return []

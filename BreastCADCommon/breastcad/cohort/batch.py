@@ -15,10 +15,10 @@ from breastcad.cohort.journal import Journal, JournalError, definitions_digest, 
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.image import Image, Region
 from breastcad.io import atomic_folder, read_request, read_study, require_free_folder, write_mask, write_table
-from breastcad.method import S
-from breastcad.modality import AnyModality, Modality
 from breastcad.model import AnyModel, Model
-from breastcad.report.rows import FUSED_MODALITIES, Row, finding_columns, finding_row
+from breastcad.pipeline.method import S
+from breastcad.pipeline.modality import AnyModality, Modality
+from breastcad.report.rows import Row, finding_columns, finding_row
 from breastcad.scoring import Fusion, analyse, fuse
 
 FINDINGS_FILE = "findings.csv"
@@ -53,7 +53,7 @@ def run_batch(
     work = partial(_analyse, modality, model, key, journal)
     done = list(workers.map(work, cases, "Analysing", lambda case: _Done(problem=CRASHED)))
 
-    fused = _fused_scores(cases, done, fusion) if modality.name in FUSED_MODALITIES else {}
+    fused = _fused_scores(cases, done, fusion) if modality.link else {}
     columns = _columns(modality)
     carried = [name for name in cases[0].columns if name not in ("patient", "lesion")] if cases else []
     header = [*columns, *(f"case_{name}" if name in columns else name for name in carried)]

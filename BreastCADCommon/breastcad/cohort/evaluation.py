@@ -26,10 +26,10 @@ from breastcad.cohort.validation import (
 )
 from breastcad.cohort.workers import Workers
 from breastcad.io import atomic_folder, require_free_folder, write_table
-from breastcad.method import Method, S
-from breastcad.modality import Modality
 from breastcad.model import Model
 from breastcad.model_file import to_json
+from breastcad.pipeline.method import Method, S
+from breastcad.pipeline.modality import Modality
 from breastcad.scoring import Fusion
 
 METRICS_FILE, SCORES_FILE, REPORT_FILE = "metrics.json", "scores.csv", "report.html"

@@ -10,10 +10,11 @@ from breastcad.cohort.metrics import Agreement, outlined
 from breastcad.cohort.plots import main_plots, spearman_plot
 from breastcad.cohort.summary import Summary
 from breastcad.cohort.validation import Outcome, Validation
-from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
+from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report.page import render
-from breastcad.report.pictures import LOOKS, Picture, close_up
+from breastcad.report.pictures import Picture, close_up
 
 WORST_OF_EACH_CLASS = 4
 
@@ -60,7 +61,9 @@ def _worst(validation: Validation) -> Iterator[Outcome]:
 def _picture(modality: AnyModality, validation: Validation, outcome: Outcome) -> Picture:
     """Pixels are not kept during a run, so the case is measured again."""
     assert outcome.finding.index is not None
-    analysis = modality.measure(*open_case(outcome.case), validation.settings[outcome.case.row])
-    picture = close_up(analysis, analysis.findings[outcome.finding.index], LOOKS[modality.name])
+    analysis = measure_study(
+        modality, *open_case(outcome.case), replace(validation.method, settings=validation.settings[outcome.case.row])
+    )
+    picture = close_up(analysis, analysis.findings[outcome.finding.index], modality.presentation)
     label = "malignant" if outcome.malignant else "benign"
     return replace(picture, caption=f"Row {outcome.case.row}: {label}, scored {outcome.score:.2f}", legend=())

@@ -13,7 +13,7 @@ from breastcad.image import Array
 from breastcad.learning.recipe import ANY_VIEW
 from breastcad.learning.selection import relieff_weights
 from breastcad.learning.statistics import Estimate, auc
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from breastcad import __version__
 from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.io import atomic_file
-from breastcad.modality import AnyModality
 from breastcad.model_file import to_json
+from breastcad.pipeline.modality import AnyModality
 
 PROGRESS_SUFFIX = ".breastcad-progress"
 _HEADERS_WITH_A_DATA_FILE = (".nhdr", ".mhd", ".hdr")
@@ -63,7 +63,7 @@ def digest(*values: object) -> str:
 
 def definitions_digest(modality: AnyModality, *settings: object) -> str:
     """Changes with the settings, and with any definition behind a measurement."""
-    return digest(__version__, modality.name, modality.features, modality.outliners, settings)
+    return digest(__version__, modality.name, modality.features, modality.segmenters, settings)
 
 
 def source_digest(source: Source, *more_files: Path | None) -> str:

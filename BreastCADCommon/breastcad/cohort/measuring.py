@@ -29,9 +29,10 @@ from breastcad.findings import Request
 from breastcad.image import Array, Image, Mask, Study
 from breastcad.io import atomic_file, read_request, read_study
 from breastcad.learning.statistics import region_box
-from breastcad.method import Method, S
-from breastcad.modality import AnyModality, Modality
 from breastcad.model_file import load_model
+from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.method import AnyMethod, Method, S
+from breastcad.pipeline.modality import AnyModality, Modality
 
 FEWEST_PATIENTS_FOR_AN_OUTLINER = 50
 
@@ -58,10 +59,10 @@ class Cohort(Generic[S]):
     def malignant(self) -> Mask:
         return np.array([bool(case.truth.malignant) for case in self.cases])
 
-    def measure(self, settings: Sequence[S]) -> list[list[Observation]]:
+    def measure(self, methods: Sequence[Method[S]]) -> list[list[Observation]]:
         """For each of the settings, an observation of each case. An image is read once, and equal settings run once."""
-        keys = [definitions_digest(self.modality, each) for each in settings]
-        distinct = dict(zip(keys, settings, strict=True))
+        keys = [definitions_digest(self.modality, each.settings, each.versions, each.networks) for each in methods]
+        distinct = dict(zip(keys, methods, strict=True))
         studies = rows_by_study(self.cases)
         work = partial(_measure, self.modality, distinct, self.journal)
         measured = self.workers.map(work, studies, "Measuring", partial(_failed, distinct, CRASHED))
@@ -76,9 +77,9 @@ class Cohort(Generic[S]):
 
         None if the outliner does not learn, or if the table has too few true outlines to teach it.
         """
-        training = self.modality.outliner_training
+        training = self.modality.segmenter_training
         outlined = np.array([bool(case.truth.box or case.truth.reference_mask) for case in self.cases])
-        if not training or method.settings.outliner not in training.outliners:
+        if not training or method.settings.outliner not in training.segmenters:
             return None
         if len(set(self.patients[outlined].tolist())) < FEWEST_PATIENTS_FOR_AN_OUTLINER:
             return None
@@ -94,8 +95,8 @@ class Cohort(Generic[S]):
 
     def ready_settings(self, method: Method[S]) -> S:
         """The method's settings, with what the shipped outliner has learned in place of what the user left alone."""
-        training = self.modality.outliner_training
-        if not training or method.settings.outliner not in training.outliners:
+        training = self.modality.segmenter_training
+        if not training or method.settings.outliner not in training.segmenters:
             return method.settings
         shipped = next(each for each in self.modality.methods if each.settings.outliner == method.settings.outliner)
         learned = vars(load_model(self.modality, shipped.name).method.settings)
@@ -105,7 +106,7 @@ class Cohort(Generic[S]):
 
 
 def _measure(
-    modality: AnyModality, settings: Mapping[str, object], journal: Journal, rows: StudyRows
+    modality: AnyModality, settings: Mapping[str, AnyMethod], journal: Journal, rows: StudyRows
 ) -> dict[str, list[Observation]]:
     cases, pointed = rows.cases, rows.pointed
     opened = cache(partial(open_case, cases[0]))
@@ -117,7 +118,7 @@ def _measure(
         for key, entry in entries.items():
             if not entry.exists():
                 study, request = opened()
-                analysis = modality.measure(study, request, settings[key])
+                analysis = measure_study(modality, study, request, settings[key])
                 write_entry(entry, observe(modality, analysis, request, cases, pointed))
         return {key: msgspec.json.decode(entry.read_bytes(), type=list[Observation]) for key, entry in entries.items()}
     except JournalError:
@@ -131,13 +132,13 @@ def _failed(settings: Mapping[str, object], problem: str, rows: StudyRows) -> di
 
 
 def _write_examples(modality: Modality[S], settings: S, key: str, journal: Journal, case: Case) -> Path | None:
-    assert modality.outliner_training
+    assert modality.segmenter_training
     try:
         entry = journal.entry("examples", key, source_digest(case.source, case.truth.reference_mask), case.truth)
         if not entry.exists():
             study, request = open_case(case)
             box = _true_box(case, study.image)
-            examples = None if box is None else modality.outliner_training.examples(study, request, box, settings)
+            examples = None if box is None else modality.segmenter_training.examples(study, request, box, settings)
             if examples is None:
                 return None
             with saving(), atomic_file(entry, overwrite=True) as temporary, temporary.open("wb") as stream:
@@ -158,9 +159,9 @@ def _true_box(case: Case, image: Image) -> Array | None:
 
 
 def _fit_outliner(modality: Modality[S], settings: S, files: Sequence[Path]) -> S:
-    assert modality.outliner_training
+    assert modality.segmenter_training
     examples = []
     for file in files:
         with np.load(file) as arrays:
             examples.append(dict(arrays))
-    return modality.outliner_training.fit(examples, settings)
+    return modality.segmenter_training.fit(examples, settings)

@@ -10,7 +10,7 @@ from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Image, Point, Region, as_point
 from breastcad.io import read_mask
 from breastcad.learning.statistics import Overlap, box_iou, overlap, region_box
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 
 SMALLEST_SHARED_PART = 0.25
 """Of a finding or of the reference, whichever is smaller. A vessel that only touches a lesion is not the lesion."""

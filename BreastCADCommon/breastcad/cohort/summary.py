@@ -15,7 +15,7 @@ from breastcad.errors import InputError
 from breastcad.learning import statistics
 from breastcad.learning.recipe import THRESHOLD_RULES, Recipe
 from breastcad.learning.statistics import BinormalRoc, Calibration, Roc
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 from breastcad.scoring import FUSIONS, Fusion
 
 FORMAT_VERSION = 1

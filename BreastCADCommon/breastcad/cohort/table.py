@@ -11,7 +11,7 @@ from breastcad.cohort.sharing import study_key
 from breastcad.errors import InputError
 from breastcad.image import Array, Mask
 from breastcad.learning.samples import Samples
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 
 UNFAMILIAR = "It is unlike anything in the training cases."
 
@@ -49,6 +49,7 @@ class FindingTable:
             patients=np.unique(patients, return_inverse=True)[1][case_of_row],
             studies=np.array([first_with_source[study_key(case)] for case in cases])[case_of_row],
             views=np.array([observation.view for observation in observations])[case_of_row],
+            unguarded=frozenset(feature.name for feature in modality.features if not feature.guarded),
         )
         return cls(findings, case_of_row, samples)
 

@@ -15,11 +15,11 @@ from breastcad.cohort.table import FindingTable
 from breastcad.cohort.validation import DEFAULT_SCHEME, Scheme, cross_validate_method, require_labelled
 from breastcad.cohort.workers import Workers
 from breastcad.io import require_free_file
-from breastcad.method import Method, S
-from breastcad.modality import Modality
 from breastcad.model import Card, Model
+from breastcad.model.training import Terms, fit_model
 from breastcad.model_file import save_model
-from breastcad.model_training import Terms, fit_model
+from breastcad.pipeline.method import Method, S
+from breastcad.pipeline.modality import Modality
 
 OWN_CASES = "the user's own cases"
 
@@ -55,7 +55,7 @@ def train(
         validation = cross_validate_method(cohort, method, scheme)
         card = replace(card, validation=validation.description, figures=card_figures(validation))
     (settings,) = cohort.fit_outliners(method, [np.ones(len(cases), dtype=bool)]) or [cohort.ready_settings(method)]
-    (observations,) = cohort.measure([settings])
+    (observations,) = cohort.measure([replace(method, settings=settings)])
     table, features = FindingTable.of(modality, cases, observations, cohort.patients), method.recipe.features
     table.require_usable(cases, features)
     usable = table.measured(features)

@@ -19,8 +19,8 @@ from breastcad.learning.fitting import fit_threshold, fit_views, predict
 from breastcad.learning.folds import Fold, cross_validate, k_fold, leave_half_out, leave_one_out
 from breastcad.learning.recipe import ANY_VIEW, Recipe
 from breastcad.learning.samples import Samples
-from breastcad.method import Method, S
 from breastcad.model import Model
+from breastcad.pipeline.method import Method, S
 
 MOST_OUTLINERS_PER_REPEAT = 5
 FEWEST_PATIENTS = 20
@@ -139,7 +139,9 @@ def cross_validate_method(cohort: Cohort[S], method: Method[S], scheme: Scheme) 
     if not outliners:
         blocks, outliners = [folds], [cohort.ready_settings(method)]
     validation = Validation(method, description, cohort.cases, [], {}, {})
-    for block, settings, observations in zip(blocks, outliners, cohort.measure(outliners), strict=True):
+    for block, settings, observations in zip(
+        blocks, outliners, cohort.measure([replace(method, settings=each) for each in outliners]), strict=True
+    ):
         table = FindingTable.of(cohort.modality, cohort.cases, observations, cohort.patients)
         table.require_usable(cohort.cases, method.recipe.features)
         by_finding = [Fold(fold.train[table.case_of_row], fold.test[table.case_of_row], fold.repeat) for fold in block]
@@ -160,7 +162,7 @@ def cross_validate_method(cohort: Cohort[S], method: Method[S], scheme: Scheme) 
 def validate_model(cohort: Cohort[S], model: Model[S]) -> Validation:
     """Score the cases with a model as it is."""
     method, rows = model.method, [case.row for case in cohort.cases]
-    (observations,) = cohort.measure([method.settings])
+    (observations,) = cohort.measure([method])
     table = FindingTable.of(cohort.modality, cohort.cases, observations)
     table.require_usable(cohort.cases, method.recipe.features)
     classifiers = {view: fitted.classifier for view, fitted in model.views.items()}

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from breastcad.analyser import Analyser
 from breastcad.ctlm.breast import coronal_axes
-from breastcad.ctlm.features import FEATURES, MEASUREMENTS
+from breastcad.ctlm.features import FEATURES, MEASUREMENTS, unmeasured
 from breastcad.ctlm.methods import COMPARISONS, METHODS
-from breastcad.ctlm.pipeline import measure
 from breastcad.ctlm.settings import CtlmSettings
-from breastcad.modality import Modality
+from breastcad.ctlm.stages import prepare
+from breastcad.pipeline.modality import Modality, Presentation
+from breastcad.scoring.analyser import Analyser
 
 __all__ = ["MODALITY", "CtlmSettings", "analyse", "coronal_axes"]
 
@@ -18,10 +18,12 @@ MODALITY = Modality(
     settings_type=CtlmSettings,
     features=FEATURES,
     measurements=MEASUREMENTS,
-    outliners={"network-split": 1, "shape-split": 1, "centroid-split": 1},
+    segmenters={"network-split": 1, "shape-split": 1, "centroid-split": 1},
     methods=METHODS,
     model_folder=Path(__file__).parent / "models",
-    measure=measure,
+    prepare=prepare,
+    unmeasured=unmeasured,
+    presentation=Presentation(green=True),
     comparisons=COMPARISONS,
 )
 analyse = Analyser(MODALITY)

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from scipy import ndimage
 
-from breastcad.ctlm.grid import Grid
 from breastcad.errors import InputError
 from breastcad.features.compactness import even_directions
 from breastcad.image import Array, Mask, Region
+from breastcad.imaging.resampling import CubicGrid
 
 _COARSE_MM = 3.0
 _HIDDEN_TISSUE_MM = 10.0
@@ -27,7 +27,7 @@ def coronal_axes(first_slice: Literal["chest-wall", "nipple"], mirrored: bool = 
 
 def find_breast(slices: Array, spacing_mm: Sequence[float]) -> tuple[Region, bool]:
     """All that is brighter than the air in the corners, and whether its skin is a guess. The spacing is `[z, y, x]`."""
-    grid = Grid.whole(slices.shape, spacing_mm, _COARSE_MM)
+    grid = CubicGrid.whole(slices.shape, spacing_mm, _COARSE_MM)
     coarse = grid.sample(slices)
     corners = coarse[:, [0, 0, -1, -1], [0, -1, 0, -1]]
     air = np.median(corners)

@@ -1,10 +1,10 @@
-"""The features of one object, from its outline and the scan alone, on the scan's cubic grid."""
+"""The features of one object, from its outline and the volume alone, on the volume's cubic grid."""
 
 import numpy as np
 
 from breastcad.ctlm.features import DISTANCES, TEXTURES
-from breastcad.ctlm.scan import Scan
 from breastcad.ctlm.settings import CtlmSettings
+from breastcad.ctlm.volume import Volume
 from breastcad.features import compactness
 from breastcad.features.glcm import glcm_features, quantise
 from breastcad.image import Array, Region
@@ -17,8 +17,8 @@ _UNLIKE = -8  # Below these log-odds, the network's answer means only "no".
 _DARK = 0.02  # Keeps ratios finite for an outline drawn on plain tissue.
 
 
-def describe(scan: Scan, region: Region, settings: CtlmSettings) -> dict[str, float]:
-    step_mm = scan.grid.step_mm
+def describe(volume: Volume, region: Region, settings: CtlmSettings) -> dict[str, float]:
+    step_mm = volume.grid.step_mm
     spacing_mm = (step_mm, step_mm, step_mm)
     features = {
         "classical_compactness": compactness.classical_compactness(region.mask, spacing_mm),
@@ -28,60 +28,62 @@ def describe(scan: Scan, region: Region, settings: CtlmSettings) -> dict[str, fl
     }
     if settings.outliner != "centroid-split":
         voxels = np.argwhere(region.mask) + region.corner
-        features |= _swelling(scan, voxels) | _position(scan, voxels) | {"ring_strength": _ring_strength(scan, region)}
+        features |= (
+            _swelling(volume, voxels) | _position(volume, voxels) | {"ring_strength": _ring_strength(volume, region)}
+        )
     if settings.resemblance:
-        log_odds = scan.resemblance[region.box][region.mask].clip(min=_UNLIKE)
+        log_odds = volume.log_odds[region.box][region.mask].clip(min=_UNLIKE)
         features |= {"peak_resemblance": log_odds.max(), "mean_resemblance": log_odds.mean()}
     if settings.texture:
-        texture = glcm_features(quantise(scan.values[region.box], region.mask, settings.grey_levels), DISTANCES)
+        texture = glcm_features(quantise(volume.values[region.box], region.mask, settings.grey_levels), DISTANCES)
         for name, source in TEXTURES.items():
             features |= {f"{name}_{step}": value for step, value in zip(DISTANCES, texture[source], strict=True)}
     return {name: float(value) for name, value in features.items()}
 
 
-def _swelling(scan: Scan, voxels: Array) -> dict[str, float]:
-    relief, (z, y, x) = scan.relief, voxels.T
-    excess, blurred, bulge = relief.excess[z, y, x], relief.blurred[:2, z, y, x], relief.bulge[:, z, y, x]
+def _swelling(volume: Volume, voxels: Array) -> dict[str, float]:
+    blood, (z, y, x) = volume.blood, voxels.T
+    excess, blurred, blobness = blood.excess[z, y, x], blood.blurred[:2, z, y, x], blood.blobness[:, z, y, x]
     brightness = np.percentile(excess, 80) + _DARK
 
     # Rays leave the most swollen point, or the brightest if nothing bulges, and never brighten again.
-    focus = voxels[np.argmax(bulge[1:].max(axis=0) + 1e-3 * blurred[1])]
-    rays = np.clip(np.rint(focus + _RAYS_MM / relief.step_mm).astype(int), 0, np.subtract(relief.excess.shape, 1))
+    focus = voxels[np.argmax(blobness[1:].max(axis=0) + 1e-3 * blurred[1])]
+    rays = np.clip(np.rint(focus + _RAYS_MM / blood.step_mm).astype(int), 0, np.subtract(blood.excess.shape, 1))
     sharp, smooth = (
         np.minimum.accumulate(array[tuple(np.moveaxis(rays, -1, 0))], axis=-1)
-        for array in (relief.excess, relief.blurred[0])
+        for array in (blood.excess, blood.blurred[0])
     )
     chords_mm = np.clip((sharp / brightness - 0.35) / 0.3, 0, 1).sum(axis=(0, 2)) * _RAY_STEP_MM
     lasting = smooth / (blurred[0].max() + _DARK)
     return {
         "thickness_mm": max(chords_mm.min() - _RAY_STEP_MM, 0),
-        "bulge": np.log(bulge[1].max() + _DARK),
-        "relative_bulge": np.log(bulge[1].max() / relief.usual_bulge + 0.3),
-        "broad_bulge": np.log(bulge[2:].max() + _DARK),
-        "roundness": bulge.max() / brightness,
-        "sharpest_bulge": bulge[0].max() / brightness,
-        "mean_bulge": bulge[0].mean() / brightness,
-        "swollen_bulk": np.log1p(bulge[0].sum() * relief.step_mm**3 / relief.usual_bulge / 10),
+        "bulge": np.log(blobness[1].max() + _DARK),
+        "relative_bulge": np.log(blobness[1].max() / blood.usual_blobness + 0.3),
+        "broad_bulge": np.log(blobness[2:].max() + _DARK),
+        "roundness": blobness.max() / brightness,
+        "sharpest_bulge": blobness[0].max() / brightness,
+        "mean_bulge": blobness[0].mean() / brightness,
+        "swollen_bulk": np.log1p(blobness[0].sum() * blood.step_mm**3 / blood.usual_blobness / 10),
         "continuation": lasting[..., 24 // _RAY_STEP_MM].max(),
         "entanglement": lasting[..., 18 // _RAY_STEP_MM].mean(),
     }
 
 
-def _position(scan: Scan, voxels: Array) -> dict[str, float]:
+def _position(volume: Volume, voxels: Array) -> dict[str, float]:
     """Each distance is capped, so that it says "not near" and nothing of the breast's size."""
-    centre, step_mm = voxels.mean(axis=0), scan.grid.step_mm
-    chest_wall = 0 if scan.nipple[0] > len(scan.values) / 2 else len(scan.values) - 1
+    centre, step_mm = voxels.mean(axis=0), volume.grid.step_mm
+    chest_wall = 0 if volume.nipple[0] > len(volume.values) / 2 else len(volume.values) - 1
     return {
-        "skin_depth_mm": min(scan.skin_distance_mm[tuple(voxels.T)].mean(), 16),
-        "nipple_gap_mm": min(float(np.linalg.norm(centre - scan.nipple)) * step_mm, 40),
+        "skin_depth_mm": min(volume.skin_distance_mm[tuple(voxels.T)].mean(), 16),
+        "nipple_gap_mm": min(float(np.linalg.norm(centre - volume.nipple)) * step_mm, 40),
         "chest_gap_mm": min(abs(centre[0] - chest_wall) * step_mm, 15),
     }
 
 
-def _ring_strength(scan: Scan, region: Region) -> float:
+def _ring_strength(volume: Volume, region: Region) -> float:
     """A ring counts for nothing if the outline holds under half of it, and in full from three quarters."""
     strengths = [0.0]
-    for ring in scan.rings:
+    for ring in volume.rings:
         points = np.rint(ring.points).astype(int) - region.corner
         in_box = points[((points >= 0) & (points < region.mask.shape)).all(axis=1)]
         share = np.count_nonzero(region.mask[tuple(in_box.T)]) / len(points)

@@ -1,5 +1,6 @@
 """What is measured of each CTLM object."""
 
+from breastcad.ctlm.settings import CtlmSettings
 from breastcad.features.declaration import Feature
 from breastcad.features.glcm import MEANINGS
 
@@ -39,6 +40,7 @@ COMPACTNESS = (
         "shape",
         "",
         "Area^3 / volume^2: 113 for a ball, more for anything else.",
+        guarded=False,
     ),
     Feature(
         "discrete_compactness",
@@ -46,6 +48,7 @@ COMPACTNESS = (
         "shape",
         "",
         "Bribiesca's share of touching faces, in 1 mm cubes: 1 for a cube.",
+        guarded=False,
     ),
     Feature(
         "sphere_overlap",
@@ -53,6 +56,7 @@ COMPACTNESS = (
         "shape",
         "",
         "Intersection over union with the ball of equal volume: 1 for a ball.",
+        guarded=False,
     ),
     Feature(
         "moment_compactness",
@@ -60,6 +64,7 @@ COMPACTNESS = (
         "shape",
         "",
         "How closely the volume gathers round its centre: 1 for a ball.",
+        guarded=False,
     ),
 )
 
@@ -70,6 +75,7 @@ CONTEXT = (
         "shape",
         "",
         "How far the dimmest part of a closed ring stands above its hole and surroundings; 0 with no ring.",
+        guarded=False,
     ),
     Feature(
         "thickness_mm",
@@ -80,48 +86,52 @@ CONTEXT = (
     ),
     Feature(
         "bulge",
-        "Bulge",
+        "Blobness",
         "swelling",
         "",
         "How fast brightness falls in its slowest direction, over 4 mm, as a logarithm; least along a vessel.",
     ),
     Feature(
         "relative_bulge",
-        "Bulge against the vessels",
+        "Blobness against the vessels",
         "swelling",
         "",
-        "The bulge over that of the study's ordinary forks and bends, as a logarithm.",
+        "The blobness over that of the study's ordinary forks and bends, as a logarithm.",
     ),
     Feature(
         "broad_bulge",
-        "Broad bulge",
+        "Broad blobness",
         "swelling",
         "",
-        "The bulge over 6 or 9 mm, as a logarithm; it is high in large lesions.",
+        "The blobness over 6 or 9 mm, as a logarithm; it is high in large lesions.",
     ),
     Feature(
         "roundness",
         "Roundness",
         "swelling",
         "",
-        "The greatest bulge over any of 2.5 to 9 mm, against the object's own brightness.",
+        "The greatest blobness over any of 2.5 to 9 mm, against the object's own brightness.",
     ),
     Feature(
         "sharpest_bulge",
-        "Sharpest bulge",
+        "Sharpest blobness",
         "swelling",
         "",
-        "The greatest bulge over 2.5 mm, against the object's own brightness.",
+        "The greatest blobness over 2.5 mm, against the object's own brightness.",
     ),
     Feature(
-        "mean_bulge", "Mean bulge", "swelling", "", "The mean bulge over 2.5 mm, against the object's own brightness."
+        "mean_bulge",
+        "Mean blobness",
+        "swelling",
+        "",
+        "The mean blobness over 2.5 mm, against the object's own brightness.",
     ),
     Feature(
         "swollen_bulk",
         "Swollen bulk",
         "swelling",
         "",
-        "The bulge over 2.5 mm summed over the object, against the study's usual bulge, as a logarithm.",
+        "The blobness over 2.5 mm summed over the object, against the study's usual blobness, as a logarithm.",
     ),
     Feature(
         "continuation",
@@ -160,24 +170,24 @@ CONTEXT = (
     ),
 )
 
-RESEMBLANCE = (
+NETWORK = (
     Feature(
         "peak_resemblance",
-        "Peak resemblance",
+        "Peak network output",
         "resemblance",
         "",
         "The network's highest log-odds, within the outline, that a voxel is part of a simulated lesion.",
     ),
     Feature(
         "mean_resemblance",
-        "Mean resemblance",
+        "Mean network output",
         "resemblance",
         "",
         "The mean of those log-odds, each at least -8; it is low if much of the outline is vessel or tissue.",
     ),
 )
 
-FEATURES = (*COMPACTNESS, *CONTEXT, *TEXTURE, *RESEMBLANCE)
+FEATURES = (*COMPACTNESS, *CONTEXT, *TEXTURE, *NETWORK)
 
 MEASUREMENTS = (
     Feature("volume_mm3", "Volume", "size", "mm3", "The volume of the object's voxels."),
@@ -187,3 +197,12 @@ MEASUREMENTS = (
     Feature("depth", "Depth", "location", "", "The anterior, middle or posterior third, from nipple to chest wall."),
     Feature("skin_distance_mm", "Distance from the skin", "location", "mm", "From the object's nearest point."),
 )
+
+
+def unmeasured(settings: CtlmSettings) -> list[str]:
+    switches = (
+        (CONTEXT, settings.outliner != "centroid-split"),
+        (TEXTURE, settings.texture),
+        (NETWORK, settings.resemblance),
+    )
+    return [feature.name for features, is_on in switches if not is_on for feature in features]

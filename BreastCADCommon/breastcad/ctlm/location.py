@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from breastcad.anatomy import clock_position, depth_third, quadrant
 from breastcad.image import Array, Image, Region, Side
+from breastcad.imaging.anatomy import clock_and_quadrant, depth_third
 
-CENTRAL_MM = 5.0
 _TIP_MM = 6.0
 
 
@@ -38,8 +37,4 @@ class BreastAxis:
 
     def locate(self, point_mm: Array, side: Side | None) -> dict[str, float | str]:
         offset = point_mm - self.nipple_mm
-        location: dict[str, float | str] = {"depth": depth_third(offset[1], self.length_mm)}
-        if np.hypot(offset[0], offset[2]) < CENTRAL_MM:
-            return location | {"quadrant": "central"}
-        location["clock"] = clock_position(offset)
-        return location | {"quadrant": quadrant(offset, side)} if side else location
+        return {"depth": depth_third(offset[1], self.length_mm), **clock_and_quadrant(offset, side)}

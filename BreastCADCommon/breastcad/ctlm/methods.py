@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from breastcad.ctlm.features import COMPACTNESS, CONTEXT, DISTANCES, RESEMBLANCE, TEXTURE, TEXTURES
+from breastcad.ctlm import network
+from breastcad.ctlm.features import COMPACTNESS, CONTEXT, DISTANCES, NETWORK, TEXTURE, TEXTURES
 from breastcad.ctlm.settings import CtlmSettings
 from breastcad.learning.recipe import Recipe
-from breastcad.method import Method
+from breastcad.pipeline.method import Method
 
 _COMPACTNESS = tuple(feature.name for feature in COMPACTNESS)
 _TEXTURE = tuple(feature.name for feature in TEXTURE)
 _SHAPE = ("moment_compactness", *(feature.name for feature in CONTEXT))
-_RESEMBLANCE = tuple(feature.name for feature in RESEMBLANCE)
+_NETWORK = tuple(feature.name for feature in NETWORK)
 _VESSEL_SIGNS = ("continuation", "entanglement")
 
 SHAPE = Method(
@@ -33,9 +34,10 @@ DEFAULT = Method(
     CtlmSettings(outliner="network-split", resemblance=True),
     replace(
         SHAPE.recipe,
-        features=(*_RESEMBLANCE, *SHAPE.recipe.features),
-        rising=(*_RESEMBLANCE, *SHAPE.recipe.rising),
+        features=(*_NETWORK, *SHAPE.recipe.features),
+        rising=(*_NETWORK, *SHAPE.recipe.rising),
     ),
+    networks={network.ROLE: network.FIRST_WEIGHTS},
 )
 PAPER = Method(
     "paper",

@@ -13,8 +13,8 @@ from numpy.random import Generator
 from breastcad.cases import SimulatedCase
 from breastcad.ctlm.breast import coronal_axes
 from breastcad.ctlm.simulator.breast import Axes, Breast, background, smooth_noise
+from breastcad.ctlm.simulator.irregularities import Irregularities
 from breastcad.ctlm.simulator.lesions import FORMS, Form, Solid, grow_lesion
-from breastcad.ctlm.simulator.quirks import Quirks
 from breastcad.ctlm.simulator.scanner import Optics, record
 from breastcad.ctlm.simulator.variation import Variation
 from breastcad.ctlm.simulator.vessels import grow_vessels, paint
@@ -22,7 +22,7 @@ from breastcad.findings import Request
 from breastcad.image import Array, Box, Image, Point, Region, Study, as_point
 
 TRAINING = Variation()
-QUIRKY = Variation(
+IRREGULAR = Variation(
     trunk_count=(2, 12),
     trunk_radius_mm=(1.5, 5.5),
     branches_per_trunk=(0, 4),
@@ -30,7 +30,7 @@ QUIRKY = Variation(
     lesion_brightness=(0.5, 1.5),
     blur_mm=(0.5, 2.8),
     noise=(0, 0.07),
-    quirk_chance=0.35,
+    irregularity_chance=0.35,
 )
 DEMO = Variation(
     breast_radius_mm=(62, 62),
@@ -75,28 +75,28 @@ class Phantom:
 def simulate(seed: int | Sequence[int], forms: Sequence[Form] = (), variation: Variation = TRAINING) -> Phantom:
     """An 8-bit study with one lesion of each of `forms`, in slices from the chest wall to the nipple."""
     rng = np.random.default_rng(seed)
-    quirks = Quirks.draw(rng.spawn(1)[0], variation.quirk_chance)
+    irregularities = Irregularities.draw(rng.spawn(1)[0], variation.irregularity_chance)
     breast = Breast.draw(rng, variation)
     canvas = _axes(breast, _CANVAS_MM, _CANVAS_MM, margin_mm=6)
     pixel_mm, slice_mm = round(rng.uniform(*variation.pixel_mm), 2), round(rng.uniform(*variation.slice_mm), 1)
     scan = _axes(breast, slice_mm, pixel_mm, margin_mm=rng.uniform(5, 14))
 
-    trunks, others = grow_vessels(rng, variation, quirks, breast)
+    trunks, others = grow_vessels(rng, variation, irregularities, breast)
     overlap = float(np.clip(rng.uniform(-1.2, 0.7), 0, 1))
-    blood = paint(trunks + others, canvas, overlap, quirks.soft_walls)
-    smallest_mm = 1.4 * (1 - quirks.slightness) * max(trunk.radii_mm.max() for trunk in trunks)
+    blood = paint(trunks + others, canvas, overlap, irregularities.soft_walls)
+    smallest_mm = 1.4 * (1 - irregularities.slightness) * max(trunk.radii_mm.max() for trunk in trunks)
     solids: list[Solid] = []
     for form in forms:
         radius_mm = max(float(np.interp(rng.beta(1, 2), (0, 1), variation.lesion_radius_mm)), smallest_mm)
-        solids.append(grow_lesion(rng, form, radius_mm, quirks, breast, trunks, solids))
-        box, fill = _lesion_blood(rng, variation, quirks, solids[-1], radius_mm, canvas)
+        solids.append(grow_lesion(rng, form, radius_mm, irregularities, breast, trunks, solids))
+        box, fill = _lesion_blood(rng, variation, irregularities, solids[-1], radius_mm, canvas)
         blood[box] = np.maximum(blood[box], fill) + overlap * np.minimum(blood[box], fill)
 
     inside = np.clip(breast.depth_mm(*canvas) / _CANVAS_MM + 0.5, 0, 1)
-    optics = Optics(rng, variation, quirks, canvas, scan)
+    optics = Optics(rng, variation, irregularities, canvas, scan)
     blood = optics(blood * inside)
-    signal = blood + optics(background(rng, variation, quirks, breast, canvas) * inside)
-    pixels = record(rng, variation, quirks, signal, breast, scan)
+    signal = blood + optics(background(rng, variation, irregularities, breast, canvas) * inside)
+    pixels = record(rng, variation, irregularities, signal, breast, scan)
     image = Image.from_array(pixels).with_spacing((pixel_mm, pixel_mm, slice_mm), "simulated")
     study = Study((image.with_axes(coronal_axes("chest-wall")),), side="L" if rng.random() < 0.5 else "R")
     return Phantom(study, tuple(_lesion(form, solid, scan) for form, solid in zip(forms, solids, strict=True)), blood)
@@ -127,11 +127,13 @@ def _axes(breast: Breast, slice_mm: float, pixel_mm: float, margin_mm: float) ->
 
 
 def _lesion_blood(
-    rng: Generator, variation: Variation, quirks: Quirks, solid: Solid, radius_mm: float, canvas: Axes
+    rng: Generator, variation: Variation, irregularities: Irregularities, solid: Solid, radius_mm: float, canvas: Axes
 ) -> tuple[Box, Array]:
-    edge_mm = max(rng.uniform(_CANVAS_MM, 3), quirks.soft_walls * solid.semi_axes_mm[0].min())
+    edge_mm = max(rng.uniform(_CANVAS_MM, 3), irregularities.soft_walls * solid.semi_axes_mm[0].min())
     box, fill = solid.fill(canvas, edge_mm)
-    brightness = rng.uniform(*variation.lesion_brightness) * np.interp(radius_mm, (5, 9), (1, 1 - quirks.faintness))
+    brightness = rng.uniform(*variation.lesion_brightness) * np.interp(
+        radius_mm, (5, 9), (1, 1 - irregularities.faintness)
+    )
     return box, fill * (brightness * (1 + rng.uniform(0, 0.15) * smooth_noise(rng, canvas, 5)[box]))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from breastcad.ctlm.relief import Relief, hessians, peaks
+from breastcad.ctlm.blood import Blood, hessians, peaks
 from breastcad.image import Array, Region
 
 _RADII_MM = np.arange(5, 21.6, 1.5)
@@ -16,7 +16,7 @@ _MOVES = np.vstack([np.zeros(7), np.eye(7), -np.eye(7)])
 
 @dataclass(frozen=True, eq=False)
 class Ring:
-    """Lengths are in voxels of the relief."""
+    """Lengths are in voxels of the blood."""
 
     centre: Array
     normal: Array
@@ -39,35 +39,33 @@ class Ring:
     def points(self) -> Array:
         return _circles(np.array([*self.centre, *self.normal, self.radius]))
 
-    def region(self, relief: Relief) -> Region:
-        wall = 0.35 * self.radius + 1.5 / relief.step_mm
+    def region(self, blood: Blood) -> Region:
+        wall = 0.35 * self.radius + 1.5 / blood.step_mm
         reach = self.radius + wall
         box = tuple(
             slice(max(int(middle - reach), 0), min(int(middle + reach) + 2, length))
-            for middle, length in zip(self.centre, relief.excess.shape, strict=True)
+            for middle, length in zip(self.centre, blood.excess.shape, strict=True)
         )
         offsets = np.moveaxis(np.mgrid[box], 0, -1) - self.centre
         height = offsets @ self.normal
         outwards = np.sqrt(np.maximum((offsets**2).sum(axis=-1) - height**2, 0)) - self.radius
-        mask = (np.hypot(height, outwards) <= wall) & (relief.excess[box] > 0.6 * self.brightness)
+        mask = (np.hypot(height, outwards) <= wall) & (blood.excess[box] > 0.6 * self.brightness)
         return Region.from_mask(mask, [part.start for part in box])
 
 
-def find_rings(relief: Relief) -> list[Ring]:
+def find_rings(blood: Blood) -> list[Ring]:
     """Fit a circle round each hollow, and keep those that are bright all the way round; the strongest first."""
     starts = []
-    for blurred, hollow in zip(relief.blurred, relief.hollow, strict=True):
+    for blurred, hollow in zip(blood.blurred, blood.hollow, strict=True):
         centres = peaks(hollow, 0.003, _TRIED_PER_SCALE)
         curvatures = hessians(blurred, np.ravel_multi_index(tuple(centres.T), blurred.shape))
         normals = np.linalg.eigh(curvatures.T)[1][:, :, 0]
         starts.append(np.column_stack([centres, normals, np.zeros(len(centres))]))
-    circles = _best(relief, np.vstack(starts)[:, None] + np.outer(_RADII_MM / relief.step_mm, np.eye(7)[6]))
+    circles = _best(blood, np.vstack(starts)[:, None] + np.outer(_RADII_MM / blood.step_mm, np.eye(7)[6]))
     for move_mm in (2, 2, 1.5, 1.5, 1, 1, 1, 0.5, 0.5):
-        circles = _best(
-            relief, circles[:, None] + _MOVES * move_mm * np.repeat([1, 0.25, 1], [3, 3, 1]) / relief.step_mm
-        )
+        circles = _best(blood, circles[:, None] + _MOVES * move_mm * np.repeat([1, 0.25, 1], [3, 3, 1]) / blood.step_mm)
     rings: list[Ring] = []
-    for ring in sorted((_describe(relief, circle) for circle in circles), key=lambda ring: -ring.strength):
+    for ring in sorted((_describe(blood, circle) for circle in circles), key=lambda ring: -ring.strength):
         apart = all(np.linalg.norm(ring.centre - other.centre) > ring.radius + other.radius for other in rings)
         if apart and ring.is_whole:
             rings.append(ring)
@@ -82,24 +80,24 @@ def _circles(circles: Array) -> Array:
     return centre + radius * (across * np.cos(_ANGLES)[:, None] + np.cross(normal, across) * np.sin(_ANGLES)[:, None])
 
 
-def _excess_at(relief: Relief, points: Array) -> Array:
-    return ndimage.map_coordinates(relief.excess, np.moveaxis(points, -1, 0), order=1, mode="nearest")
+def _excess_at(blood: Blood, points: Array) -> Array:
+    return ndimage.map_coordinates(blood.excess, np.moveaxis(points, -1, 0), order=1, mode="nearest")
 
 
-def _best(relief: Relief, options: Array) -> Array:
+def _best(blood: Blood, options: Array) -> Array:
     """Of each row of circles, the one that is brightest above its hole. The harmonic mean minds any gap."""
     options[..., 3:6] /= np.linalg.norm(options[..., 3:6], axis=-1, keepdims=True)
-    options[..., 6] = np.clip(options[..., 6], *_RADII_MM[[0, -1]] / relief.step_mm)
-    along = 1 / np.mean(1 / (_excess_at(relief, _circles(options)) + 0.05), axis=-1)
-    return options[np.arange(len(options)), np.argmax(along - 0.3 * _excess_at(relief, options[..., :3]), axis=1)]
+    options[..., 6] = np.clip(options[..., 6], *_RADII_MM[[0, -1]] / blood.step_mm)
+    along = 1 / np.mean(1 / (_excess_at(blood, _circles(options)) + 0.05), axis=-1)
+    return options[np.arange(len(options)), np.argmax(along - 0.3 * _excess_at(blood, options[..., :3]), axis=1)]
 
 
-def _describe(relief: Relief, circle: Array) -> Ring:
+def _describe(blood: Blood, circle: Array) -> Ring:
     centre, normal, radius = circle[:3], circle[3:6], circle[6]
-    along, gap = _excess_at(relief, _circles(circle)), 0.3 * radius + 4 / relief.step_mm
+    along, gap = _excess_at(blood, _circles(circle)), 0.3 * radius + 4 / blood.step_mm
     beside = circle + gap * np.array([[*normal, 0, 0, 0, 0], [*-normal, 0, 0, 0, 0], np.eye(7)[6]])
-    around = np.median(_excess_at(relief, _circles(beside)), axis=1).max()
+    around = np.median(_excess_at(blood, _circles(beside)), axis=1).max()
     dim, middle, bright = np.percentile(along, [3, 50, 85])
-    hole = _excess_at(relief, centre[None])[0]
+    hole = _excess_at(blood, centre[None])[0]
     strength = min(dim - around, 2 * (middle - hole)) / (middle + 1e-6)
     return Ring(centre, normal, float(radius), float(middle), float(dim / (bright + 1e-6)), float(strength))

@@ -14,4 +14,7 @@ class Feature:
     meaning: str
     """One plain sentence, with the formula where there is one."""
     version: int = 1
-    """Raised whenever the definition changes, so that a saved model never silently scores differently."""
+    """Of its newest definition. The earlier ones stay beside it, and `Method.version` says which to measure."""
+    guarded: bool = True
+    """Whether a value far outside a model's training range rules out a score. That of a shape does not, since automatic
+    outlines are smooth and a reader's correction may be any shape."""

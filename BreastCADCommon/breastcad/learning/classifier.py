@@ -1,18 +1,15 @@
 """A trained classifier, and the explanation of what it says."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from breastcad.image import Array, Mask
 from breastcad.learning.decisions import Decision
+from breastcad.learning.recipe import ANY_VIEW, FALLBACK
 
 PATH_STEPS = 4
-
-
-def probability(log_odds: Array | float) -> Array:
-    return 0.5 + 0.5 * np.tanh(np.divide(log_odds, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +30,6 @@ class Scaling:
         """Standard scores. A value past the training range counts as the range's end: nothing is extrapolated."""
         return (np.clip(values, self.lowest, self.highest) - self.mean) / self.deviation
 
-    def is_far_outside(self, values: Array, groups: Sequence[str]) -> Mask:
-        """Which values lie further from the training range than the range is wide, and so rule out a score.
-
-        Shape never does: automatic outlines are smooth, and a reader's correction may be any shape.
-        """
-        width = self.highest - self.lowest
-        guarded = (width > 0) & (np.array(groups) != "shape")
-        return guarded & ((values < self.lowest - width) | (values > self.highest + width))
-
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
@@ -50,11 +38,19 @@ class Classifier:
     features: tuple[str, ...]
     scaling: Scaling
     decision: Decision
+    unguarded: tuple[str, ...] = ()
+
+    def refuses(self, values: Array) -> Mask:
+        """Which values rule out a score: missing ones, and those further from the training range than it is wide."""
+        lowest, highest = self.scaling.lowest, self.scaling.highest
+        width = highest - lowest
+        guarded = (width > 0) & ~np.isin(self.features, self.unguarded)
+        return ~np.isfinite(values) | (guarded & ((values < lowest - width) | (values > highest + width)))
 
     def log_odds(self, values: Array) -> Array:
         return self.decision(self.scaling(values))
 
-    def pushes(self, values: Array) -> Array:
+    def contributions(self, values: Array) -> Array:
         """Each feature's share of the log-odds, against a finding whose features are all average.
 
         The features walk from their means to their values in small steps, one after another, and each is credited with
@@ -64,9 +60,16 @@ class Classifier:
         count = len(self.features)
         moved = np.tri(count + 1, count, -1)
         shares = (np.arange(PATH_STEPS)[:, None, None, None] + np.stack([moved, moved[:, ::-1]])) / PATH_STEPS
-        pushes = np.empty(values.shape)
+        parts = np.empty(values.shape)
         for row, standard in enumerate(self.scaling(values)):
             along_path = self.decision((shares * standard).reshape(-1, count)).reshape(shares.shape[:-1])
             forwards, backwards = np.diff(along_path).sum(axis=0)
-            pushes[row] = (forwards + backwards[::-1]) / 2
-        return pushes
+            parts[row] = (forwards + backwards[::-1]) / 2
+        return parts
+
+
+def classifier_key(classifiers: Mapping[str, Classifier], view: str | None, measured: Container[str]) -> str:
+    """Which classifier scores a finding of this view that has these features."""
+    key = view if view is not None and view in classifiers else ANY_VIEW
+    lacking = any(name not in measured for name in classifiers[key].features)
+    return FALLBACK if lacking and FALLBACK in classifiers else key

@@ -4,17 +4,18 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from breastcad.errors import InputError
 from breastcad.image import Array, Mask
-from breastcad.learning.classifier import Classifier, Scaling, probability
+from breastcad.learning.classifier import Classifier, Scaling, classifier_key
 from breastcad.learning.decisions import Decision
 from breastcad.learning.folds import Fold, cross_validate, k_fold
 from breastcad.learning.inner import Fitter, inner_folds
 from breastcad.learning.linear import fit_additive, fit_fisher, fit_logistic
 from breastcad.learning.oversampling import adasyn
 from breastcad.learning.perceptron import fit_perceptron
-from breastcad.learning.recipe import ANY_VIEW, Recipe
+from breastcad.learning.recipe import ANY_VIEW, FALLBACK, Recipe
 from breastcad.learning.samples import Samples
 from breastcad.learning.selection import best_per_group, best_relieff_subset, forward_selection
 from breastcad.learning.svm import fit_plain_svm, fit_svm
@@ -32,35 +33,55 @@ def fit_classifier(recipe: Recipe, samples: Samples) -> Classifier:
     samples = samples.select(recipe.features)
     standard = replace(samples, values=Scaling.of(samples.values)(samples.values))
     chosen = _select(recipe, standard)
-    return Classifier(chosen, Scaling.of(samples.select(chosen).values), _fit(recipe, standard.select(chosen)))
+    scaling = Scaling.of(samples.select(chosen).values)
+    prior = np.array([recipe.prior.get(name, 0) for name in chosen]) * scaling.deviation
+    unguarded = tuple(name for name in chosen if name in samples.unguarded)
+    return Classifier(chosen, scaling, _fit(recipe, standard.select(chosen), prior), unguarded)
 
 
-def training_sets(recipe: Recipe, samples: Samples) -> dict[str, Samples]:
-    """The samples behind each view's classifier. A view with few cases has none of its own."""
-    views = sorted(set(samples.views.tolist()) - {ANY_VIEW}) if recipe.per_view else []
-    apart = {view: samples.take(samples.views == view) for view in views}
-    return {ANY_VIEW: samples} | {
-        view: part for view, part in apart.items() if part.rarer_class_patients >= FEWEST_PER_CLASS_FOR_A_VIEW
+def usable(recipe: Recipe, samples: Samples) -> Mask:
+    """The rows that have all of the recipe's features, or all of its fallback's."""
+    complete = samples.select(recipe.features).complete
+    return complete | samples.select(recipe.fallback).complete if recipe.fallback else complete
+
+
+def training_sets(recipe: Recipe, samples: Samples) -> dict[str, tuple[Recipe, Samples]]:
+    """The recipe and the rows behind each classifier. A view with few cases has none of its own."""
+    complete = samples.take(samples.select(recipe.features).complete)
+    views = sorted(set(complete.views.tolist()) - {ANY_VIEW}) if recipe.per_view else []
+    apart = {view: complete.take(complete.views == view) for view in views}
+    sets = {ANY_VIEW: (recipe, complete)} | {
+        view: (recipe, part) for view, part in apart.items() if part.rarer_class_patients >= FEWEST_PER_CLASS_FOR_A_VIEW
     }
+    if not recipe.fallback:
+        return sets
+    fallback = replace(recipe, features=recipe.fallback), samples.take(samples.select(recipe.fallback).complete)
+    # A site whose studies mostly lack the other features learns from the fallback's alone.
+    if complete.rarer_class_patients < max(fallback[1].rarer_class_patients / 2, FEWEST_PATIENTS_PER_CLASS):
+        return {ANY_VIEW: fallback}
+    return sets | {FALLBACK: fallback}
 
 
 def fit_views(recipe: Recipe, samples: Samples) -> dict[str, Classifier]:
-    return {view: fit_classifier(recipe, part) for view, part in training_sets(recipe, samples).items()}
+    return {key: fit_classifier(*training) for key, training in training_sets(recipe, samples).items()}
 
 
 def predict(classifiers: dict[str, Classifier], samples: Samples) -> Array:
-    """Each sample's score by its view's classifier; NaN for one that a saved model would refuse to score."""
+    """Each sample's score; NaN for one that a saved model would refuse to score."""
     scores = np.full(len(samples.values), np.nan)
-    for view in set(samples.views.tolist()):
-        classifier, rows = classifiers.get(view, classifiers[ANY_VIEW]), samples.views == view
-        part = samples.select(classifier.features).take(rows)
-        refused = classifier.scaling.is_far_outside(part.values, part.groups).any(axis=1)
-        scores[rows] = np.where(refused, np.nan, probability(classifier.log_odds(part.values)))
+    names = np.array(samples.names)
+    measured = (set(names[np.isfinite(row)].tolist()) for row in samples.values)
+    keys = np.array([classifier_key(classifiers, *row) for row in zip(samples.views.tolist(), measured, strict=True)])
+    for key, classifier in classifiers.items():
+        if (rows := keys == key).any():
+            values = samples.select(classifier.features).values[rows]
+            scores[rows] = np.where(classifier.refuses(values).any(axis=1), np.nan, expit(classifier.log_odds(values)))
     return scores
 
 
 def fit_threshold(recipe: Recipe, samples: Samples, classifiers: dict[str, Classifier]) -> float:
     """The score from which a finding counts as suspicious."""
+    samples = samples.take(usable(recipe, samples))
     # A calibrated score gives the highest sum of sensitivity and specificity at the prevalence that it was trained on.
     balanced = 0.5 if recipe.oversample else float(samples.malignant.mean())
     if recipe.threshold_rule == "balanced" or samples.rarer_class_patients <= FEWEST_PATIENTS_PER_CLASS:
@@ -91,12 +112,12 @@ def _select(recipe: Recipe, samples: Samples) -> tuple[str, ...]:
             return forward_selection(samples, judge, recipe.seed)
 
 
-def _fit(recipe: Recipe, samples: Samples) -> Decision:
+def _fit(recipe: Recipe, samples: Samples, prior: Array) -> Decision:
     signs = np.array([(name in recipe.rising) - (name in recipe.falling) for name in samples.names])
     balanced = partial(_balanced, recipe)
     match recipe.classifier:
         case "logistic":
-            return fit_logistic(*balanced(samples), recipe.penalty, signs)
+            return fit_logistic(*balanced(samples), recipe.penalty, signs, prior)
         case "additive":
             return fit_additive(*balanced(samples), recipe.penalty, recipe.stiffness, signs)
         case "fisher":

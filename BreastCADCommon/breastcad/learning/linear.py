@@ -2,19 +2,25 @@
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
+from scipy.special import expit
 
 from breastcad.image import Array, Mask
-from breastcad.learning.classifier import probability
 from breastcad.learning.decisions import Additive, Linear, ramps
 
 SPANS = 4
 FISHER_RIDGE = 1e-3
 
 
-def fit_logistic(values: Array, malignant: Mask, penalty: float, signs: Array | None = None) -> Linear:
-    """`signs` holds 1 for a weight that may not be negative, -1 for one that may not be positive, else 0."""
+def fit_logistic(
+    values: Array, malignant: Mask, penalty: float, signs: Array | None = None, prior: Array | float = 0
+) -> Linear:
+    """The penalty shrinks the weights towards `prior`.
+
+    `signs` holds 1 for a weight that may not be negative, -1 for one that may not be positive, else 0.
+    """
     count = values.shape[1]
-    return _maximise_likelihood(values, malignant, penalty * np.eye(count), np.zeros(count) if signs is None else signs)
+    signs = np.zeros(count) if signs is None else signs
+    return _maximise_likelihood(values, malignant, penalty * np.eye(count), signs, prior)
 
 
 def fit_additive(values: Array, malignant: Mask, penalty: float, stiffness: float, signs: Array) -> Additive:
@@ -37,13 +43,15 @@ def fit_fisher(values: Array, malignant: Mask) -> Linear:
     return Linear(weights, float(prior - weights @ (malignant_mean + benign_mean) / 2))
 
 
-def _maximise_likelihood(design: Array, malignant: Mask, penalties: Array, signs: Array) -> Linear:
+def _maximise_likelihood(
+    design: Array, malignant: Mask, penalties: Array, signs: Array, prior: Array | float = 0
+) -> Linear:
     # scikit-learn's logistic regression takes neither bounds nor a penalty matrix.
     def cost(parameters: Array) -> tuple[float, Array]:
         weights = parameters[:-1]
         log_odds = design @ weights + parameters[-1]
-        errors, pull = probability(log_odds) - malignant, penalties @ weights
-        value = np.logaddexp(0, log_odds).sum() - log_odds @ malignant + weights @ pull / 2
+        errors, pull = expit(log_odds) - malignant, penalties @ (weights - prior)
+        value = np.logaddexp(0, log_odds).sum() - log_odds @ malignant + (weights - prior) @ pull / 2
         return float(value), np.append(errors @ design + pull, errors.sum())
 
     signs = np.append(signs, 0)

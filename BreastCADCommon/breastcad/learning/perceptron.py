@@ -1,9 +1,9 @@
 """A one-layer perceptron, trained by Levenberg-Marquardt with early stopping."""
 
 import numpy as np
+from scipy.special import expit
 
 from breastcad.image import Array, Mask
-from breastcad.learning.classifier import probability
 from breastcad.learning.decisions import Perceptron
 
 MAX_RESTARTS = 50
@@ -31,7 +31,7 @@ def fit_perceptron(training: Labelled, validation: Labelled, hidden_units: int, 
 
 def jacobian(network: Perceptron, values: Array) -> Array:
     """The derivative of each case's score by each weight, in the order that `moved` takes them."""
-    activations, score = network.activations(values), probability(network(values))
+    activations, score = network.activations(values), expit(network(values))
     slope, ones = (score * (1 - score))[:, None], np.ones((len(values), 1))
     into_hidden = slope * network.output[:-1] * (1 - activations**2)
     by_hidden = np.hstack([values, ones])[:, :, None] * into_hidden[:, None, :]
@@ -58,7 +58,7 @@ def _descend(network: Perceptron, training: Labelled, validation: Labelled) -> P
 def _step(network: Perceptron, training: Labelled, damping: float) -> tuple[Perceptron, float]:
     """One Gauss-Newton step, damped more and more until it lowers the training error."""
     values, malignant = training
-    derivatives, errors = jacobian(network, values), np.subtract(malignant, probability(network(values)))
+    derivatives, errors = jacobian(network, values), np.subtract(malignant, expit(network(values)))
     curvature, gradient = derivatives.T @ derivatives, errors @ derivatives
     while damping <= MAX_DAMPING:
         trial = moved(network, np.linalg.solve(curvature + damping * np.eye(len(gradient)), gradient))
@@ -70,4 +70,4 @@ def _step(network: Perceptron, training: Labelled, damping: float) -> tuple[Perc
 
 def _squared_error(network: Perceptron, cases: Labelled) -> float:
     values, malignant = cases
-    return float(np.mean((malignant - probability(network(values))) ** 2))
+    return float(np.mean((malignant - expit(network(values))) ** 2))

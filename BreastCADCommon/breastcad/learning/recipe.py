@@ -1,6 +1,6 @@
 """How a classifier is to be trained. A model file keeps the recipe that made it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from breastcad.errors import InputError
@@ -11,6 +11,9 @@ ThresholdRule = Literal["balanced", "clear-studies"]
 
 ANY_VIEW = ""
 """The key of the classifier that is fitted on all views, and scores a view that has none of its own."""
+
+FALLBACK = "fallback"
+"""The key of the classifier for a finding that lacks one of the recipe's features."""
 
 THRESHOLD_RULES = {
     "balanced": "the share of malignant findings in training, at which sensitivity and specificity weigh alike",
@@ -40,9 +43,20 @@ class Recipe:
     """Fit CC and MLO apart, beside the classifier for both that an unknown view uses."""
     threshold_rule: ThresholdRule = "balanced"
     seed: int = 0
+    fallback: tuple[str, ...] = ()
+    """The features that score a finding which lacks one of `features`, as for want of a late phase."""
+    prior: dict[str, float] = field(default_factory=dict)
+    """By feature, the weight that a logistic penalty shrinks towards, in place of 0: 1 for a network's log-odds."""
+    least_confidence: float = 0.0
+    """What a search finds with less confidence is never suspicious."""
 
     def __post_init__(self) -> None:
         if not self.features or self.hidden_units < 1:
             raise InputError("A recipe needs at least one feature, and a perceptron at least one hidden unit.")
         if self.oversample and self.classifier == "svm":
             raise InputError("An SVM weighs the classes equally by itself; train it without oversampling.")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every feature that it may use."""
+        return tuple(dict.fromkeys((*self.features, *self.fallback)))

@@ -23,6 +23,8 @@ class Samples:
     """Equal for the findings of one image."""
     views: Array
     """The projection, or "" where it is unknown or does not apply."""
+    unguarded: frozenset[str] = frozenset()
+    """The features that never rule out a score."""
 
     def take(self, rows: Array) -> Self:
         return replace(

@@ -18,9 +18,9 @@ NARROWNESSES = (0.1, 0.3, 1.0)
 CALIBRATION_PENALTY = 0.5
 
 
-def fit_plain_svm(values: Array, malignant: Mask, cost: float = 1.0, narrowness: float = 0.3) -> Kernel:
-    """An SVM whose output is a margin, not yet log-odds. Its gamma is `narrowness` over the number of features."""
-    gamma = narrowness / values.shape[1]
+def fit_plain_svm(values: Array, malignant: Mask, cost: float = 1.0, gamma_scale: float = 0.3) -> Kernel:
+    """An SVM whose output is a margin, not yet log-odds. Its gamma is `gamma_scale` over the number of features."""
+    gamma = gamma_scale / values.shape[1]
     # The subset search fits thousands of these, and the checks take longer than the fit.
     with config_context(assume_finite=True, skip_parameter_validation=True):
         machine = SVC(C=cost, gamma=gamma, class_weight="balanced").fit(values, malignant)
@@ -30,7 +30,7 @@ def fit_plain_svm(values: Array, malignant: Mask, cost: float = 1.0, narrowness:
 def fit_svm(samples: Samples, seed: int) -> Kernel:
     """Tune by inner cross-validation, and calibrate on the same held-out margins (Platt's method)."""
     folds = inner_folds(samples, seed)
-    fitters = [partial(fit_plain_svm, cost=cost, narrowness=value) for cost, value in product(COSTS, NARROWNESSES)]
+    fitters = [partial(fit_plain_svm, cost=cost, gamma_scale=value) for cost, value in product(COSTS, NARROWNESSES)]
     trials = [(fit, held_out_log_odds(fit, samples, folds)) for fit in fitters]
     fit, margins = max(trials, key=lambda trial: plain_auc(samples.malignant, trial[1]))
     platt = fit_logistic(margins[:, None], samples.malignant, CALIBRATION_PENALTY)

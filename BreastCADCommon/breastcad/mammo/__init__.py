@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from breastcad.analyser import Analyser
-from breastcad.mammo.methods import COMPARISONS, DEFAULT, PAPER
+from breastcad.mammo.methods import CLASSIC, COMPARISONS, DEFAULT, PAPER
 from breastcad.mammo.outliner_training import fit_outliner, ranking_examples
-from breastcad.mammo.pipeline import FEATURES, MEASUREMENTS, measure
 from breastcad.mammo.settings import MammoSettings
-from breastcad.modality import Modality, OutlinerTraining
+from breastcad.mammo.stages import FEATURES, MEASUREMENTS, link, prepare
+from breastcad.pipeline.modality import Modality, Presentation, SegmenterTraining
+from breastcad.scoring.analyser import Analyser
 
 __all__ = ["MODALITY", "MammoSettings", "analyse"]
 
@@ -17,11 +17,13 @@ MODALITY = Modality(
     settings_type=MammoSettings,
     features=FEATURES,
     measurements=MEASUREMENTS,
-    outliners={"polar": 1, "region-growing": 1},
-    methods=(DEFAULT, PAPER),
+    segmenters={"polar": 1, "region-growing": 1},
+    methods=(DEFAULT, CLASSIC, PAPER),
     model_folder=Path(__file__).parent / "models",
-    measure=measure,
+    prepare=prepare,
+    link=link,
+    presentation=Presentation(as_stored=True, procedure="Mammography", finding_type="Mass"),
     comparisons=COMPARISONS,
-    outliner_training=OutlinerTraining(ranking_examples, fit_outliner, ("polar",)),
+    segmenter_training=SegmenterTraining(ranking_examples, fit_outliner, ("polar",)),
 )
 analyse = Analyser(MODALITY)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from breastcad.features import visual
 from breastcad.learning.recipe import Recipe
-from breastcad.mammo.pipeline import DEFAULT_FEATURES
+from breastcad.mammo.features import visual
 from breastcad.mammo.settings import MammoSettings
-from breastcad.method import Method
+from breastcad.mammo.stages import DEFAULT_FEATURES
+from breastcad.pipeline.method import Method
 
 _DEFAULT_NAMES = tuple(feature.name for feature in DEFAULT_FEATURES)
 _BENIGN_SIGNS = ("margin_sharpness", "halo", "long_axis", "clear_surroundings", "parallel_lines")
@@ -23,6 +23,7 @@ DEFAULT = Method(
         falling=_BENIGN_SIGNS,
     ),
 )
+CLASSIC = replace(DEFAULT, name="classic")
 PAPER = Method(
     "paper",
     "Region growing, the best of fourteen features in each of five groups by t-test, and a logistic model per view.",

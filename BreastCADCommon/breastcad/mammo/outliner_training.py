@@ -9,9 +9,9 @@ from breastcad.findings import Request
 from breastcad.image import Array, Image, Study, as_point
 from breastcad.mammo.outlining import surroundings
 from breastcad.mammo.refusals import require_mammographic_pixels
+from breastcad.mammo.segmentation import polar
+from breastcad.mammo.segmentation.ranker import fit_ranker
 from breastcad.mammo.settings import MammoSettings
-from breastcad.segmentation import polar
-from breastcad.segmentation.ranker import fit_ranker
 
 _CLICK_SCATTERS_RADII = (0.1, 0.15, 0.3, 0.4)
 """One click with each. The far ones teach that an outline cast from off centre is a poor one."""

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import EMPTY_REGION, Array, Image, Point, Region
+from breastcad.mammo.patch import Patch
+from breastcad.mammo.segmentation import polar, region_growing
+from breastcad.mammo.segmentation.ranker import Ranker
 from breastcad.mammo.settings import MammoSettings
 from breastcad.mammo.tissue import FRINGE_MM, grown, tissue_only
-from breastcad.segmentation import polar, region_growing
-from breastcad.segmentation.patch import Patch
-from breastcad.segmentation.ranker import Ranker
 
 _SPACING_MM = 0.4
 _SCOUTS = 0.33 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])

@@ -3,10 +3,10 @@
 import numpy as np
 
 from breastcad.errors import InputError
-from breastcad.features.lines import FAINTEST
-from breastcad.features.mass import Mass
-from breastcad.features.spiculation import SURROUNDINGS_MM
 from breastcad.image import Image, Region
+from breastcad.mammo.features.lines import FAINTEST
+from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.spiculation import SURROUNDINGS_MM
 
 SMALLEST_AREA_MM2 = 4.0
 LARGEST_EXTENT_MM = 150.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from breastcad.errors import InputError
-from breastcad.segmentation.ranker import Ranker
+from breastcad.mammo.segmentation.ranker import Ranker
 
 SIGMA_RANGE_MM = (1.0, 40.0)
 T_RANGE = (0.01, 1.0)

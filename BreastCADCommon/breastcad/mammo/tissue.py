@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Array, Mask
-from breastcad.segmentation.patch import Patch
+from breastcad.mammo.patch import Patch
 
 FRINGE_MM = 0.8
 """Tissue this near to anything else is not trusted."""

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from breastcad.analyser import Analyser
-from breastcad.modality import Modality
 from breastcad.mri.declarations import FEATURES, MEASUREMENTS
 from breastcad.mri.methods import COMPARISONS, METHODS
 from breastcad.mri.phases import Phases, choose_phases, subtraction
-from breastcad.mri.pipeline import measure
 from breastcad.mri.settings import MriSettings
+from breastcad.mri.stages import prepare
+from breastcad.pipeline.modality import Modality, Presentation
+from breastcad.scoring.analyser import Analyser
 
 __all__ = ["MODALITY", "MriSettings", "Phases", "analyse", "choose_phases", "subtraction"]
 
@@ -18,10 +18,11 @@ MODALITY = Modality(
     settings_type=MriSettings,
     features=FEATURES,
     measurements=MEASUREMENTS,
-    outliners={"chan-vese": 1, "fcm": 1, "fcm-gvf": 1},
+    segmenters={"chan-vese": 1, "fcm": 1, "fcm-gvf": 1},
     methods=METHODS,
     model_folder=Path(__file__).with_name("models"),
-    measure=measure,
+    prepare=prepare,
+    presentation=Presentation(procedure="MRIOfBreast"),
     comparisons=COMPARISONS,
 )
 analyse = Analyser(MODALITY)

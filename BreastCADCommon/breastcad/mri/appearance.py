@@ -5,7 +5,7 @@ import numpy as np
 from breastcad.features.glcm import glcm_features, quantise
 from breastcad.features.shape2d import shape_features, solidity
 from breastcad.image import Image, Region
-from breastcad.mri.morphology import filled
+from breastcad.imaging.morphology import filled
 from breastcad.mri.section import Sections
 
 STRONG_LEVELS = (0.6, 0.7, 0.8)

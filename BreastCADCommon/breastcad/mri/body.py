@@ -7,8 +7,10 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Array, Image, Mask
-from breastcad.mri.grid import Turn, coarsened, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import filled, grown, large_parts, local_mean
+from breastcad.imaging.morphology import filled, grown, large_parts, local_mean
+from breastcad.imaging.orientation import Reorientation
+from breastcad.imaging.resampling import coarsened
+from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 from breastcad.segmentation.clustering import boundaries
 from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
 from breastcad.segmentation.surface import base_surface
@@ -21,7 +23,7 @@ CHEST_RADIUS_MM = 200.0
 _DOME_RADII_MM = (300.0, 80.0)
 _LEAST_FRONTNESS = 0.6
 _HEADER_TRUST = 1.0
-_FACINGS = tuple(Turn(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
+_FACINGS = tuple(Reorientation(order, flipped) for order in ((0, 1, 2), (0, 2, 1), (1, 0, 2)) for flipped in ((), (1,)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Body:
     mask: Mask
     tissue: Array
     """The grey levels, with air at 0 and typical tissue at 1."""
-    turn: Turn
+    orientation: Reorientation
     """From the study's own axes to these."""
 
     @cached_property
@@ -99,20 +101,25 @@ def find_body(image: Image) -> Body | None:
     """None if the image shows no breast against air, as in a crop around a lesion."""
     if np.sort(image.array.shape * voxel_mm(image))[1] < SMALLEST_FIELD_MM:
         return None
-    to_patient = Turn.to_patient(image)
+    to_patient = Reorientation.to_patient(image)
     coarse = coarsened(to_patient.image(image), COARSE_MM)
     tissue = _tissue_share(coarse)
     bright = large_parts(tissue > 0.3, 0.002)
     for axis in range(3):
         bright = filled(bright, axis)
     mask = _smoothed(bright, coarse)
-    merits = np.array([_frontness(turn.array(mask), turn.array(tissue)) for turn in _FACINGS])
+    merits = np.array([_frontness(orientation.array(mask), orientation.array(tissue)) for orientation in _FACINGS])
     merits[0] += _HEADER_TRUST * image.oriented
     if merits.max() < _LEAST_FRONTNESS:
         return None
-    turn = _FACINGS[merits.argmax()]
-    coarse = turn.image(coarse)
-    body = Body(coarse, _smoothed(_within_skin(turn.array(bright)), coarse), turn.array(tissue), to_patient.then(turn))
+    orientation = _FACINGS[merits.argmax()]
+    coarse = orientation.image(coarse)
+    body = Body(
+        coarse,
+        _smoothed(_within_skin(orientation.array(bright)), coarse),
+        orientation.array(tissue),
+        to_patient.then(orientation),
+    )
     return body if (body.protruding & (body.skin_mm > 0)[:, None]).any() else None
 
 

@@ -4,10 +4,11 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Image, Mask, Region
+from breastcad.imaging.morphology import filled, large_parts
+from breastcad.imaging.resampling import region_above
+from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 from breastcad.mri.body import Body
 from breastcad.mri.chest_wall import CHEST_WALLS
-from breastcad.mri.grid import region_above, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import filled, large_parts
 
 BASE_MARGIN_MM = 24.0
 """How far a breast reaches over the chest beyond the part of it that stands out."""
@@ -30,8 +31,8 @@ def find_breast(body: Body, image: Image, chest_wall: str) -> Region:
     field = np.minimum(solid, np.minimum(in_front, footprint)).astype(np.float32)
     field = ndimage.gaussian_filter(field, 2 * steps_per_mm(body.image))
     field *= ndimage.maximum_filter(large_parts(field > 0.5, 0.1), 3)
-    turned = body.turn.image(image)
-    return body.turn.inverse.region(region_above(body.image.with_array(field), 0.55, turned), turned)
+    turned = body.orientation.image(image)
+    return body.orientation.inverse.region(region_above(body.image.with_array(field), 0.55, turned), turned)
 
 
 def _standing(body: Body) -> Mask:

@@ -5,8 +5,8 @@ from numpy.polynomial import Polynomial
 from scipy import ndimage
 
 from breastcad.image import Array
+from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 from breastcad.mri.body import Body
-from breastcad.mri.grid import steps_per_mm, voxel_mm
 from breastcad.segmentation.gvf_snake import edge_map, gradient_vector_flow, snake
 from breastcad.segmentation.surface import base_surface, cheapest_surface
 

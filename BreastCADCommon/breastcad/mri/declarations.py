@@ -16,6 +16,7 @@ _SHAPES = {
     "spiculation": ("Spiculation", "margin", "°"),
     "fractal_dimension": ("Fractal dimension", "margin", ""),
 }
+_OUTLINE_SHAPES = {"compactness", "circularity", "extent", "elongation", "solidity", "eccentricity", "radial_entropy"}
 
 MASS_FEATURES = (
     Feature(
@@ -31,6 +32,7 @@ MASS_FEATURES = (
         "shape",
         "",
         "The share of its convex hull that the outline fills, as a mean over the slices; lobes and spicules lower it.",
+        guarded=False,
     ),
     Feature(
         "strong_share",
@@ -50,7 +52,10 @@ MASS_FEATURES = (
 )
 
 PAPER_FEATURES = (
-    *(Feature(name, *words, shape2d.MEANINGS[name]) for name, words in _SHAPES.items()),
+    *(
+        Feature(name, *words, shape2d.MEANINGS[name], guarded=name not in _OUTLINE_SHAPES)
+        for name, words in _SHAPES.items()
+    ),
     *(Feature(f"glcm_{n}", f"GLCM {n.replace('_', ' ')}", "texture", "", glcm.MEANINGS[n]) for n in TEXTURES),
 )
 

@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from breastcad.findings import Progress
 from breastcad.image import Array, Point, Region, as_point
-from breastcad.mri.grid import corner_of, slice_axis, steps_per_mm, voxel_mm
+from breastcad.imaging.morphology import filled
+from breastcad.imaging.voxels import corner_of, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.landmarks import Landmarks, distances_mm
-from breastcad.mri.morphology import filled
 from breastcad.mri.phases import Contrast
 from breastcad.mri.uptake import Uptake
 

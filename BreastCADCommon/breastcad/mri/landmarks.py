@@ -8,8 +8,9 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from breastcad.image import Array, Image, Mask, Region
+from breastcad.imaging.orientation import Reorientation
+from breastcad.imaging.voxels import voxel_mm
 from breastcad.mri.body import cleft_between_breasts
-from breastcad.mri.grid import Turn, voxel_mm
 from breastcad.segmentation.surface import base_surface
 
 SAMPLING_MM = 2.0
@@ -26,9 +27,9 @@ class Landmarks:
     wall: Array
 
     @classmethod
-    def of(cls, breast: Region, image: Image, turn: Turn) -> Self | None:
-        """`turn` makes y run from front to back. None if the mask is too small to have landmarks."""
-        breast, image = turn.region(breast, image), turn.image(image)
+    def of(cls, breast: Region, image: Image, orientation: Reorientation) -> Self | None:
+        """`orientation` makes y run from front to back. None if the mask is too small to have landmarks."""
+        breast, image = orientation.region(breast, image), orientation.image(image)
         strides = np.maximum(np.round(SAMPLING_MM / voxel_mm(image)).astype(int), 1)
         box = breast.padded_box(image, 2 * SAMPLING_MM)
         mask = np.ascontiguousarray(breast.within(box)[tuple(slice(None, None, stride) for stride in strides)])

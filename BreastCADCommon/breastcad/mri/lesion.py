@@ -7,11 +7,11 @@ from scipy import ndimage
 
 from breastcad.findings import Finding, Stroke
 from breastcad.image import Array, Region, Study
+from breastcad.imaging.morphology import filled, grown
+from breastcad.imaging.voxels import corner_of, slice_axis, steps_per_mm
 from breastcad.mri.appearance import mass_features, paper_features
-from breastcad.mri.grid import corner_of, slice_axis, steps_per_mm
 from breastcad.mri.kinetics import curve_words, enhancement_curve, kinetic_features
 from breastcad.mri.measurements import size_of
-from breastcad.mri.morphology import filled, grown
 from breastcad.mri.phases import Contrast, Phases
 from breastcad.mri.section import Sections
 from breastcad.mri.settings import MriSettings

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from breastcad.anatomy import clock_position, depth_third, quadrant
 from breastcad.features.compactness import even_directions
 from breastcad.image import Array, Image, Point, Region, Side, Study
-from breastcad.mri.grid import Turn, voxel_mm
+from breastcad.imaging.anatomy import clock_and_quadrant, depth_third
+from breastcad.imaging.morphology import grown
+from breastcad.imaging.orientation import Reorientation
+from breastcad.imaging.voxels import voxel_mm
 from breastcad.mri.landmarks import Landmarks, gap_mm
-from breastcad.mri.morphology import grown
 
-CENTRAL_MM = 5.0
-"""A lesion whose centre is this near the line through the nipple has no clock position."""
 MIDLINE_MM = 20.0
 """A lone breast this near the scanner's axis could be either."""
 _DIRECTIONS = even_directions(200)
@@ -56,11 +55,8 @@ def location_of(region: Region, study: Study, landmarks: Landmarks) -> dict[str,
         location[f"{name}_distance_mm"] = max(gap_mm(points, target) - float(half_voxel), 0.0)
     offset = centre - nipple
     location["depth"] = depth_third(offset[1], max(gap_mm(nipple[None], landmarks.wall), 1.0))
-    if min(Turn.to_patient(image).image(image).size) > 1:
-        if np.hypot(offset[0], offset[2]) < CENTRAL_MM:
-            location["quadrant"] = "central"
-        else:
-            location |= {"clock": clock_position(offset)} | ({"quadrant": quadrant(offset, side)} if side else {})
+    if min(Reorientation.to_patient(image).image(image).size) > 1:
+        location |= clock_and_quadrant(offset, side)
     return location
 
 

@@ -8,7 +8,8 @@ from scipy import ndimage
 
 from breastcad.findings import Progress
 from breastcad.image import Image, Study
-from breastcad.mri.grid import coarsened, steps_per_mm, voxel_mm
+from breastcad.imaging.resampling import coarsened
+from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 
 LEVELS_MM = (6.0, 3.0)
 STIFFNESS_MM = 12.0

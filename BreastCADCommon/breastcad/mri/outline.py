@@ -12,8 +12,8 @@ from skimage.draw import polygon2mask
 
 from breastcad.features.shape2d import outer_contour
 from breastcad.image import Image, Mask, Point, Region
-from breastcad.mri.grid import corner_of, distance_from_mm, slice_axis, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import filled_part, grown
+from breastcad.imaging.morphology import filled_part, grown
+from breastcad.imaging.voxels import corner_of, distance_from_mm, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.phases import Contrast
 from breastcad.mri.rough_outline import rough_outline
 from breastcad.segmentation.chan_vese import chan_vese

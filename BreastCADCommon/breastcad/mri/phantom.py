@@ -10,7 +10,7 @@ from scipy import ndimage
 from breastcad.cases import SimulatedCase
 from breastcad.findings import Request
 from breastcad.image import Array, Image, Mask, Point, Region, Study, as_point
-from breastcad.mri.grid import box_around, corner_of
+from breastcad.imaging.voxels import box_around, corner_of
 
 TIMES_S = (0.0, 150.0, 450.0)
 FIELD_MM = (320.0, 240.0, 140.0)

@@ -6,8 +6,8 @@ import numpy as np
 
 from breastcad.errors import InputError
 from breastcad.image import Box, Image, Region, Study
-from breastcad.mri.grid import steps_per_mm
-from breastcad.mri.morphology import grown
+from breastcad.imaging.morphology import grown
+from breastcad.imaging.voxels import steps_per_mm
 
 EARLY_S = 150.0
 LATE_S = 450.0

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import EMPTY_REGION, Array, Box, Image, Mask, Point, Region
-from breastcad.mri.grid import box_around, corner_of, distance_from_mm, slice_axis, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import filled_part
+from breastcad.imaging.morphology import filled_part
+from breastcad.imaging.voxels import box_around, corner_of, distance_from_mm, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.phases import Contrast
 
 REACHES_MM = (18.0, 36.0, 64.0)

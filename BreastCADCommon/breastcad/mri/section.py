@@ -8,8 +8,8 @@ import numpy as np
 
 from breastcad.features.shape2d import outer_contour
 from breastcad.image import Array, Mask, Region
-from breastcad.mri.grid import corner_of, slice_axis, voxel_mm
-from breastcad.mri.morphology import grown
+from breastcad.imaging.morphology import grown
+from breastcad.imaging.voxels import corner_of, slice_axis, voxel_mm
 from breastcad.mri.outline import CLIP_PERCENTILE
 from breastcad.mri.phases import Contrast
 

@@ -7,8 +7,10 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Array, Image, Mask, Region
-from breastcad.mri.grid import Turn, coarsened, steps_per_mm, voxel_mm
-from breastcad.mri.morphology import local_mean
+from breastcad.imaging.morphology import local_mean
+from breastcad.imaging.orientation import Reorientation
+from breastcad.imaging.resampling import coarsened
+from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 from breastcad.mri.phases import Contrast
 
 SEARCH_MM = 1.7
@@ -29,9 +31,9 @@ class Uptake:
     def of(cls, contrast: Contrast, breast: Region) -> Self | None:
         """None if nothing in the breast is brighter than the rest."""
         # The blocks of the coarse grid must fall alike however the file is stored.
-        turn = Turn.to_patient(contrast.image)
-        breast = turn.region(breast, contrast.image)
-        contrast = Contrast(turn.image(contrast.image), contrast.pre and turn.image(contrast.pre))
+        orientation = Reorientation.to_patient(contrast.image)
+        breast = orientation.region(breast, contrast.image)
+        contrast = Contrast(orientation.image(contrast.image), contrast.pre and orientation.image(contrast.pre))
         box = breast.padded_box(contrast.image, 5)
         window = contrast.image.crop(box)
         post = coarsened(window, SEARCH_MM)

@@ -7,6 +7,7 @@ import numpy as np
 
 from breastcad.findings import Analysis, Finding, LabelMap, Stroke
 from breastcad.image import Array, Box, Image, Region
+from breastcad.pipeline.modality import Presentation
 from breastcad.report import drawing
 from breastcad.report.lettering import without_lettering
 from breastcad.report.palette import MARGIN_RAMP, SPICULE, Colour, segment_colour
@@ -43,30 +44,13 @@ class Picture:
         return drawing.data_uri(self.svg.encode(), "image/svg+xml")
 
 
-@dataclass(frozen=True)
-class Look:
-    """How a modality's readers are used to seeing it."""
-
-    as_stored: bool = False
-    """Mammograms are stored as they are hung, and tomosynthesis is read in its slices alone."""
-    green: bool = False
-    lettered: bool = False
-    """Whether its pictures often carry burnt-in text."""
-
-    def planes(self, image: Image) -> list[Plane]:
-        return [Plane()] if self.as_stored else planes_of(image)
-
-
-LOOKS = {"mammo": Look(as_stored=True, lettered=True), "mri": Look(), "ctlm": Look(green=True, lettered=True)}
-
-
-def close_up(analysis: Analysis, finding: Finding, look: Look) -> Picture:
+def close_up(analysis: Analysis, finding: Finding, look: Presentation) -> Picture:
     """One picture of a finding, which has an outline or a click, in the plane of the slices."""
     view = _close_views(analysis.shown, finding, look)[0]
     return _picture(view, [*_backgrounds([view], look), _mark(view, finding)], _slice_title(view, "Outline"))
 
 
-def finding_pictures(analysis: Analysis, finding: Finding, look: Look) -> list[Picture]:
+def finding_pictures(analysis: Analysis, finding: Finding, look: Presentation) -> list[Picture]:
     """Where the finding lies, its close-up in each plane, and its evidence and maps; none if it has no place."""
     if not finding.region.voxel_count and finding.click is None:
         return []
@@ -88,9 +72,9 @@ def finding_pictures(analysis: Analysis, finding: Finding, look: Look) -> list[P
     return [*pictures, *evidence, *(_map(near, backgrounds[0], labels, finding) for labels in analysis.maps)]
 
 
-def projections(analysis: Analysis, marked: Sequence[Entry], look: Look) -> list[Picture]:
+def projections(analysis: Analysis, marked: Sequence[Entry], look: Presentation) -> list[Picture]:
     """A volume's maximum-intensity projections within the breast, with findings outlined and tagged."""
-    image, planes = analysis.shown, look.planes(analysis.shown)
+    image, planes = analysis.shown, _planes(analysis.shown, look)
     if len(planes) == 1:
         return []
     regions = [entry.finding.region for entry in marked]
@@ -124,12 +108,12 @@ def _mark(view: Viewport, finding: Finding, width: float = 1.8) -> str:
     return drawing.outline(view, finding.region, segment_colour(finding), width)
 
 
-def _close_views(image: Image, finding: Finding, look: Look) -> list[Viewport]:
+def _close_views(image: Image, finding: Finding, look: Presentation) -> list[Viewport]:
     """At one scale, each through the slice where the finding is largest."""
     region = finding.region
     if finding.click is not None and not region.voxel_count:
         region = Region.from_mask(np.ones((1, 1, 1)), np.round(finding.click[::-1]).tolist())
-    planes = look.planes(image)
+    planes = _planes(image, look)
     diameter_mm = max(_longest_side_mm(image, region.box, plane) for plane in planes)
     field_mm = max(FIELD_PER_DIAMETER * diameter_mm + SURROUNDINGS_MM, SMALLEST_FIELD_MM)
     field_mm = min(field_mm, max(_longest_side_mm(image, _whole(image), plane) for plane in planes))
@@ -148,18 +132,18 @@ def _close_views(image: Image, finding: Finding, look: Look) -> list[Viewport]:
     return views
 
 
-def _backgrounds(views: Sequence[Viewport], look: Look) -> list[str]:
+def _backgrounds(views: Sequence[Viewport], look: Presentation) -> list[str]:
     flats = [view.plane.flatten(view.image.array[view.box]) for view in views]
     window = _window(flats, CLOSE_UP_CLIPPED_PERCENT)
     return [drawing.pixels(view, _levels(flat, window), look.green) for view, flat in zip(views, flats, strict=True)]
 
 
-def _overview(view: Viewport, look: Look) -> str:
+def _overview(view: Viewport, look: Presentation) -> str:
     flat = view.plane.flatten(view.image.array[view.box])
     step = max(max(flat.shape) // MOST_PIXELS_ACROSS, 1)
     flat = flat[min(step, flat.shape[0]) // 2 :: step, min(step, flat.shape[1]) // 2 :: step]
     levels = _levels(flat, _window([flat]))
-    if look.lettered and view.field_mm >= SMALLEST_WHOLE_BREAST_MM:
+    if view.field_mm >= SMALLEST_WHOLE_BREAST_MM:
         levels = without_lettering(levels, view.extent / view.units_per_mm)
     return drawing.pixels(view, levels, look.green)
 
@@ -176,7 +160,7 @@ def _levels(flat: Array, window: tuple[float, float]) -> Array:
     return np.clip((flat.astype(np.float32) - low) * (255 / (high - low)), 0, 255).astype(np.uint8, order="C")
 
 
-def _evidence(views: Sequence[Viewport], strokes: Sequence[Stroke], look: Look) -> list[Picture]:
+def _evidence(views: Sequence[Viewport], strokes: Sequence[Stroke], look: Presentation) -> list[Picture]:
     """The strokes on the slice that they were found in, whichever plane that is."""
     if not strokes:
         return []
@@ -210,3 +194,7 @@ def _longest_side_mm(image: Image, box: Box, plane: Plane) -> float:
     return max(
         (box[2 - axis].stop - box[2 - axis].start) * image.spacing_mm[axis] for axis in (plane.across, plane.down)
     )
+
+
+def _planes(image: Image, look: Presentation) -> list[Plane]:
+    return [Plane()] if look.as_stored else planes_of(image)

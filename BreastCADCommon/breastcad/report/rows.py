@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report.palette import Colour, segment_colour, segment_name
 from breastcad.scoring import Result
 
@@ -13,7 +13,6 @@ Cell = str | float | bool | None
 Row = dict[str, Cell]
 
 SCORE_COLUMNS = ("rank", "score", "fused_score", "suspicious", "x", "y", "z", "error", "score_low", "score_high")
-FUSED_MODALITIES = ("mammo",)
 
 
 def finding_row(finding: Finding, rank: int, fused_score: float | None = None) -> Row:
@@ -72,7 +71,7 @@ class Entry:
 
 def entries(result: Result) -> list[Entry]:
     """Every finding of every view."""
-    fuses = result.modality.name in FUSED_MODALITIES
+    fuses = result.modality.link is not None
     return [
         Entry(finding, analysis, number, rank, result.fused_score(finding) if fuses else None)
         for number, analysis in enumerate(result.analyses, start=1)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from breastcad.features.declaration import Feature
+from breastcad.pipeline.modality import Presentation
 from breastcad.report.curve import enhancement_curve
 from breastcad.report.page import render
-from breastcad.report.pictures import LOOKS, Look, Picture, finding_pictures, projections
+from breastcad.report.pictures import Picture, finding_pictures, projections
 from breastcad.report.record import settings_of
 from breastcad.report.rows import Entry, entries, outlined, readings
 from breastcad.scoring import Result, model_summary
@@ -24,7 +25,7 @@ class Section:
 
 
 def study_html(result: Result, notes: Sequence[str] = ()) -> str:
-    modality, look = result.modality, LOOKS[result.modality.name]
+    modality, look = result.modality, result.modality.presentation
     listed = entries(result)
     shown = [entry for entry in listed if _is_shown(entry)]
     return render(
@@ -47,7 +48,7 @@ def _is_shown(entry: Entry) -> bool:
     return finding.origin != "search" or entry.rank <= (MOST_SHOWN if suspicious else ALWAYS_SHOWN)
 
 
-def _pictures(entry: Entry, look: Look) -> list[Picture]:
+def _pictures(entry: Entry, look: Presentation) -> list[Picture]:
     pictures = finding_pictures(entry.analysis, entry.finding, look)
     if len(entry.finding.curve) > 1:
         pictures.append(enhancement_curve(entry.analysis.study, entry.finding))

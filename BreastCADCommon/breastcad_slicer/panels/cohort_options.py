@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 
 from breastcad.cli.parser import DEFAULT_JOBS
 from breastcad.errors import InputError
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.panels.widgets import Widget, button, let_shrink, row
 
 TEST_MODEL = "test"

@@ -6,9 +6,9 @@ from pathlib import Path
 import qt
 from slicer.i18n import tr as _
 
-from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
 from breastcad.model_file import load_model
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report.wording import figures_text
 from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.widgets import button, label, let_shrink, row

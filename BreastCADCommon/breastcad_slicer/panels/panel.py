@@ -12,8 +12,8 @@ from slicer.i18n import tr as _
 from breastcad.errors import InputError
 from breastcad.findings import Finding, Request
 from breastcad.image import Study
-from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
+from breastcad.pipeline.modality import AnyModality
 from breastcad.scoring import Result
 from breastcad_slicer.panels.cohort import CohortSection
 from breastcad_slicer.panels.export import Export

@@ -7,8 +7,8 @@ import qt
 from slicer.i18n import tr as _
 
 from breastcad.findings import Finding, GroupRating, Score
-from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report import wording
 from breastcad.report.gauges import rating_svg, score_svg
 from breastcad.report.palette import NOT_SUSPICIOUS, SUSPICIOUS

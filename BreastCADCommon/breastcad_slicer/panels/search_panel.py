@@ -12,7 +12,7 @@ from slicer.i18n import tr as _
 from breastcad.errors import InputError
 from breastcad.findings import Finding, Request
 from breastcad.image import EMPTY_REGION, Array, Point, Study, as_point
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report.palette import UNSCORED, Colour, segment_colour
 from breastcad.scoring import Result
 from breastcad_slicer.panels.clicks import SliceClicks

@@ -7,7 +7,7 @@ from breastcad.cases import Case
 from breastcad.cohort.annotations import LABELLED_BY, Correction, ReaderTable
 from breastcad.errors import InputError
 from breastcad.findings import Finding
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.scene import segments
 from breastcad_slicer.scene.reviewed_image import NO_FINDING, ReviewedImage, is_located
 from breastcad_slicer.scene.searched import BREAST_TAG

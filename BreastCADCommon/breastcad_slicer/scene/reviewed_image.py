@@ -7,7 +7,7 @@ from breastcad.cases import Case
 from breastcad.errors import InputError
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Point, Study
-from breastcad.modality import AnyModality
+from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.scene import Node, segments
 from breastcad_slicer.scene.outlines import Outlines
 from breastcad_slicer.scene.searched import BREAST_TAG, DISMISSED_TAG

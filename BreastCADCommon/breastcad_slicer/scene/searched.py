@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from breastcad.errors import InputError
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Point, Region, Study
-from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report.palette import BREAST, BREAST_NAME
 from breastcad.scoring import Result, ranked
 from breastcad_slicer.scene import Node, segments

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 from breastcad.findings import Analysis, Finding, Progress, Request, no_progress
 from breastcad.image import EMPTY_REGION, Region, Study
-from breastcad.modality import AnyModality
 from breastcad.model import AnyModel
+from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.modality import AnyModality
 from breastcad.scoring import score_finding
 
 
 def measure_in_order(modality: AnyModality, study: Study, request: Request, model: AnyModel) -> Analysis:
     """Scored but not ranked: the clicks come first, then the outlines, then what a search has found."""
-    analysis = modality.measure(study, request, model.method.settings)
+    analysis = measure_study(modality, study, request, model.method)
     return replace(analysis, findings=tuple(score_finding(finding, model) for finding in analysis.findings))
 
 

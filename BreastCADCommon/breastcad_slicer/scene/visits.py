@@ -10,8 +10,7 @@ from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad.io import read_mask, read_request, read_study
-from breastcad.modality import AnyModality
-from breastcad.report.rows import FUSED_MODALITIES
+from breastcad.pipeline.modality import AnyModality
 
 VIEWS_AT_ONCE = 2
 
@@ -49,7 +48,7 @@ class Visit:
 
 def plan_visits(modality: AnyModality, cases: Sequence[Case]) -> list[Visit]:
     """In the order of their first rows."""
-    has_views = modality.name in FUSED_MODALITIES
+    has_views = modality.link is not None
     groups: dict[tuple[bool, object], list[Case]] = defaultdict(list)
     for case in cases:
         if has_views:

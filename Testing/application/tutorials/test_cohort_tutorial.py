@@ -1,4 +1,4 @@
-"""docs/tutorial-cohort.md, step by step."""
+"""docs/tutorials/cohort.md, step by step."""
 
 import qt
 import slicer

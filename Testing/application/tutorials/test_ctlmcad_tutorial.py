@@ -1,4 +1,4 @@
-"""docs/tutorial-ctlmcad.md, step by step."""
+"""docs/tutorials/ctlmcad.md, step by step."""
 
 from application.breastmricad_steps import analyse, choose_row, findings, stroke, use_editor
 from application.ctlmcad_steps import (

@@ -1,4 +1,4 @@
-"""docs/tutorial-mammocad.md, step by step."""
+"""docs/tutorials/mammocad.md, step by step."""
 
 from application.driving import answer_file_dialog, beside, open_module, press, settle, shown
 from application.mammocad_steps import PHANTOM_CLICKS, findings, mark, stroke, use_editor

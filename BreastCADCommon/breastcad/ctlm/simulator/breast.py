@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import expit
 
-from breastcad.ctlm.grid import blending, transform
-from breastcad.ctlm.simulator.quirks import Quirks
+from breastcad.ctlm.simulator.irregularities import Irregularities
 from breastcad.ctlm.simulator.variation import Range, Variation
 from breastcad.image import Array
+from breastcad.imaging.resampling import linear_weights, resample_axes
 
 Axes = tuple[Array, ...]
 """The z, y and x of a grid in millimetres, shaped to broadcast against each other."""
@@ -49,12 +49,14 @@ class Breast:
 def smooth_noise(rng: Generator, axes: Axes, scale_mm: float) -> Array:
     """A random field of unit variance whose patches are about `scale_mm` wide."""
     knots = [np.arange(axis.min(), axis.max() + scale_mm, scale_mm) for axis in axes]
-    matrices = [blending(axis.ravel(), at, 1.5 * scale_mm) for axis, at in zip(axes, knots, strict=True)]
-    field = transform(rng.standard_normal([len(at) for at in knots]), matrices)
+    matrices = [linear_weights(axis.ravel(), at, 1.5 * scale_mm) for axis, at in zip(axes, knots, strict=True)]
+    field = resample_axes(rng.standard_normal([len(at) for at in knots]), matrices)
     return (field - field.mean()) / field.std()
 
 
-def background(rng: Generator, variation: Variation, quirks: Quirks, breast: Breast, axes: Axes) -> Array:
+def background(
+    rng: Generator, variation: Variation, irregularities: Irregularities, breast: Breast, axes: Axes
+) -> Array:
     """Uneven tissue and lobular supply; in some studies also a bright skin, areola or chest wall."""
     z, y, x = axes
     level, unevenness = rng.uniform(*variation.tissue_brightness), rng.uniform(*variation.unevenness)
@@ -63,12 +65,12 @@ def background(rng: Generator, variation: Variation, quirks: Quirks, breast: Bre
     tissue += skin * np.exp(-np.abs(breast.depth_mm(z, y, x)) / 3) + chest_wall * np.exp(-z / 10)
     tissue += areola * np.exp(-((z - breast.length_mm + 4) ** 2 + y**2 + x**2) / rng.uniform(5, 12) ** 2)
     tissue = tissue + _wedges(rng, rng.uniform(*variation.wedge_brightness), (0.15, 0.6), 1, breast, axes)
-    if quirks.bright_wedges:
-        tissue += _wedges(rng, quirks.bright_wedges, (0.09, 0.35), rng.uniform(0.2, 1) ** 3, breast, axes)
-    if quirks.cones:
-        tissue += quirks.cones * _cones(rng, breast, axes)
-    if quirks.mottle:
-        tissue = np.maximum(tissue + quirks.mottle * smooth_noise(rng, axes, rng.uniform(5, 12)), 0.5 * tissue)
+    if irregularities.bright_wedges:
+        tissue += _wedges(rng, irregularities.bright_wedges, (0.09, 0.35), rng.uniform(0.2, 1) ** 3, breast, axes)
+    if irregularities.cones:
+        tissue += irregularities.cones * _cones(rng, breast, axes)
+    if irregularities.mottle:
+        tissue = np.maximum(tissue + irregularities.mottle * smooth_noise(rng, axes, rng.uniform(5, 12)), 0.5 * tissue)
     return tissue
 
 

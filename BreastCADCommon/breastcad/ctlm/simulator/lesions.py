@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from breastcad.ctlm.simulator.breast import Axes, Breast
-from breastcad.ctlm.simulator.quirks import Quirks
+from breastcad.ctlm.simulator.irregularities import Irregularities
 from breastcad.ctlm.simulator.vessels import Tube, unit
 from breastcad.image import Array, Box
 
@@ -44,17 +44,17 @@ def grow_lesion(
     rng: Generator,
     form: Form,
     radius_mm: float,
-    quirks: Quirks,
+    irregularities: Irregularities,
     breast: Breast,
     vessels: Sequence[Tube],
     others: Sequence[Solid],
 ) -> Solid:
     """A lesion deep in the breast and away from the `others`. All but a free-standing one mostly grow on a vessel."""
     centres, semi_axes = _ellipsoids(rng, form, radius_mm)
-    centres *= 1 + quirks.slenderness
-    if quirks.lopsidedness:
-        stretch = np.exp(quirks.lopsidedness * rng.uniform(-1, 1, 3))
-        swelling = np.exp(quirks.lopsidedness * rng.uniform(-0.7, 0.7, (len(centres), 1)))
+    centres *= 1 + irregularities.slenderness
+    if irregularities.lopsidedness:
+        stretch = np.exp(irregularities.lopsidedness * rng.uniform(-1, 1, 3))
+        swelling = np.exp(irregularities.lopsidedness * rng.uniform(-0.7, 0.7, (len(centres), 1)))
         centres, semi_axes = centres * stretch, semi_axes * stretch * swelling
     attached = form in ("diverticulum", "polypoid") or (form != "free-standing" and rng.random() < 0.7)
     points, radii = (np.concatenate(part) for part in zip(*((v.points, v.radii_mm) for v in vessels), strict=True))

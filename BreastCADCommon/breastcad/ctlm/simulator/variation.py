@@ -32,5 +32,5 @@ class Variation:
     noise: Range = (0.005, 0.07)
     pixel_mm: Range = (0.7, 1.5)
     slice_mm: Range = (2, 4)
-    quirk_chance: float = 0
-    """For each of the `Quirks`, the chance that a study has it."""
+    irregularity_chance: float = 0
+    """For each of the `Irregularities`, the chance that a study has it."""

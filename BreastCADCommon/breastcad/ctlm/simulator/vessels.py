@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy import ndimage
 
 from breastcad.ctlm.simulator.breast import Axes, Breast
-from breastcad.ctlm.simulator.quirks import Quirks
+from breastcad.ctlm.simulator.irregularities import Irregularities
 from breastcad.ctlm.simulator.variation import Variation
 from breastcad.image import Array
 
@@ -28,11 +28,13 @@ def unit(vectors: Array) -> Array:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
-def grow_vessels(rng: Generator, variation: Variation, quirks: Quirks, breast: Breast) -> tuple[list[Tube], list[Tube]]:
+def grow_vessels(
+    rng: Generator, variation: Variation, irregularities: Irregularities, breast: Breast
+) -> tuple[list[Tube], list[Tube]]:
     """The deep trunks, and all other vessels."""
     style = _Style(
         rng,
-        quirks,
+        irregularities,
         widest_mm=rng.uniform(*variation.trunk_radius_mm),
         tortuosity_mm=rng.uniform(*variation.tortuosity_mm),
         spread=rng.uniform(0.05, 0.5),
@@ -41,11 +43,11 @@ def grow_vessels(rng: Generator, variation: Variation, quirks: Quirks, breast: B
     count = round(rng.uniform(*variation.trunk_count))
     angles = np.arange(count) * 2 * np.pi / count + rng.normal(0, rng.uniform(0.1, 1.2), count)
     tip, gather, straight = rng.uniform(0.78, 1), rng.uniform(0, 0.9), rng.random() < 0.35
-    gather = min(gather + quirks.gathering, 1)
+    gather = min(gather + irregularities.gathering, 1)
     trunks = [_trunk(style, breast, angle, tip, gather, straight) for angle in angles]
-    if quirks.forks:
+    if irregularities.forks:
         # Half as many trunks keep the breast from filling up with their limbs.
-        trunks = [limb for trunk in trunks[::2] for limb in _divide(style, trunk, ceil(quirks.forks))]
+        trunks = [limb for trunk in trunks[::2] for limb in _divide(style, trunk, ceil(irregularities.forks))]
     branching, ribbons = rng.uniform(*variation.branches_per_trunk), rng.uniform(-0.5, 0.6)
     branching *= count / max(len(trunks), count)
     others = [_branch(style, trunk) for trunk in trunks for _ in range(rng.poisson(branching))]
@@ -87,7 +89,7 @@ class _Style:
     """What one study's vessels have in common."""
 
     rng: Generator
-    quirks: Quirks
+    irregularities: Irregularities
     widest_mm: float
     tortuosity_mm: float
     spread: float
@@ -107,23 +109,23 @@ class _Style:
         waves = np.sin(phases) @ [0.75, 0.25]
         points = np.column_stack([np.interp(along, travelled, column) for column in course.T])
         points += (waves[:, :3] - waves[0, :3]) * self.tortuosity_mm * straying * [0.4, 1, 1]
-        if self.quirks.kinks_mm:
-            steps = self.rng.normal(0, self.quirks.kinks_mm * straying, points.shape)
+        if self.irregularities.kinks_mm:
+            steps = self.rng.normal(0, self.irregularities.kinks_mm * straying, points.shape)
             points += np.cumsum(ndimage.gaussian_filter1d(steps, 2, axis=0), axis=0)
         radii = np.maximum(np.linspace(*radii_mm, len(along)) * (1 + 0.6 * self.flicker * waves[:, 3]), 0.7)
-        glow = (radii[0] / radii) ** self.quirks.glow
+        glow = (radii[0] / radii) ** self.irregularities.glow
         return Tube(points, radii, brightness * (1 + self.flicker * waves[:, 4]) * glow)
 
 
 def _trunk(style: _Style, breast: Breast, angle: float, tip: float, gather: float, straight: bool) -> Tube:
-    rng, quirks, along = style.rng, style.quirks, np.linspace(0, 1, 24)
+    rng, irregularities, along = style.rng, style.irregularities, np.linspace(0, 1, 24)
     # Some dive out of sight before the chest wall, and leave a blunt end.
-    base = rng.uniform(0, 0.25) if rng.random() < 0.15 + quirks.bluntness else -0.05
+    base = rng.uniform(0, 0.25) if rng.random() < 0.15 + irregularities.bluntness else -0.05
     z = breast.length_mm * (base + (tip - rng.uniform(0, 0.25) * (1 - gather) - base) * along)
     reach = rng.uniform(0.15, 0.8) * (1 - gather * along ** rng.uniform(1, 3))
-    course = breast.place(z, angle + rng.normal(0, 0.4 + 1.5 * quirks.slant) * along, reach)
+    course = breast.place(z, angle + rng.normal(0, 0.4 + 1.5 * irregularities.slant) * along, reach)
     radius = style.widest_mm * style.vary()
-    radii = (radius, radius * (rng.uniform(0.25, 0.65) + 0.7 * quirks.bluntness))
+    radii = (radius, radius * (rng.uniform(0.25, 0.65) + 0.7 * irregularities.bluntness))
     return style.tube(course[[0, -1]] if straight else course, radii, (1 + style.spread / 2) * style.vary())
 
 

@@ -14,8 +14,6 @@ PRIVATE_SCHEME = "99BREASTCAD"
 
 BREAST = codes.SCT.Breast
 CATEGORY = codes.SCT.MorphologicallyAbnormalStructure
-FINDING_TYPES = {"mammo": codes.SCT.Mass, "mri": codes.SCT.Lesion, "ctlm": codes.SCT.Lesion}
-PROCEDURES = {"mammo": codes.SCT.Mammography, "mri": codes.SCT.MRIOfBreast, "ctlm": codes.SCT.ImagingProcedure}
 
 _SIDES = {"L": codes.SCT.Left, "R": codes.SCT.Right}
 _QUANTITIES = {
@@ -26,6 +24,10 @@ _QUANTITIES = {
     "volume_mm3": codes.SCT.Volume,
 }
 _UCUM_SPELLING = str.maketrans({"²": "2", "³": "3", "°": "deg", "^": ""})
+
+
+def concept(keyword: str) -> Code:
+    return getattr(codes.SCT, keyword)
 
 
 def private(value: str, meaning: str) -> Code:

@@ -28,7 +28,7 @@ def measurement_report(
         observation_context=hd.sr.ObservationContext(
             observer_device_context=hd.sr.ObserverContext(standard.DCM.Device, device)
         ),
-        procedure_reported=codes.PROCEDURES[result.modality.name],
+        procedure_reported=codes.concept(result.modality.presentation.procedure),
         imaging_measurements=[
             _group(result, entry, outlines, segment, frames[entry.finding.region.box[0]])
             for entry, segment in zip(segmented, outlines.SegmentSequence, strict=True)
@@ -62,7 +62,7 @@ def _group(
         referenced_segment=hd.sr.ReferencedSegment(
             outlines.SOPClassUID, outlines.SOPInstanceUID, segment.SegmentNumber, source_images=_sources(frames)
         ),
-        finding_type=codes.FINDING_TYPES[result.modality.name],
+        finding_type=codes.concept(result.modality.presentation.finding_type),
         finding_sites=[hd.sr.FindingSite(codes.BREAST, codes.laterality(entry))],
         algorithm_id=hd.sr.AlgorithmIdentification("BreastCAD", __version__, _model_lines(result)),
         measurements=[*numbers, *_scores(result, entry)],

@@ -96,7 +96,7 @@ def _description(result: Result, number: int, entry: Entry, tracking_uid: str) -
         segment_number=number,
         segment_label=codes.short_text(entry.name),
         segmented_property_category=codes.CATEGORY,
-        segmented_property_type=codes.FINDING_TYPES[result.modality.name],
+        segmented_property_type=codes.concept(result.modality.presentation.finding_type),
         algorithm_type=kind,
         algorithm_identification=None if kind == "MANUAL" else algorithm,
         tracking_uid=tracking_uid,

@@ -1,0 +1,1 @@
+"""Geometry that knows no modality: orientation, resampling, morphology and anatomical terms."""

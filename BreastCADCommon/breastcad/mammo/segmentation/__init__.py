@@ -1,0 +1,1 @@
+"""Ways from a click to the outline of a mammographic mass."""

@@ -1,0 +1,18 @@
+"""From studies to scored, linked and ranked findings."""
+
+from breastcad.scoring.findings import analyse, ranked, score_analysis, score_finding
+from breastcad.scoring.result import FUSIONS, Fusion, Reading, Result, analyse_views, fuse, model_summary
+
+__all__ = [
+    "FUSIONS",
+    "Fusion",
+    "Reading",
+    "Result",
+    "analyse",
+    "analyse_views",
+    "fuse",
+    "model_summary",
+    "ranked",
+    "score_analysis",
+    "score_finding",
+]

@@ -1,0 +1,36 @@
+"""Scoring and ranking the findings of one image."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from breastcad.findings import Analysis, Finding, Request
+from breastcad.image import Study
+from breastcad.model import AnyModel, Model, UnscorableError
+from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.method import S
+from breastcad.pipeline.modality import Modality
+
+
+def analyse(modality: Modality[S], study: Study, request: Request, model: Model[S]) -> Analysis:
+    return score_analysis(measure_study(modality, study, request, model.method), model)
+
+
+def score_analysis(analysis: Analysis, model: AnyModel) -> Analysis:
+    """Score every finding, and put the most suspicious first."""
+    scored = [score_finding(finding, model, analysis.study.view) for finding in analysis.findings]
+    return replace(analysis, findings=ranked(scored))
+
+
+def score_finding(finding: Finding, model: AnyModel, view: str | None = None) -> Finding:
+    """The measured finding with its score, or with the reason why it has none."""
+    if finding.problem or not finding.features:
+        return finding
+    try:
+        return replace(finding, score=model.score(finding.features, view, finding.variants, finding.confidence))
+    except UnscorableError as error:
+        return replace(finding, score=None, problem=str(error))
+
+
+def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """By confidence times score, with unscored findings last."""
+    return tuple(sorted(findings, key=lambda each: -each.confidence * each.score.value if each.score else 1.0))

@@ -1,0 +1,83 @@
+"""The result of one examination: its images' analyses, with the views of each lesion fused."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from statistics import fmean
+from typing import Literal
+
+from breastcad.findings import Analysis, Finding, Request
+from breastcad.image import Study
+from breastcad.model import AnyModel, Model
+from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.method import S
+from breastcad.pipeline.modality import AnyModality, Modality
+from breastcad.scoring.findings import ranked, score_finding
+
+Fusion = Literal["mean", "minimum", "maximum"]
+FUSIONS: dict[Fusion, Callable[[list[float]], float]] = {"mean": fmean, "minimum": min, "maximum": max}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user says of an examination, for its exports. None of it comes from a header."""
+
+    case: str = ""
+    reader: str = ""
+    comment: str = ""
+    assessment: str = ""
+    """The reader's own, such as a BI-RADS category."""
+    day: date = field(default_factory=date.today)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """All that is reported for one examination: one analysis, or one for each mammographic view."""
+
+    modality: AnyModality
+    model: AnyModel
+    analyses: tuple[Analysis, ...]
+    fusion: Fusion = "mean"
+    reading: Reading = field(default_factory=Reading)
+
+    def views_of(self, finding: Finding) -> tuple[Finding, ...]:
+        """The findings, this one among them, that show the same lesion."""
+        if not finding.lesion_id:
+            return (finding,)
+        findings = (each for analysis in self.analyses for each in analysis.findings)
+        return tuple(each for each in findings if each.lesion_id == finding.lesion_id)
+
+    def fused_score(self, finding: Finding) -> float | None:
+        return fuse((each.score.value for each in self.views_of(finding) if each.score), self.fusion)
+
+
+def analyse_views(
+    modality: Modality[S], views: Sequence[tuple[Study, Request]], model: Model[S], fusion: Fusion = "mean"
+) -> Result:
+    """Analyse one study, or the views of one examination and which of their findings are one lesion."""
+    analyses: Sequence[Analysis] = [_scored(measure_study(modality, *view, model.method), model) for view in views]
+    if modality.link:
+        analyses = modality.link(analyses)
+    return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in analyses), fusion)
+
+
+def fuse(scores: Iterable[float], fusion: Fusion = "mean") -> float | None:
+    """One score from those of a lesion's scored views."""
+    values = list(scores)
+    return FUSIONS[fusion](values) if values else None
+
+
+def model_summary(modality: AnyModality, model: AnyModel) -> str:
+    """What every score is shown with: what its model was trained on, and what it ignores."""
+    card = model.card
+    used = {group for view in model.views.values() for group in view.groups}
+    ignored = [group for group in dict.fromkeys(feature.group for feature in modality.features) if group not in used]
+    people = "simulated studies" if card.simulated else "patients"
+    summary = f"Trained on {card.findings:,} findings from {card.patients:,} {people}: {card.data}."
+    return f"{summary} This score ignores {', '.join(ignored)}." if ignored else summary
+
+
+def _scored(analysis: Analysis, model: AnyModel) -> Analysis:
+    """In the order in which they were asked for."""
+    findings = (score_finding(finding, model, analysis.study.view) for finding in analysis.findings)
+    return replace(analysis, findings=tuple(findings))
