@@ -1,0 +1,98 @@
+"""What the views of an examination say together: which findings are one lesion, where it lies, and each breast's sum."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from breastcad.features.declaration import Feature
+from breastcad.findings import Analysis, Finding
+from breastcad.mammo.density import density_category
+from breastcad.mammo.examination import location
+from breastcad.mammo.examination.location import Position, locate
+from breastcad.mammo.examination.pairing import Lesion, Sighting, is_one_breast, paired_by_likeness, paired_in_order
+
+BREAST_MEASUREMENTS = (
+    Feature("breast_score", "Highest score", "breast", "", "The highest score of any finding in the breast's views."),
+    Feature("breast_density", "Breast density", "breast", "", "From a, fatty, to d, extremely dense, over its views."),
+    Feature("view_density", "Density of this view", "breast", "", "The same on a scale from 1 to 4, in one view."),
+)
+NO_SIDE = "A view whose side is not known is paired with no other; give its side."
+
+
+def link(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
+    """The user's marks pair in the order in which they were given, and what a search has found by likeness."""
+    views = [sightings_of(analysis) for analysis in analyses]
+    marked = paired_in_order([[each for each in view if each.is_marked] for view in views])
+    lesions = paired_by_likeness(marked, [[each for each in view if not each.is_marked] for view in views])
+    if len(analyses) == 1 and not analyses[0].searched:
+        return described(analyses)
+    return described(_named(analyses, [*lesions[: len(marked)], *sorted(lesions[len(marked) :], key=_rank)]))
+
+
+def link_unordered(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
+    """For marks whose order means nothing, as a panel's. One mark in each of two views is still one lesion."""
+    views = [sightings_of(analysis) for analysis in analyses]
+    used = [view for view in views if view]
+    if len(used) == 2 and all(len(view) == 1 and view[0].is_marked for view in used):
+        return _named(analyses, paired_in_order(used))
+    return _named(analyses, paired_by_likeness([], views))
+
+
+def described(analyses: Sequence[Analysis]) -> tuple[Analysis, ...]:
+    """With each lesion's location and each breast's score and density, given which findings share a `lesion_id`."""
+    lesions: dict[object, Lesion] = defaultdict(list)
+    for sighting in (each for analysis in analyses for each in sightings_of(analysis)):
+        lesions[sighting.finding.lesion_id or sighting].append(sighting)
+    located = {each.finding: _located(each.finding, lesion) for lesion in lesions.values() for each in lesion}
+    return tuple(
+        replace(
+            analysis,
+            findings=tuple(located[finding] for finding in analysis.findings),
+            measurements={**analysis.measurements, **_of_breast(analysis, analyses)},
+            notes=_notes(analysis, len(analyses)),
+        )
+        for analysis in analyses
+    )
+
+
+def sightings_of(analysis: Analysis) -> list[Sighting]:
+    study = analysis.study
+    return [Sighting(each, study, Position.of(each.region, study.image, analysis.landmarks)) for each in analysis.findings]
+
+
+def _rank(lesion: Lesion) -> float:
+    return -max((each.finding.confidence * each.finding.score.value for each in lesion if each.finding.score), default=0)
+
+
+def _named(analyses: Sequence[Analysis], lesions: Sequence[Lesion]) -> list[Analysis]:
+    named = {
+        each.finding: replace(each.finding, lesion_id=str(number), lesion=f"Lesion {number}")
+        for number, lesion in enumerate(lesions, start=1)
+        for each in lesion
+    }
+    return [replace(analysis, findings=tuple(named[each] for each in analysis.findings)) for analysis in analyses]
+
+
+def _located(finding: Finding, lesion: Lesion) -> Finding:
+    if not finding.measurements:
+        return finding
+    replaced = {each.name for each in location.MEASUREMENTS}
+    kept = {name: value for name, value in finding.measurements.items() if name not in replaced}
+    side = next((each.study.side for each in lesion if each.study.side), None)
+    return replace(finding, measurements=kept | locate(side, [(each.study.view, each.position) for each in lesion]))
+
+
+def _of_breast(analysis: Analysis, analyses: Sequence[Analysis]) -> dict[str, float | str]:
+    views = [each for each in analyses if is_one_breast(analysis.study, each.study)]
+    summary: dict[str, float | str] = {}
+    if scores := [finding.score.value for each in views for finding in each.findings if finding.score]:
+        summary["breast_score"] = max(scores)
+    if densities := [float(each.measurements["view_density"]) for each in views if "view_density" in each.measurements]:
+        summary["breast_density"] = density_category(fmean(densities))
+    return summary
+
+
+def _notes(analysis: Analysis, views: int) -> tuple[str, ...]:
+    lacks_side = views > 1 and analysis.searched and not analysis.study.side
+    return (*analysis.notes, NO_SIDE) if lacks_side and NO_SIDE not in analysis.notes else analysis.notes

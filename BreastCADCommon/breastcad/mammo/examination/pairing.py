@@ -1,0 +1,105 @@
+"""Which findings of several views show one lesion."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from statistics import fmean
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from breastcad.findings import Finding
+from breastcad.image import Study
+from breastcad.mammo.examination.location import Position
+
+WEIGHTS = {"depth": -1.0, "distance": -0.5, "size": -2.0, "score": -2.0, "confidence": 1.0}
+INTERCEPT = 3.0
+"""Of a logistic regression on `comparison`, as `training/mammo_pairing.py` prints them."""
+_LEAST_LOG_ODDS = -2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A finding in its view."""
+
+    finding: Finding
+    study: Study
+    position: Position | None
+
+    @property
+    def is_marked(self) -> bool:
+        """By the user, as opposed to a search."""
+        return self.finding.origin != "search"
+
+
+Lesion = list[Sighting]
+
+
+def may_be_one_breast(one: Study, other: Study) -> bool:
+    """Whether nothing that is known of two views tells their sides, examinations or patients apart."""
+    known = ((each.side, each.examination_key, each.patient_key) for each in (one, other))
+    return all(first == second for first, second in zip(*known, strict=True) if first and second)
+
+
+def is_one_breast(one: Study, other: Study) -> bool:
+    return one is other or (bool(one.side and other.side) and may_be_one_breast(one, other))
+
+
+def paired_in_order(views: Sequence[Sequence[Sighting]]) -> list[Lesion]:
+    """The first finding of each view of a breast is one lesion, the second another, and so on."""
+    lesions: list[Lesion] = []
+    for row in zip_longest(*views):
+        of_row: list[Lesion] = []
+        for sighting in filter(None, row):
+            fitting = (each for each in of_row if all(may_be_one_breast(it.study, sighting.study) for it in each))
+            if lesion := next(fitting, None):
+                lesion.append(sighting)
+            else:
+                of_row.append([sighting])
+        lesions += of_row
+    return lesions
+
+
+def paired_by_likeness(lesions: Sequence[Lesion], views: Sequence[Sequence[Sighting]]) -> list[Lesion]:
+    """View by view, findings join these lesions or start new ones, in the way that is likeliest as a whole."""
+    lesions = [list(lesion) for lesion in lesions]
+    for sightings in filter(None, views):
+        gains = np.zeros((len(sightings), len(lesions)))
+        for row, column in np.ndindex(gains.shape):
+            gains[row, column] = _gain(sightings[row], lesions[column])
+        chosen = {row: at for row, at in zip(*linear_sum_assignment(gains, maximize=True), strict=True) if gains[row, at]}
+        for row, sighting in enumerate(sightings):
+            if row in chosen:
+                lesions[chosen[row]].append(sighting)
+            else:
+                lesions.append([sighting])
+    return lesions
+
+
+def comparison(one: Sighting, other: Sighting) -> dict[str, float] | None:
+    """How two findings differ. None if either lacks a position or a score."""
+    first, second = one.finding, other.finding
+    if not (one.position and other.position and first.score and second.score):
+        return None
+    # Compression moves tissue further in a larger breast.
+    scale_mm = math.sqrt(one.position.breast_depth_mm + other.position.breast_depth_mm)
+    return {
+        "depth": abs(one.position.depth_mm - other.position.depth_mm) / scale_mm,
+        "distance": abs(one.position.nipple_distance_mm - other.position.nipple_distance_mm) / scale_mm,
+        "size": abs(math.log(float(first.measurements["area_mm2"]) / float(second.measurements["area_mm2"]))) / 2,
+        "score": abs(first.score.value - second.score.value),
+        "confidence": math.log(first.confidence * second.confidence),
+    }
+
+
+def _gain(sighting: Sighting, lesion: Lesion) -> float:
+    """0 if the finding is better left alone."""
+    log_odds = []
+    for each in lesion:
+        differences = comparison(sighting, each)
+        if each.study is sighting.study or not is_one_breast(each.study, sighting.study):
+            return 0.0
+        if differences:
+            log_odds.append(INTERCEPT + sum(WEIGHTS[name] * value for name, value in differences.items()))
+    return max(fmean(log_odds) - _LEAST_LOG_ODDS, 0.0) if log_odds else 0.0
