@@ -60,7 +60,9 @@ def test_a_scanned_films_fog_borders_label_tape_and_padding_are_not_tissue(obliq
     fog = 300 + np.linspace(0, 40, pixels.shape[1]) + np.random.default_rng(0).normal(0, 25, pixels.shape)
     film = (pixels + clutter + fog).clip(0, 3300)
     margins = ((0, 0), (90, 60))
-    anatomy, image = check(np.pad(film, margins, constant_values=padding), *(np.pad(p, margins) for p in (breast, nipple)))
+    anatomy, image = check(
+        np.pad(film, margins, constant_values=padding), *(np.pad(p, margins) for p in (breast, nipple))
+    )
     tissue = anatomy.tissue_on(image)[:, 90:-60]
     assert not tissue[:10].any()
     assert not tissue[:48, 190:].any()

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from breastcad.mammo.examination import BREAST_MEASUREMENTS, link, location
 from breastcad.mammo.methods import CLASSIC, COMPARISONS, DEFAULT, PAPER
 from breastcad.mammo.outliner_training import fit_outliner, ranking_examples
 from breastcad.mammo.settings import MammoSettings
-from breastcad.mammo.stages import FEATURES, MEASUREMENTS, link, prepare
+from breastcad.mammo.stages import FEATURES, MEASUREMENTS, prepare
 from breastcad.pipeline.modality import Modality, Presentation, SegmenterTraining
 from breastcad.scoring.analyser import Analyser
 
@@ -16,7 +17,8 @@ MODALITY = Modality(
     title="Mammography",
     settings_type=MammoSettings,
     features=FEATURES,
-    measurements=MEASUREMENTS,
+    measurements=(*MEASUREMENTS, *location.MEASUREMENTS),
+    image_measurements=BREAST_MEASUREMENTS,
     segmenters={"polar": 1, "region-growing": 1},
     methods=(DEFAULT, CLASSIC, PAPER),
     model_folder=Path(__file__).parent / "models",

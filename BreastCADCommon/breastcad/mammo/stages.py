@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from breastcad.errors import InputError
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding, Progress, Request
 from breastcad.image import EMPTY_REGION, Image, Point, Region, Study
+from breastcad.mammo.anatomy import Anatomy, anatomy_of, enclosed
+from breastcad.mammo.examination import location
+from breastcad.mammo.examination.location import Position
 from breastcad.mammo.features import body, margin, spiculation, visual
 from breastcad.mammo.features.lines import Lines
 from breastcad.mammo.features.mass import Mass
@@ -46,6 +50,17 @@ _OTHER_SIZES = (0.88, 1.12)
 class MammoContext:
     study: Study
     method: Method[MammoSettings]
+    anatomy: Anatomy | None
+    given_breast: Region | None
+
+    @cached_property
+    def breast(self) -> Region | None:
+        """Without its muscle."""
+        return self.given_breast or (enclosed(self.anatomy.breast_outline, self.study.image) if self.anatomy else None)
+
+    @property
+    def landmarks(self) -> dict[str, Point]:
+        return self.anatomy.landmarks_on(self.study.image) if self.anatomy else {}
 
     def detect(self, known: Sequence[Region], progress: Progress) -> Sequence[Candidate]:
         raise InputError("A mammogram needs a click on the mass, or its outline.")
@@ -54,32 +69,22 @@ class MammoContext:
         return Finding(outline_mass(self.study.image, click, self.method.settings), "click", click)
 
     def measure(self, finding: Finding, detail: bool) -> Finding:
-        return _measured(self.study.image, finding, detail)
+        study = self.study
+        finding = _measured(study.image, finding, detail)
+        if not finding.measurements:
+            return finding
+        place = location.locate(study.side, [(study.view, Position.of(finding.region, study.image, self.landmarks))])
+        return replace(finding, measurements={**finding.measurements, **place})
 
     def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
         image = self.study.image
-        return Analysis(self.study, tuple(findings), image, notes=_slice_notes(image, findings))
+        notes = _slice_notes(image, findings)
+        return Analysis(self.study, tuple(findings), image, breast=self.breast, notes=notes, landmarks=self.landmarks)
 
 
 def prepare(study: Study, request: Request, method: Method[MammoSettings]) -> MammoContext:
     require_mammographic_pixels(study.image)
-    return MammoContext(study, method)
-
-
-def link(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
-    """The first click or outline of each view is one lesion, the second another, and so on."""
-    if len(analyses) == 1:
-        return analyses
-    return [
-        replace(
-            analysis,
-            findings=tuple(
-                replace(finding, lesion_id=str(number), lesion=f"Lesion {number}")
-                for number, finding in enumerate(analysis.findings, start=1)
-            ),
-        )
-        for analysis in analyses
-    ]
+    return MammoContext(study, method, anatomy_of(study), request.breast)
 
 
 def mass_of(image: Image, region: Region) -> Mass:

@@ -8,12 +8,12 @@ import PIL.ImageDraw
 from scipy import ndimage
 from skimage.measure import find_contours
 
-from breastcad.image import EMPTY_REGION, Array, Image, Mask, Region
+from breastcad.image import EMPTY_REGION, Array, Image, Mask, Point, Region, Study, as_point
+from breastcad.imaging.orientation import Reorientation
 from breastcad.mammo.anatomy.nipple import find_nipple
 from breastcad.mammo.anatomy.overview import overview_of
 from breastcad.mammo.anatomy.pectoral import Muscle, find_muscle
 from breastcad.mammo.anatomy.silhouette import above_air, exposed_box, silhouette, without_ledges
-from breastcad.mri.grid import Turn
 
 FROM_ABOVE = ("CC", "XCC", "XCCL", "XCCM", "FB")
 """The views that show little or none of the muscle."""
@@ -43,6 +43,10 @@ class Anatomy:
     upwards: Array
     """The direction of its other axis that leads towards the armpit, which is at the top when the view is hung."""
 
+    def landmarks_on(self, grid: Image) -> dict[str, Point]:
+        points = {"nipple": self.nipple, "chest_wall": self.chest_wall, "axilla": self.axilla}
+        return {name: as_point(grid.to_index(point)[:2]) for name, point in points.items()}
+
     def tissue_on(self, grid: Image) -> Mask:
         return enclosed(self.tissue_outline, grid).on_grid(grid)[0]
 
@@ -61,6 +65,19 @@ def enclosed(outline: Array, grid: Image) -> Region:
     return Region.from_mask(np.asarray(canvas).view(bool), (0, first[1], first[0]))
 
 
+def anatomy_of(study: Study) -> Anatomy | None:
+    """None for a stack, as for a crop."""
+    return find_anatomy(study.image, study.view, _outwards(study)) if study.image.size[2] == 1 else None
+
+
+def _outwards(study: Study) -> Array | None:
+    """A left breast's outer side is the patient's left."""
+    for axis, letters in enumerate(study.patient_orientation or ()):
+        if study.side and letters[:1] in ("L", "R"):
+            return study.image.directions[:, axis] * (1 if letters[0] == study.side else -1)
+    return None
+
+
 def find_anatomy(image: Image, view: str | None = None, outwards: Array | None = None) -> Anatomy | None:
     """None if the image shows no whole breast against air, as a crop does not.
 
@@ -76,9 +93,9 @@ def find_anatomy(image: Image, view: str | None = None, outwards: Array | None =
     if not found.voxel_count:
         return None
     overview = overview.with_array(exposure[0][None]).crop(found.box)
-    turn = _to_chest_wall_at_left(found.mask[0])
-    found = Region.from_mask(without_ledges(turn.array(found.mask)[0]))
-    overview, body = turn.image(overview).crop(found.box), found.mask[0]
+    reorientation = _to_chest_wall_at_left(found.mask[0])
+    found = Region.from_mask(without_ledges(reorientation.array(found.mask)[0]))
+    overview, body = reorientation.image(overview).crop(found.box), found.mask[0]
     if not _is_whole_breast(body):
         return None
 
@@ -87,18 +104,18 @@ def find_anatomy(image: Image, view: str | None = None, outwards: Array | None =
     else:
         muscle, upside_down = _muscle(overview.array[0], body, _FAINT_MUSCLE_MM if view else _CLEAR_MUSCLE_MM)
     if upside_down:
-        overview, body = Turn((0, 1, 2), (1,)).image(overview), body[::-1]
+        overview, body = Reorientation((0, 1, 2), (1,)).image(overview), body[::-1]
     return _described(overview, body, muscle)
 
 
-def _to_chest_wall_at_left(body: Mask) -> Turn:
+def _to_chest_wall_at_left(body: Mask) -> Reorientation:
     """The chest wall is the side of its box along which the body lies longest."""
     depth = max(min(body.shape) // 6, 1)
     contacts = {
-        Turn((0, 1, 2), ()): body[:, :depth].sum(),
-        Turn((0, 1, 2), (2,)): body[:, -depth:].sum(),
-        Turn((0, 2, 1), ()): body[:depth].sum() / 1.5,  # Few pictures lie on their side.
-        Turn((0, 2, 1), (2,)): body[-depth:].sum() / 1.5,
+        Reorientation((0, 1, 2), ()): body[:, :depth].sum(),
+        Reorientation((0, 1, 2), (2,)): body[:, -depth:].sum(),
+        Reorientation((0, 2, 1), ()): body[:depth].sum() / 1.5,  # Few pictures lie on their side.
+        Reorientation((0, 2, 1), (2,)): body[-depth:].sum() / 1.5,
     }
     return max(contacts, key=contacts.__getitem__)
 

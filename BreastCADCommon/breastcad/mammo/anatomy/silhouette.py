@@ -86,7 +86,9 @@ def _labels(bright: Mask, air: Mask) -> Mask:
     """The bright parts that rise straight out of the air. One may touch the skin, but tissue lies well inside it."""
     parts, count = ndimage.label(bright)
     rims = bright & ~ndimage.minimum_filter(bright, 3)
-    lengths, in_air = (np.bincount(parts[each], minlength=count + 1) for each in (rims, rims & ndimage.maximum_filter(air, 5)))
+    lengths, in_air = (
+        np.bincount(parts[each], minlength=count + 1) for each in (rims, rims & ndimage.maximum_filter(air, 5))
+    )
     return (in_air > 0.3 * lengths)[parts]
 
 

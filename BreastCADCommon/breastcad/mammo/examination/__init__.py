@@ -1,23 +1,27 @@
-"""What the views of an examination say together: which findings are one lesion, where it lies, and each breast's sum."""
+"""What an examination's views say together: which findings are one lesion, where it lies, and how each breast is."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
-from breastcad.mammo.density import density_category
 from breastcad.mammo.examination import location
 from breastcad.mammo.examination.location import Position, locate
-from breastcad.mammo.examination.pairing import Lesion, Sighting, is_one_breast, paired_by_likeness, paired_in_order
+from breastcad.mammo.examination.pairing import (
+    Lesion,
+    Sighting,
+    is_one_breast,
+    may_be_one_examination,
+    paired_by_likeness,
+    paired_in_order,
+)
 
 BREAST_MEASUREMENTS = (
     Feature("breast_score", "Highest score", "breast", "", "The highest score of any finding in the breast's views."),
-    Feature("breast_density", "Breast density", "breast", "", "From a, fatty, to d, extremely dense, over its views."),
-    Feature("view_density", "Density of this view", "breast", "", "The same on a scale from 1 to 4, in one view."),
 )
 NO_SIDE = "A view whose side is not known is paired with no other; give its side."
+SEVERAL_EXAMINATIONS = "The views come from more than one examination, and findings are paired only within each."
 
 
 def link(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
@@ -50,7 +54,7 @@ def described(analyses: Sequence[Analysis]) -> tuple[Analysis, ...]:
             analysis,
             findings=tuple(located[finding] for finding in analysis.findings),
             measurements={**analysis.measurements, **_of_breast(analysis, analyses)},
-            notes=_notes(analysis, len(analyses)),
+            notes=_notes(analysis, analyses),
         )
         for analysis in analyses
     )
@@ -58,11 +62,15 @@ def described(analyses: Sequence[Analysis]) -> tuple[Analysis, ...]:
 
 def sightings_of(analysis: Analysis) -> list[Sighting]:
     study = analysis.study
-    return [Sighting(each, study, Position.of(each.region, study.image, analysis.landmarks)) for each in analysis.findings]
+    return [
+        Sighting(each, study, Position.of(each.region, study.image, analysis.landmarks)) for each in analysis.findings
+    ]
 
 
 def _rank(lesion: Lesion) -> float:
-    return -max((each.finding.confidence * each.finding.score.value for each in lesion if each.finding.score), default=0)
+    return -max(
+        (each.finding.confidence * each.finding.score.value for each in lesion if each.finding.score), default=0
+    )
 
 
 def _named(analyses: Sequence[Analysis], lesions: Sequence[Lesion]) -> list[Analysis]:
@@ -88,11 +96,13 @@ def _of_breast(analysis: Analysis, analyses: Sequence[Analysis]) -> dict[str, fl
     summary: dict[str, float | str] = {}
     if scores := [finding.score.value for each in views for finding in each.findings if finding.score]:
         summary["breast_score"] = max(scores)
-    if densities := [float(each.measurements["view_density"]) for each in views if "view_density" in each.measurements]:
-        summary["breast_density"] = density_category(fmean(densities))
     return summary
 
 
-def _notes(analysis: Analysis, views: int) -> tuple[str, ...]:
-    lacks_side = views > 1 and analysis.searched and not analysis.study.side
-    return (*analysis.notes, NO_SIDE) if lacks_side and NO_SIDE not in analysis.notes else analysis.notes
+def _notes(analysis: Analysis, analyses: Sequence[Analysis]) -> tuple[str, ...]:
+    notes = list(analysis.notes)
+    if len(analyses) > 1 and analysis.searched and not analysis.study.side:
+        notes.append(NO_SIDE)
+    if not all(may_be_one_examination(analysis.study, other.study) for other in analyses):
+        notes.append(SEVERAL_EXAMINATIONS)
+    return tuple(dict.fromkeys(notes))

@@ -10,7 +10,7 @@ import numpy as np
 
 from breastcad.features.declaration import Feature
 from breastcad.image import Image, Point, Region, Side
-from breastcad.imaging.anatomy import clock_position, depth_third, quadrant
+from breastcad.imaging.anatomy import CENTRAL_MM, clock_and_quadrant, depth_third
 
 MEASUREMENTS = (
     Feature("side", "Side", "location", "", "The breast: L or R."),
@@ -22,7 +22,6 @@ MEASUREMENTS = (
 
 _DETECTOR_TILTS = {"CC": 0.0, "FB": 0.0, "MLO": 45.0, "LMO": 45.0, "ML": 90.0, "LM": 90.0}
 """In degrees, from the breast's outer side towards the head. Other views are not centred on the nipple."""
-_CENTRAL_MM = 10.0
 
 
 @dataclass(frozen=True)
@@ -67,15 +66,13 @@ def _from_two_views(side: Side | None, offsets: Sequence[tuple[float, float]]) -
     tilts, offsets_mm = np.transpose(offsets)
     directions = np.column_stack([np.cos(np.radians(tilts)), np.sin(np.radians(tilts))])
     outwards, upwards = np.linalg.lstsq(directions, offsets_mm)[0]
-    if math.hypot(outwards, upwards) < _CENTRAL_MM:
-        return {"quadrant": "central"}
-    offset_mm = (-outwards if side == "R" else outwards, 0.0, upwards)
+    place = clock_and_quadrant((-outwards if side == "R" else outwards, 0.0, upwards), side or "L")
     # Outer and inner are the same in either breast, but the hours are mirrored.
-    return {"quadrant": quadrant(offset_mm, side or "L")} | ({"clock": clock_position(offset_mm)} if side else {})
+    return place if side else {"quadrant": place["quadrant"]}
 
 
 def _from_one_view(tilt: float, offset_mm: float) -> dict[str, float | str]:
-    if abs(offset_mm) < _CENTRAL_MM:
+    if abs(offset_mm) < CENTRAL_MM:
         return {}
     towards_armpit, away = ("upper", "lower") if tilt else ("outer", "inner")
     return {"quadrant": f"{towards_armpit if offset_mm > 0 else away} half"}

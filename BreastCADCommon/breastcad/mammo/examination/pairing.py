@@ -36,10 +36,13 @@ class Sighting:
 Lesion = list[Sighting]
 
 
+def may_be_one_examination(one: Study, other: Study) -> bool:
+    return _may_agree(one.examination_key, other.examination_key) and _may_agree(one.patient_key, other.patient_key)
+
+
 def may_be_one_breast(one: Study, other: Study) -> bool:
-    """Whether nothing that is known of two views tells their sides, examinations or patients apart."""
-    known = ((each.side, each.examination_key, each.patient_key) for each in (one, other))
-    return all(first == second for first, second in zip(*known, strict=True) if first and second)
+    """Whether nothing that is known of two views tells them apart."""
+    return _may_agree(one.side, other.side) and may_be_one_examination(one, other)
 
 
 def is_one_breast(one: Study, other: Study) -> bool:
@@ -68,7 +71,9 @@ def paired_by_likeness(lesions: Sequence[Lesion], views: Sequence[Sequence[Sight
         gains = np.zeros((len(sightings), len(lesions)))
         for row, column in np.ndindex(gains.shape):
             gains[row, column] = _gain(sightings[row], lesions[column])
-        chosen = {row: at for row, at in zip(*linear_sum_assignment(gains, maximize=True), strict=True) if gains[row, at]}
+        chosen = {
+            row: at for row, at in zip(*linear_sum_assignment(gains, maximize=True), strict=True) if gains[row, at]
+        }
         for row, sighting in enumerate(sightings):
             if row in chosen:
                 lesions[chosen[row]].append(sighting)
@@ -103,3 +108,7 @@ def _gain(sighting: Sighting, lesion: Lesion) -> float:
         if differences:
             log_odds.append(INTERCEPT + sum(WEIGHTS[name] * value for name, value in differences.items()))
     return max(fmean(log_odds) - _LEAST_LOG_ODDS, 0.0) if log_odds else 0.0
+
+
+def _may_agree(one: str | None, other: str | None) -> bool:
+    return not one or not other or one == other
