@@ -11,15 +11,17 @@ from PIL import ImageDraw
 
 from breastcad.findings import GroupRating, LabelMap, Stroke
 from breastcad.image import Image, Region
+from breastcad.modalities import MODALITY_NAMES, modality_named
 from breastcad.report import palette
 from breastcad.report.gauges import rating_svg
 from breastcad.report.lettering import without_lettering
-from breastcad.report.pictures import LOOKS, close_up, finding_pictures, projections
+from breastcad.report.pictures import close_up, finding_pictures, projections
 from breastcad.report.planes import FRAME
 from breastcad.report.rows import entries
 from sample_files import placed
 from sample_results import analysis, finding, result
 
+LOOKS = {name: modality_named(name).presentation for name in MODALITY_NAMES}
 EVERY_ORIENTATION = ["".join(axes) for pairs in permutations(["LR", "PA", "SI"]) for axes in product(*pairs)]
 
 
