@@ -13,6 +13,8 @@ from breastcad.mammo.phantom.mass import PhantomMass, mass_density
 from breastcad.mammo.phantom.texture import SPACING_MM, clouds, exposed, grid_mm, parenchyma
 
 _SIZE_MM = (120, 180)
+_COARSE_MM = 2 * SPACING_MM
+"""Only masses and noise need finer pixels than these, which are four times as quick."""
 _NIPPLES_MM = {"CC": (98.0, 90.0), "MLO": (99.0, 116.0)}
 # Skin lines as (y, x) in millimetres, with the chest wall at x = 0.
 _SKINS_MM = {
@@ -38,23 +40,14 @@ class PhantomView:
 def phantom_view(side: Side, view: str, masses: Sequence[PhantomMass] = (), seed: int = 0) -> PhantomView:
     """A CC or MLO view as it is hung: a left breast faces right. Masses are placed from the chest wall and the top."""
     random = np.random.default_rng(seed)
+    density, breast = (_refined(plane) for plane in _normal_breast(view, random))
     x, y = grid_mm(*_SIZE_MM)
+    for mass in masses:
+        near = np.abs(y[:, 0] - mass.centre_mm[1]) < 2 * mass.diameter_mm
+        density[near] += mass_density(x[near], y[near], mass, random)[0]
+    breast = breast > 0.5
+
     nipple_x, nipple_y = _NIPPLES_MM[view]
-    below_skin_mm = _below_skin_mm(x, view)
-    thickness = np.sqrt(1 - (1 - (below_skin_mm / 20).clip(0, 1)) ** 2)
-    from_nipple = (nipple_x + 4 - x) + 1j * (y - nipple_y)
-    in_muscle_mm = _MUSCLE_MM[0] * (1 - (y / _MUSCLE_MM[1]) ** 1.3) - x if view == "MLO" else np.full(x.shape, -np.inf)
-    muscle = (1 + np.tanh(in_muscle_mm / 1.2)) / 2
-
-    gland = np.exp(-(np.hypot((x - 62) / 34, (y - nipple_y + 8) / 44) ** 2))
-    texture = (0.6 + 0.5 * gland) * parenchyma(x.shape, random) + (0.006 + 0.02 * gland) * _ducts(from_nipple, random)
-    tissue = 0.3 + 0.13 * gland + (1 - 0.5 * muscle) * texture + _vessels(x, y, nipple_y, random)
-    density = thickness * (tissue + 0.1 * muscle + 0.003 * in_muscle_mm.clip(0))
-    density += 0.05 * np.exp(-(((below_skin_mm - 0.8) / 0.8) ** 2)) * (below_skin_mm > 0)
-    density += 0.17 * (1 - thickness) * np.sqrt((1 - (np.hypot(x - nipple_x + 0.5, y - nipple_y) / 5) ** 2).clip(0))
-    breast = (density > 0) & (in_muscle_mm < 0)
-    density += sum(mass_density(x, y, mass, random)[0] for mass in masses)
-
     points = [(nipple_x / SPACING_MM, nipple_y / SPACING_MM, 0.0), *(mass.click for mass in masses)]
     if side == "R":
         density, breast = density[:, ::-1], breast[:, ::-1]
@@ -63,18 +56,43 @@ def phantom_view(side: Side, view: str, masses: Sequence[PhantomMass] = (), seed
     return PhantomView(Study((image,), side=side, view=view), tuple(points[1:]), breast, points[0])
 
 
-def _below_skin_mm(x: Array, view: str) -> Array:
-    rows_mm = np.arange(len(x)) * SPACING_MM
-    skin_mm = np.interp(rows_mm, *np.transpose(_SKINS_MM[view]))
-    skin_mm = ndimage.gaussian_filter1d(skin_mm, 3.5 / SPACING_MM, mode="nearest")
+def _normal_breast(view: str, random: np.random.Generator) -> tuple[Array, Mask]:
+    """Its density, and where it is without the muscle."""
+    x, y = grid_mm(*_SIZE_MM, _COARSE_MM)
+    nipple_x, nipple_y = _NIPPLES_MM[view]
+    below_skin_mm = _below_skin_mm(x, y, view)
+    thickness = np.sqrt(1 - (1 - (below_skin_mm / 20).clip(0, 1)) ** 2)
+    in_muscle_mm = _MUSCLE_MM[0] * (1 - (y / _MUSCLE_MM[1]) ** 1.3) - x if view == "MLO" else np.full(x.shape, -np.inf)
+    muscle = (1 + np.tanh(in_muscle_mm / 1.2)) / 2
+
+    gland = np.exp(-(np.hypot((x - 62) / 34, (y - nipple_y + 8) / 44) ** 2))
+    ducts = _ducts((nipple_x + 4 - x) + 1j * (y - nipple_y), random)
+    texture = (0.6 + 0.5 * gland) * parenchyma(x.shape, random, _COARSE_MM) + (0.006 + 0.016 * gland) * ducts
+    tissue = 0.3 + 0.13 * gland + (1 - 0.5 * muscle) * texture + _vessels(x, y, nipple_y, random)
+    density = thickness * (tissue + 0.1 * muscle + 0.003 * in_muscle_mm.clip(0))
+    density += 0.05 * np.exp(-(((below_skin_mm.clip(max=5) - 0.8) / 0.8) ** 2)) * (below_skin_mm > 0)
+    density += 0.17 * (1 - thickness) * np.sqrt((1 - (np.hypot(x - nipple_x + 0.5, y - nipple_y) / 5) ** 2).clip(0))
+    return density, (density > 0) & (in_muscle_mm < 0)
+
+
+def _refined(plane: Array) -> Array:
+    size = [round(length_mm / SPACING_MM) for length_mm in _SIZE_MM]
+    return np.array(
+        PIL.Image.fromarray(plane.astype(np.float32)).resize((size[0], size[1]), PIL.Image.Resampling.BILINEAR)
+    )
+
+
+def _below_skin_mm(x: Array, y: Array, view: str) -> Array:
+    skin_mm = np.interp(y[:, 0], *np.transpose(_SKINS_MM[view]))
+    skin_mm = ndimage.gaussian_filter1d(skin_mm, 3.5 / _COARSE_MM, mode="nearest")
     skin_mm += (_NIPPLES_MM[view][0] - skin_mm.max()) * (skin_mm > 0)
-    return ndimage.distance_transform_edt(x < skin_mm[:, None], sampling=SPACING_MM)
+    return ndimage.distance_transform_edt(x < skin_mm[:, None], sampling=_COARSE_MM)
 
 
 def _ducts(from_nipple: Array, random: np.random.Generator) -> Array:
     """Strands that fan out from the nipple and waver on the way, of about unit variance."""
     strands = ndimage.gaussian_filter(random.standard_normal((160, 400)), (7, 0.9))
-    rays = (np.angle(from_nipple) + 0.025 * clouds(from_nipple.shape, 3, 20, random)) * 90 + 200
+    rays = (np.angle(from_nipple) + 0.025 * clouds(from_nipple.shape, 3, 20, random, _COARSE_MM)) * 90 + 200
     return ndimage.map_coordinates(strands / strands.std(), [np.abs(from_nipple), rays], order=1)
 
 
