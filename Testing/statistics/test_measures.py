@@ -6,7 +6,17 @@ from sklearn.linear_model import LogisticRegression
 
 from breastcad.errors import InputError
 from breastcad.image import Region
-from breastcad.learning.statistics import area_agreement, box_iou, calibration, confusion, froc, overlap, region_box
+from breastcad.learning.statistics import (
+    area_agreement,
+    box_iou,
+    calibration,
+    confusion,
+    froc,
+    froc_intervals,
+    overlap,
+    predictive_values,
+    region_box,
+)
 
 
 def test_confusion_counts_and_wilson_intervals():
@@ -98,3 +108,35 @@ def test_area_agreement_on_students_sleep_data():
 def test_identical_areas_have_no_t_test():
     result = area_agreement([1, 2, 3], [1, 2, 3])
     assert (result.correlation, result.p_value) == (pytest.approx(1), None)
+
+
+def test_predictive_values_follow_bayes_rule_and_cover_the_truth():
+    truth = np.arange(100) < 40
+    values = predictive_values(confusion(truth, np.repeat([1, 0, 1, 0], [36, 4, 12, 48])), prevalence=0.1)
+    assert (values.positive.value, values.negative.value) == pytest.approx((0.09 / 0.27, 0.72 / 0.73))
+    random = np.random.default_rng(0)
+    drawn = [
+        predictive_values(confusion(truth, random.random(100) < np.where(truth, 0.9, 0.2)), 0.1) for _ in range(400)
+    ]
+    assert 0.92 < np.mean([each.positive.low < 0.09 / 0.27 < each.positive.high for each in drawn]) < 0.98
+    assert 0.92 < np.mean([each.negative.low < 0.72 / 0.73 < each.negative.high for each in drawn]) < 0.98
+
+
+def test_faultless_calls_do_not_make_a_predictive_value_certain():
+    truth = np.arange(20) < 10
+    positive = predictive_values(confusion(truth, truth), prevalence=0.01).positive
+    assert (positive.value, positive.high) == pytest.approx((1, 1))
+    assert 0.01 < positive.low < 0.05
+    assert predictive_values(confusion(truth, np.zeros(20)), prevalence=0.01).positive is None
+
+
+def test_froc_intervals_lie_on_the_curve_and_count_patients():
+    random, rates = np.random.default_rng(0), (0.25, 1, 8)
+    lesions = list(enumerate([np.nan, *random.normal(1.5, 1, 59).round(1)]))
+    marks = list(zip(random.integers(80, size=160).tolist(), random.normal(size=160).round(1), strict=True))
+    curve = froc([score for _, score in lesions], [score for _, score in marks], 80)
+    once = froc_intervals(lesions, marks, list(range(80)), rates)
+    assert [each.value for each in once] == pytest.approx([curve.sensitivity_at(rate) for rate in rates])
+    assert all(each.low < each.value < each.high for each in once)
+    thrice = froc_intervals(lesions * 3, marks * 3, list(range(80)) * 3, rates)
+    assert [each.low for each in thrice] == pytest.approx([each.low for each in once], abs=0.005)

@@ -15,9 +15,10 @@ from breastcad.learning.statistics.agreement import (
 )
 from breastcad.learning.statistics.binormal import BinormalRoc, binormal_roc
 from breastcad.learning.statistics.calibration import Calibration, CalibrationBin, calibration
-from breastcad.learning.statistics.confusion import Confusion, confusion
+from breastcad.learning.statistics.confusion import Confusion, PredictiveValues, confusion, predictive_values
 from breastcad.learning.statistics.estimate import Estimate
-from breastcad.learning.statistics.froc import Froc, froc
+from breastcad.learning.statistics.froc import Froc, froc, froc_intervals
+from breastcad.learning.statistics.readers import compare_readers, mean_reader_auc
 from breastcad.learning.statistics.roc import AucComparison, Roc, auc, compare_aucs, plain_auc, roc
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Estimate",
     "Froc",
     "Overlap",
+    "PredictiveValues",
     "Roc",
     "area_agreement",
     "auc",
@@ -37,10 +39,14 @@ __all__ = [
     "box_iou",
     "calibration",
     "compare_aucs",
+    "compare_readers",
     "confusion",
     "froc",
+    "froc_intervals",
+    "mean_reader_auc",
     "overlap",
     "plain_auc",
+    "predictive_values",
     "region_box",
     "roc",
 ]

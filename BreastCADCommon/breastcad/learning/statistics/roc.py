@@ -42,10 +42,10 @@ def auc(malignant: ArrayLike, scores: ArrayLike, patients: ArrayLike | None = No
     The interval is taken on the logit scale, so it stays within 0 and 1. Where the classes do not overlap the variance
     is zero, and the interval is instead the exact one for as many independent pairs as the patients make.
     """
-    truth = _both_classes(malignant)
+    truth = both_classes(malignant)
     owners = patient_numbers(patients, truth.size)
-    placements = _placements(truth, scores)
-    area, error = float(placements[truth].mean()), _standard_error(truth, placements, owners)
+    shares = placements(truth, scores)
+    area, error = float(shares[truth].mean()), standard_error(truth, shares, owners)
     if 0 < area < 1:
         margin = Z_95 * error / (area * (1 - area))
         return Estimate(area, float(expit(logit(area) - margin)), float(expit(logit(area) + margin)), error)
@@ -55,29 +55,29 @@ def auc(malignant: ArrayLike, scores: ArrayLike, patients: ArrayLike | None = No
 
 def plain_auc(malignant: ArrayLike, scores: ArrayLike) -> float:
     """The AUC without its interval, for inner loops."""
-    truth = _both_classes(malignant)
-    return float(_placements(truth, scores)[truth].mean())
+    truth = both_classes(malignant)
+    return float(placements(truth, scores)[truth].mean())
 
 
 def compare_aucs(
     malignant: ArrayLike, first: ArrayLike, second: ArrayLike, patients: ArrayLike | None = None
 ) -> AucComparison:
     """Test whether two methods' scores of the same cases have the same AUC."""
-    truth = _both_classes(malignant)
-    gains = _placements(truth, first) - _placements(truth, second)
+    truth = both_classes(malignant)
+    gains = placements(truth, first) - placements(truth, second)
     difference = float(gains[truth].mean())
-    error = _standard_error(truth, gains, patient_numbers(patients, truth.size))
+    error = standard_error(truth, gains, patient_numbers(patients, truth.size))
     p_value = 2 * ndtr(-abs(difference) / error) if error > 0 else difference == 0
     return AucComparison(Estimate.normal(difference, error), float(p_value))
 
 
 def counts_by_score(malignant: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
     """How many benign and how many malignant cases have each distinct score, from the lowest up."""
-    truth, levels = _both_classes(malignant), _levels(scores)
+    truth, levels = both_classes(malignant), _levels(scores)
     return np.bincount(levels, ~truth), np.bincount(levels, truth)
 
 
-def _both_classes(malignant: ArrayLike) -> Mask:
+def both_classes(malignant: ArrayLike) -> Mask:
     truth = np.asarray(malignant, dtype=bool)
     if truth.all() or not truth.any():
         raise InputError(f"An ROC curve needs both classes, and {truth.sum()} of these {truth.size} are malignant.")
@@ -90,7 +90,7 @@ def _levels(scores: ArrayLike) -> Array:
     return np.unique(np.where(np.isnan(values), -np.inf, values), return_inverse=True)[1]
 
 
-def _placements(truth: Mask, scores: ArrayLike) -> Array:
+def placements(truth: Mask, scores: ArrayLike) -> Array:
     """For each case, the share of the other class that it is rightly ordered against."""
     levels = _levels(scores)
     benign, malignant = np.bincount(levels, ~truth), np.bincount(levels, truth)
@@ -99,8 +99,9 @@ def _placements(truth: Mask, scores: ArrayLike) -> Array:
     return np.where(truth, benign_below[levels], malignant_above[levels])
 
 
-def _standard_error(truth: Mask, placements: Array, patients: Array) -> float:
-    residuals = (placements - placements[truth].mean()) / np.where(truth, truth.sum(), (~truth).sum())
+def standard_error(truth: Mask, shares: Array, patients: Array) -> float:
+    """Of an AUC from its placements, or of a difference of AUCs from the difference of theirs."""
+    residuals = (shares - shares[truth].mean()) / np.where(truth, truth.sum(), (~truth).sum())
     within_classes = sum(variance_of_sum(residuals[cases], patients[cases]) for cases in (truth, ~truth))
     malignant, benign = (np.bincount(patients, residuals * cases) for cases in (truth, ~truth))
     between_classes = float(malignant @ benign) * benign.size / max(benign.size - 1, 1)
