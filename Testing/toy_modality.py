@@ -28,7 +28,7 @@ class ToySettings:
     outliner: str = "threshold"
     log: str = ""
     pause_s: float = 0.0
-    teachers: tuple[int, ...] = ()
+    trained_on: tuple[int, ...] = ()
     box: tuple[float, ...] = ()
 
 
@@ -38,7 +38,7 @@ class ToyContext:
     squares: list[Region]
 
     def detect(self, known, progress):
-        return [Candidate(region.centroid, 1.0, region) for region in self.squares]
+        return [Candidate(each.centroid, min(each.voxel_count / 64, 1.0), each) for each in self.squares]
 
     def segment(self, click):
         hits = (Finding(region, "click", click) for region in self.squares if region.contains(click))
@@ -49,7 +49,8 @@ class ToyContext:
         return replace(finding, features={"brightness": pixels.mean(), "grain": pixels.std()})
 
     def summarise(self, findings, detail):
-        return Analysis(self.study, tuple(findings), self.study.image)
+        measurements, notes = {"squares": len(self.squares)}, ("Looked at it.",)
+        return Analysis(self.study, tuple(findings), self.study.image, measurements=measurements, notes=notes)
 
 
 def prepare(study, request, method):
@@ -66,13 +67,23 @@ def prepare(study, request, method):
     return ToyContext(study, [Region.from_mask(labels == label) for label in range(1, count + 1)])
 
 
+def link(analyses):
+    """Squares in the same place of one breast are one lesion."""
+
+    def named(finding, side):
+        name = f"{side or ''} {finding.region.corner[1]}".strip()
+        return replace(finding, lesion=name, lesion_id=name)
+
+    return [replace(each, findings=tuple(named(f, each.study.side) for f in each.findings)) for each in analyses]
+
+
 def examples(study, request, box, settings):
     return {"number": study.image.array[0, 0, 1], "box": box}
 
 
-def fit(lessons, settings):
-    teachers = tuple(sorted(round(1000 * float(each["number"])) for each in lessons))
-    return replace(settings, teachers=teachers, box=tuple(lessons[0]["box"].ravel().tolist()))
+def fit(examples, settings):
+    trained_on = tuple(sorted(round(1000 * float(each["number"])) for each in examples))
+    return replace(settings, trained_on=trained_on, box=tuple(examples[0]["box"].ravel().tolist()))
 
 
 METHOD = Method("default", "Bright is bad.", ToySettings(), Recipe(("brightness", "grain")))
@@ -87,7 +98,8 @@ TOY = Modality(
     methods=(METHOD, LEARNING),
     model_folder=Path(),
     prepare=prepare,
-    link=lambda analyses: analyses,
+    image_measurements=(Feature("squares", "Squares", "image", "", ""),),
+    link=link,
     comparisons={"Features": [replace(METHOD, name="grain alone", recipe=Recipe(("grain",)))]},
     segmenter_training=SegmenterTraining(examples, fit, ("learned",)),
 )
@@ -104,13 +116,13 @@ def write_toy_image(path, brightness, number=0, other=None, corner=0):
     write_image(path, Image.from_array(array, 1))
 
 
-def toy_rows(folder, patients=24, gap=20.0):
+def toy_rows(folder, patients=24, gap=20.0, level=100.0):
     """Two views of one lesion for each patient. Even patients are malignant, and brighter by `gap`."""
     random, rows = np.random.default_rng(0), []
     for patient in range(patients):
         for view in ("CC", "MLO"):
             name = f"{patient}{view}.nrrd"
-            write_toy_image(folder / name, random.normal(100, 10) + gap * (patient % 2 == 0), len(rows) + 1)
+            write_toy_image(folder / name, random.normal(level, 10) + gap * (patient % 2 == 0), len(rows) + 1)
             label = ("malignant", "benign")[patient % 2]
             rows.append({"patient": patient, "lesion": 1, "view": view, "image": name, "x": 8, "y": 8, "label": label})
     return rows

@@ -10,6 +10,12 @@ def rows(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def model(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy")
-    return train(TOY, as_cases(folder, toy_rows(folder)), folder / "toy.json").model
+def training_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("toy")
+
+
+@pytest.fixture(scope="session")
+def model(training_folder):
+    """Trained on other images than those of `rows`."""
+    cases = as_cases(training_folder, toy_rows(training_folder, level=100.5))
+    return train(TOY, cases, training_folder / "toy.json", scheme=None).model

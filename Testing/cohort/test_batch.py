@@ -1,20 +1,24 @@
 import csv
 import errno
 import itertools
+import logging
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
 
+from breastcad.cases import Source
 from breastcad.cli import main
 from breastcad.cohort.batch import run_batch
 from breastcad.cohort.training import train
@@ -67,6 +71,45 @@ def test_a_search_ranks_its_findings_and_a_case_with_none_keeps_its_line(tmp_pat
     )
     lines = [(line["row"], line["rank"], line["x"], line["suspicious"]) for line in findings(tmp_path / "o")]
     assert lines == [("1", "1", "23.5", "true"), ("1", "2", "7.5", "false"), ("2", "", "", "")]
+
+
+def test_a_patients_searched_views_are_paired_and_an_image_keeps_its_notes_and_measurements(tmp_path, model):
+    for name, brightness in (("cc", 90), ("mlo", 120), ("right", 100), ("none", 0)):
+        write_toy_image(tmp_path / f"{name}.nrrd", brightness)
+    views = [("a", "L", "cc"), ("b", "L", "none"), ("a", "R", "right"), ("a", "L", "gone"), ("a", "L", "mlo")]
+    rows = [{"patient": patient, "side": side, "image": f"{name}.nrrd", "lesion": 7} for patient, side, name in views]
+    assert list(run_batch(TOY, as_cases(tmp_path, [*rows, rows[0]]), tmp_path / "out", model)) == [4]
+    cc, none, right, gone, mlo, again = findings(tmp_path / "out")
+    assert (cc["lesion"], mlo["lesion"], right["lesion"], none["lesion"], cc["case_lesion"]) == (
+        "L 4",
+        "L 4",
+        "R 4",
+        "",
+        "7",
+    )
+    assert float(cc["fused_score"]) == pytest.approx((float(cc["score"]) + float(mlo["score"])) / 2)
+    assert (right["fused_score"], again["fused_score"]) == (right["score"], cc["fused_score"])
+    assert (cc["squares"], none["squares"], none["notes"]) == ("1", "0", "Looked at it.")
+    assert gone["error"].startswith("(file) does not exist")
+
+
+def test_a_row_that_could_not_be_read_fails_alone(tmp_path, rows, model):
+    cases = as_cases(tmp_path, rows[:2])
+    cases[0] = replace(cases[0], source=Source(cases[0].source.images), problem="Its x is no number.")
+    assert run_batch(TOY, cases, tmp_path / "out", model) == {1: "Its x is no number."}
+    assert [bool(line["score"]) for line in findings(tmp_path / "out")] == [False, True]
+
+
+def test_masks_that_the_table_names_or_the_user_made_survive_overwriting(tmp_path, rows, model):
+    out = tmp_path / "out"
+    run_batch(TOY, as_cases(tmp_path, rows[:3]), out, model)
+    mine = shutil.copy(out / "masks/row0001-finding1.nrrd", out / "masks/row0009-finding1.nrrd")
+    with pytest.raises(InputError, match="is an input of this run"):
+        run_batch(
+            TOY, as_cases(tmp_path, [rows[0] | {"mask": "out/masks/row0003-finding1.nrrd"}]), out, model, overwrite=True
+        )
+    run_batch(TOY, as_cases(tmp_path, rows[:1]), out, model, overwrite=True)
+    assert sorted(out.glob("masks/*")) == [out / "masks/row0001-finding1.nrrd", mine]
 
 
 def test_bad_cases_are_listed_and_the_rest_match_a_run_in_one_process(tmp_path, rows, model):
@@ -131,19 +174,32 @@ def test_memory_does_not_grow_with_the_cohort(tmp_path, rows, model):
     assert (peaks[2] - peaks[1]) / 180 < 3000, "bytes per case; even the toy's pixels take 4096"
 
 
-def test_dask_gives_the_same_table_though_a_worker_is_killed(tmp_path, rows, model):
-    cases, log = as_cases(tmp_path, rows), tmp_path / "log"
+@contextmanager
+def cluster_of(workers):
+    """In this process, which is quick to start."""
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, processes=False, **options) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("lost", ["no worker left", "scheduler no longer answers"])
+def test_a_run_stops_when_its_cluster_is_gone_and_resumes_with_the_same_table(tmp_path, rows, model, monkeypatch, lost):
+    monkeypatch.setattr("breastcad.cohort.workers.CLUSTER_PATIENCE_S", 1.0)
+    cases, log = as_cases(tmp_path, rows[:30]), tmp_path / "log"
+    slow = logging_to(log, model, pause_s=0.02)
     run_batch(TOY, cases, tmp_path / "here", model)
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        cluster_of(1) as cluster,
         Workers(scheduler=cluster.scheduler_address) as workers,
-        ThreadPoolExecutor() as background,
+        ThreadPoolExecutor() as pool,
     ):
-        slow = logging_to(log, model, pause_s=0.05)
-        run = background.submit(run_batch, TOY, cases, tmp_path / "there", slow, workers=workers)
-        os.kill(int(wait_for_lines(log, 8)[-1]), 9)
-        assert run.result(timeout=120) == {}
-    assert str(os.getpid()) not in log.read_text().split()
+        run = pool.submit(run_batch, TOY, cases, tmp_path / "there", slow, workers=workers)
+        wait_for_lines(log, 4)
+        cluster.sync((cluster.workers[0] if "worker" in lost else cluster.scheduler).close)
+        with pytest.raises(InputError, match=lost):
+            run.result(timeout=60)
+    run_batch(TOY, cases, tmp_path / "there", slow)
+    assert len(log.read_text().split()) < 33
     assert findings(tmp_path / "there") == findings(tmp_path / "here")
 
 

@@ -9,9 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from breastcad import mammo
 from breastcad.cli import main
-from breastcad.cohort.comparison import birads_category
 from breastcad.cohort.evaluation import evaluate
-from breastcad.cohort.journal import Journal
+from breastcad.cohort.journal import Journal, digest
 from breastcad.cohort.measuring import Cohort
 from breastcad.cohort.training import train
 from breastcad.cohort.validation import Scheme, cross_validate_method
@@ -19,6 +18,7 @@ from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.image import Image, Region
 from breastcad.io import write_image, write_mask
+from breastcad.model import Card
 from breastcad.model_file import load_model
 from toy_modality import LEARNING, METHOD, TOY, as_cases, toy_rows, write_toy_image
 
@@ -26,7 +26,9 @@ SCHEMES = [Scheme(), Scheme("leave-one-out"), Scheme("leave-half-out", repeats=2
 
 
 def validate(folder, rows, method=METHOD, scheme=SCHEMES[0]):
-    return cross_validate_method(Cohort(TOY, as_cases(folder, rows), Journal.inside(folder), Workers()), method, scheme)
+    return cross_validate_method(
+        Cohort(TOY, as_cases(folder, rows), Journal(folder / "journal"), Workers()), method, scheme
+    )
 
 
 def test_the_three_files_agree_and_keep_text_as_text(tmp_path, rows):
@@ -54,45 +56,48 @@ def test_the_three_files_agree_and_keep_text_as_text(tmp_path, rows):
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;A" in page
     assert not any(text in page for text in ("<b>A", "Jane Doe", str(tmp_path)))
-    assert sorted(path.name for path in out.iterdir()) == ["metrics.json", "report.html", "scores.csv"]
+    assert sorted(path.name for path in out.iterdir()) == ["metrics.json", "plots", "report.html", "scores.csv"]
+    assert sorted(path.stem for path in out.glob("plots/*.svg")) == ["calibration", "roc", "scores", "spearman"]
+    assert summary.predictive_values.prevalence == 12 / 23
+    assert "cross-validation of the method “default”" in page
 
 
 def test_patients_with_copies_of_one_image_share_a_fold(tmp_path, rows):
     (tmp_path / "copy.nrrd").write_bytes((tmp_path / rows[0]["image"]).read_bytes())
     rows[4]["image"], rows[8]["image"] = "copy.nrrd", rows[5]["image"]  # Patient 0 is 2, and 2 is 4.
     rows[12]["image"] = rows[16]["image"] = "missing.nrrd"
-    cohort = Cohort(TOY, as_cases(tmp_path, rows), Journal.inside(tmp_path), Workers())
+    cohort = Cohort(TOY, as_cases(tmp_path, rows), Journal(tmp_path / "journal"), Workers())
     tested = [np.flatnonzero(fold.test).tolist() for fold in Scheme("leave-one-out").split(cohort)]
     assert [each for each in tested if len(each) > 2] == [[0, 1, 4, 5, 8, 9]]
 
 
 @pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
-def test_an_outliner_never_learns_from_the_patient_that_it_is_tested_on(tmp_path, scheme):
+def test_a_segmenter_never_learns_from_the_patient_that_it_is_tested_on(tmp_path, scheme):
     rows = toy_rows(tmp_path, patients=50)
     for number, row in enumerate(rows):
         row |= {"box_x0": 4, "box_y0": 4, "box_x1": 12, "box_y1": 12, "site": number % 5}
     validation = validate(tmp_path, rows, LEARNING, scheme)
     for case in validation.cases:
-        teachers = {validation.cases[row - 1].patient for row in validation.settings[case.row].teachers}
-        assert len(teachers) >= 20
-        assert case.patient not in teachers
-    assert {outcome.finding.box_iou for outcome in validation.outcomes} == {1}
-    assert len(validation.outcomes) == 100 * (2 if scheme.name == "leave-half-out" else 1)
+        learned_from = {validation.cases[row - 1].patient for row in validation.methods[case.row].settings.trained_on}
+        assert len(learned_from) >= 20
+        assert case.patient not in learned_from
+    assert {each.finding.box_iou for each in validation.predictions} == {1}
+    assert len(validation.predictions) == 100 * (2 if scheme.name == "leave-half-out" else 1)
 
 
-def test_an_outliner_learns_from_reference_masks_whatever_spacing_the_table_gives(tmp_path):
+def test_a_segmenter_learns_from_reference_masks_whatever_spacing_the_table_gives(tmp_path):
     square = Region(np.ones((1, 8, 8), bool), (0, 4, 4))
     write_mask(tmp_path / "square.nrrd", square, Image.from_array(np.eye(32), 1))
     rows = [row | {"reference_mask": "square.nrrd", "spacing_mm": 0.1} for row in toy_rows(tmp_path, patients=50)]
     model = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json", method=LEARNING, scheme=None).model
-    assert (len(model.method.settings.teachers), model.method.settings.box) == (100, (3.5, 3.5, 11.5, 11.5))
+    assert (len(model.method.settings.trained_on), model.method.settings.box) == (100, (3.5, 3.5, 11.5, 11.5))
 
 
 def test_a_patients_label_has_no_effect_on_their_own_score_or_threshold(tmp_path, rows):
     method, scheme = replace(METHOD, recipe=replace(METHOD.recipe, selection="forward")), Scheme("leave-one-out")
-    before = validate(tmp_path, rows, method, scheme).outcomes
+    before = validate(tmp_path, rows, method, scheme).predictions
     rows[0]["label"] = rows[1]["label"] = "benign"
-    after = validate(tmp_path, rows, method, scheme).outcomes
+    after = validate(tmp_path, rows, method, scheme).predictions
     assert (before[0].score, before[0].threshold) == (after[0].score, after[0].threshold)
     assert before[2].score != after[2].score
 
@@ -174,12 +179,6 @@ def test_a_table_that_cannot_teach_is_refused_and_nothing_is_written(tmp_path, r
     assert set(tmp_path.iterdir()) == before
 
 
-def test_birads_categories_are_ordered_and_0_and_6_are_no_opinion():
-    ordered = [birads_category(text) for text in ("2", "3.0", "4a", "BI-RADS 4B", "4c", "5")]
-    assert ordered == sorted(set(ordered))
-    assert [birads_category(text) for text in ("0", "6", "", "high")] == [None] * 4
-
-
 def test_an_empty_reference_marks_no_lesion_to_be_missed(tmp_path):
     write_image(tmp_path / "empty.nrrd", Image.from_array(np.zeros((32, 32), np.uint8), 1))
     rows = [row | {"x": None, "y": None, "reference_mask": "empty.nrrd"} for row in toy_rows(tmp_path)[::2]]
@@ -190,15 +189,15 @@ def test_an_empty_reference_marks_no_lesion_to_be_missed(tmp_path):
     assert "nothing says where" in problems[1]
 
 
-def test_a_changed_setting_survives_taking_the_shipped_outliner(tmp_path):
-    method = mammo.MODALITY.method()
+def test_a_changed_setting_survives_taking_the_shipped_segmenter(tmp_path):
+    method = mammo.MODALITY.method("classic")
     changed = replace(method, settings=replace(method.settings, sigma_mm=6.0))
-    settings = Cohort(mammo.MODALITY, [], Journal.inside(tmp_path), Workers()).ready_settings(changed)
+    settings = Cohort(mammo.MODALITY, [], Journal(tmp_path), Workers()).with_shipped_segmenter(changed)[0].settings
     assert settings.sigma_mm == 6
-    assert settings.ranker is load_model(mammo.MODALITY).method.settings.ranker
+    assert digest(settings.ranker) == digest(load_model(mammo.MODALITY, "classic").method.settings.ranker)
 
 
-def test_neither_report_nor_metrics_names_a_slice_or_another_rows_mask(tmp_path, rows):
+def test_no_file_of_an_evaluation_names_a_slice_or_another_rows_mask(tmp_path, rows):
     (tmp_path / "slices").mkdir()
     for number in (1, 2, 3, 5, 6):
         PIL.Image.fromarray(np.eye(32, dtype=np.uint8)).save(tmp_path / "slices" / f"Jane Doe {number}.png")
@@ -206,7 +205,7 @@ def test_neither_report_nor_metrics_names_a_slice_or_another_rows_mask(tmp_path,
     rows.append(rows[2] | {"reference_mask": "Jane Doe.nrrd"})
     problems = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out").problems
     assert [row for row, problem in problems.items() if "Jane Doe" in problem] == [1, 3, 49]
-    for name in ("report.html", "metrics.json"):
+    for name in ("report.html", "metrics.json", "scores.csv"):
         text = (tmp_path / "out" / name).read_text(encoding="utf-8")
         assert "has a gap between the slices (file) and (file)" in text
         assert not any(private in text for private in ("Jane Doe", tmp_path.name))
@@ -235,3 +234,48 @@ def test_an_evaluation_records_the_settings_behind_its_figures(tmp_path, rows):
 def test_a_reader_with_no_categories_is_refused_and_not_left_out(tmp_path, rows):
     with pytest.raises(InputError, match='"Grade" holds no BI-RADS'):
         evaluate(TOY, as_cases(tmp_path, [row | {"grade": "high"} for row in rows]), tmp_path / "out", reader="Grade")
+
+
+def test_more_folds_than_patients_are_reported_as_they_were_made(tmp_path, rows):
+    assert validate(tmp_path, rows, scheme=Scheme(folds=1000)).description.startswith("24-fold")
+
+
+def test_boxes_give_a_free_response_curve_on_which_a_benign_mass_is_no_false_mark(tmp_path, model):
+    rows = []
+    for number in range(20):
+        pixels = np.zeros((32, 32), np.float32)
+        # Confidence goes with a square's area: two masses at 1 and 0.56, and a false mark at 0.77 in every other film.
+        for place, side in [(2, 8), (22, 6), *([(12, 7)] if number % 2 else [])]:
+            pixels[place : place + side, place : place + side] = np.random.default_rng(number).normal(
+                110, 1, (side, side)
+            )
+        write_image(tmp_path / f"{number}.nrrd", Image.from_array(pixels, 1))
+        for label, start in (("malignant", 0), ("benign", 20)):
+            box = {"box_x0": start, "box_y0": start, "box_x1": start + 10, "box_y1": start + 10}
+            rows.append({"patient": number, "image": f"{number}.nrrd", "label": label, **box})
+    rows[0] |= {"box_y0": 20, "box_y1": 30}
+    found = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out", model).detection
+    assert (found.studies, found.search.froc.lesions, found.search.froc.missed) == (20, 40, 1)
+    assert [point.sensitivity.value for point in found.search.operating_points] == [19 / 40] * 2 + [39 / 40] * 3
+    cancers = found.search.malignant_operating_points[0].sensitivity
+    assert cancers.low < cancers.value == 19 / 20 < cancers.high
+
+
+def test_training_replaces_only_a_model(tmp_path, rows):
+    cases = as_cases(tmp_path, rows)
+    for name, message in (("cases.csv", "not as BreastCAD wrote it"), (rows[0]["image"], "an input of this run")):
+        with pytest.raises(InputError, match=message):
+            train(TOY, cases, tmp_path / name, overwrite=True)
+    for name in ("first", "second"):
+        train(TOY, cases, tmp_path / "model.json", card=Card(name, ""), scheme=None, overwrite=True)
+    assert load_model(TOY, tmp_path / "model.json").card.name == "second"
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_an_evaluation_replaces_an_earlier_one_with_its_plots(tmp_path, rows, model):
+    out, boxed = tmp_path / "out", [row | {"x": None, "y": None, "lesion_x": 8, "lesion_y": 8} for row in rows]
+    evaluate(TOY, as_cases(tmp_path, boxed), out, model)
+    assert (out / "plots" / "froc.svg").exists()
+    summary = evaluate(TOY, as_cases(tmp_path, rows), out, model, prevalence=0.01, overwrite=True)
+    assert not (out / "plots" / "froc.svg").exists()
+    assert summary.predictive_values.positive.value < 0.2 < 0.99 < summary.predictive_values.negative.value

@@ -1,8 +1,10 @@
 """The commands that work on a cases table."""
 
 from argparse import Namespace
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from breastcad.cases import Case
@@ -27,7 +29,14 @@ def batch_command(options: Namespace) -> list[str]:
     model = chosen_model(modality, options)
     with _workers(options) as workers:
         problems = run_batch(
-            modality, cases, options.out, model, fusion=options.fusion, workers=workers, overwrite=options.overwrite
+            modality,
+            cases,
+            options.out,
+            model,
+            fusion=options.fusion,
+            workers=workers,
+            overwrite=options.overwrite,
+            inputs=_inputs(options),
         )
     print(f"Analysed {len(cases) - len(problems)} of {len(cases)} cases: {options.out / FINDINGS_FILE}")
     return _listed(problems)
@@ -49,28 +58,31 @@ def train_command(options: Namespace) -> list[str]:
             scheme=Scheme(folds=options.folds, seed=options.seed) if options.folds else None,
             workers=workers,
             overwrite=options.overwrite,
+            inputs=_inputs(options),
         )
     card = training.model.card
     print(model_summary(modality, training.model))
     if card.figures:
         print(f"By {card.validation}: {figures_text(card.figures)}.")
-    print(f"Model: {options.out}")
-    return _failures(training.problems)
+    print(*training.notes, f"Model: {options.out}", sep="\n")
+    return _failures(training.problems, training.failed_rows)
 
 
 def evaluate_command(options: Namespace) -> list[str]:
     from breastcad.cohort.evaluation import REPORT_FILE, evaluate
+    from breastcad.cohort.readings import read_readings
     from breastcad.cohort.validation import Scheme
 
     modality, cases = modality_named(options.modality), _cases(options)
-    if options.model and changes_recipe(options):
+    tests_a_model = options.model or options.readings
+    if tests_a_model and changes_recipe(options):
         raise InputError("A --model is tested as it is; to change the recipe, cross-validate a --method instead.")
     with _workers(options) as workers:
         summary = evaluate(
             modality,
             cases,
             options.out,
-            chosen_model(modality, options) if options.model else chosen_method(modality, options),
+            chosen_model(modality, options) if tests_a_model else chosen_method(modality, options),
             scheme=Scheme(options.scheme, options.folds, options.repeats, options.site, options.seed),
             against=[
                 modality.method(name) if name in modality.method_names else load_model(modality, name)
@@ -79,13 +91,15 @@ def evaluate_command(options: Namespace) -> list[str]:
             paper_tables=options.paper_tables,
             subgroups=options.by,
             reader=options.reader,
+            readings=[reading for file in options.readings for reading in read_readings(file)],
+            prevalence=options.prevalence,
             fusion=options.fusion,
             workers=workers,
             overwrite=options.overwrite,
+            inputs=_inputs(options),
         )
-    print(_headline(summary))
-    print(f"Report: {options.out / REPORT_FILE}")
-    return _failures(summary.problems)
+    print(*_headlines(summary), *summary.caveats, f"Report: {options.out / REPORT_FILE}", sep="\n")
+    return _failures(summary.problems, summary.failed_rows)
 
 
 def _cases(options: Namespace) -> list[Case]:
@@ -106,28 +120,40 @@ def _cases(options: Namespace) -> list[Case]:
     ]
 
 
+def _inputs(options: Namespace) -> list[Path]:
+    """What the run reads beside the table's own files. A name that is no file does no harm."""
+    given = vars(options)
+    return [Path(each) for each in (options.cases, given.get("model"), *given.get("against", ())) if each]
+
+
 def _workers(options: Namespace) -> Workers:
     return Workers(options.jobs, options.scheduler, show_progress=True)
 
 
-def _headline(summary: "Summary") -> str:
+def _headlines(summary: "Summary") -> Iterator[str]:
     area, figures = summary.roc.auc, summary.per_lesion
-    return (
+    yield (
         f"AUC {area.value:.3f} (95% interval {area.low:.3f} to {area.high:.3f}) on {figures.lesions} lesions,"
         f" {figures.unscored_malignant + figures.unscored_benign} of them missed or unscored, by {summary.validation}."
     )
+    if study := summary.reader_study:
+        gain = study.gain.difference
+        yield (
+            f"{len(study.aided.readers)} reader(s) of {study.cases} cases: AUC {study.unaided.auc.value:.3f} unaided"
+            f" and {study.aided.auc.value:.3f} aided, a change of {gain.value:+.3f}"
+            f" ({gain.low:+.3f} to {gain.high:+.3f})."
+        )
 
 
-def _failures(problems: Mapping[int, str]) -> list[str]:
+def _failures(problems: Mapping[int, str], failed_rows: Collection[int]) -> list[str]:
     """A lesion that the method missed, or would not score, is a result. Its case has not failed."""
-    from breastcad.cohort.observation import MISSED
-    from breastcad.cohort.table import UNFAMILIAR
-
-    results = (MISSED, UNFAMILIAR)
-    for result in results:
-        if rows := [str(row) for row, problem in problems.items() if problem == result]:
-            print(f"Row(s) {', '.join(rows)}: {result}")
-    return _listed({row: problem for row, problem in problems.items() if problem not in results})
+    failed, results = set(failed_rows), defaultdict(list)
+    for row, problem in problems.items():
+        if row not in failed:
+            results[problem].append(str(row))
+    for result, rows in results.items():
+        print(f"Row(s) {', '.join(rows)}: {result}")
+    return _listed({row: problems[row] for row in failed_rows})
 
 
 def _listed(problems: Mapping[int, str]) -> list[str]:

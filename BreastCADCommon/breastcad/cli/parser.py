@@ -233,4 +233,8 @@ def _add_evaluate(commands: "_SubParsersAction[Any]") -> None:
     group.add_argument(
         "--against", action="append", default=[], metavar="METHOD|FILE", help="a method or model file to compare with"
     )
+    group.add_argument(
+        "--readings", type=Path, action="extend", nargs="+", default=[], metavar="FILE", help="those of a reader study"
+    )
+    group.add_argument("--prevalence", type=float, metavar="SHARE", help="for predictive values (default: the table's)")
     group.add_argument("--paper-tables", action="store_true", help="also run every comparison that the paper makes")

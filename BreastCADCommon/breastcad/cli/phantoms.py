@@ -5,7 +5,7 @@ from argparse import Namespace
 from breastcad.cli.study import print_result
 from breastcad.cohort.simulation import write_simulated_cohort
 from breastcad.errors import InputError
-from breastcad.io import atomic_folder, require_free_folder, write_image
+from breastcad.io import Layout, atomic_folder, write_image
 from breastcad.modalities import MODALITY_NAMES, modality_named, phantoms_named
 from breastcad.model_file import load_model
 from breastcad.report.writing import write_result
@@ -13,9 +13,10 @@ from breastcad.scoring import analyse_views
 
 
 def demo_command(options: Namespace) -> list[str]:
-    require_free_folder(options.out, [f"{name}/result.json" for name in MODALITY_NAMES], options.overwrite)
     results = []
-    with atomic_folder(options.out, options.overwrite) as staging:
+    with atomic_folder(
+        options.out, Layout([f"{name}/result.json" for name in MODALITY_NAMES]), options.overwrite
+    ) as staging:
         for name in MODALITY_NAMES:
             modality, views = modality_named(name), phantoms_named(name).demo_studies()
             for study, _ in views:

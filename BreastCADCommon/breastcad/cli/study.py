@@ -16,7 +16,7 @@ from breastcad.io import read_mask, read_request, read_study, require_free_folde
 from breastcad.modalities import modality_named
 from breastcad.report import wording
 from breastcad.report.rows import entries
-from breastcad.report.writing import RESULT_FILES, write_result
+from breastcad.report.writing import RESULT_LAYOUT, write_result
 from breastcad.scoring import Fusion, Result, analyse_views, model_summary
 
 MOST_FINDINGS_PRINTED = 5
@@ -87,7 +87,9 @@ def _run(
     search: bool = False,
     breast: Path | None = None,
 ) -> list[str]:
-    require_free_folder(options.out, RESULT_FILES, options.overwrite)
+    named = [*options.images, *options.marks, breast, options.model and Path(options.model)]
+    read = [path for path in named if isinstance(path, Path)]
+    require_free_folder(options.out, RESULT_LAYOUT, options.overwrite, read)
     if options.jobs:
         SimpleITK.ProcessObject.SetGlobalDefaultNumberOfThreads(max(options.jobs, 1))
     modality = modality_named(options.command)
@@ -101,7 +103,7 @@ def _run(
     problems = [finding.problem for finding in findings if finding.origin != "search" and not finding.score]
     if problems and len(problems) == len(findings):
         raise InputError(problems[0])
-    notes = write_result(options.out, result, overwrite=options.overwrite, dicom=not options.no_dicom)
+    notes = write_result(options.out, result, overwrite=options.overwrite, dicom=not options.no_dicom, inputs=read)
     for note in (*(note for each in result.analyses for note in (*each.study.notes, *each.notes)), *notes):
         print(note)
     print_result(result, options.out)

@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,28 +11,34 @@ import msgspec
 
 from breastcad.cases import Case
 from breastcad.cohort.failure import describe_failure
-from breastcad.cohort.journal import Journal, JournalError, definitions_digest, saving, source_digest, write_entry
+from breastcad.cohort.files import files_in_table, named_paths, path_remover
+from breastcad.cohort.journal import Journal, definitions_digest, saving, source_digest, write_entry
+from breastcad.cohort.measuring import open_case
+from breastcad.cohort.sharing import is_searched, study_key
 from breastcad.cohort.workers import CRASHED, Workers
+from breastcad.findings import Analysis
 from breastcad.image import Image, Region
-from breastcad.io import atomic_folder, read_request, read_study, require_free_folder, write_mask, write_table
+from breastcad.io import Layout, claim_folder, write_mask, write_table
 from breastcad.model import AnyModel, Model
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
 from breastcad.report.rows import Row, finding_columns, finding_row
-from breastcad.scoring import Fusion, analyse, fuse
+from breastcad.scoring import Fusion, Result, analyse, fuse
 
 FINDINGS_FILE = "findings.csv"
 MASK_FOLDER = "masks"
 MASK_COLUMNS = ("mask", "breast_mask")
-_MASKS = rf"{MASK_FOLDER}/row\d+-(breast|finding\d+)\.nrrd"
+_MESSAGE_COLUMNS = ("error", "notes")
+_LAYOUT = Layout([FINDINGS_FILE], partial(files_in_table, columns=MASK_COLUMNS))
 
 
 @dataclass(frozen=True)
 class _Done:
-    """What the parent keeps of a case. Its rows and masks wait in the journal, so that memory stays flat."""
+    """What the parent keeps of a case. Its lines and masks wait in the journal, so that memory stays flat."""
 
     entry: Path | None = None
     score: float | None = None
+    """Of the lesion that the row points at."""
     problem: str = ""
 
 
@@ -45,48 +51,103 @@ def run_batch(
     fusion: Fusion = "mean",
     workers: Workers | None = None,
     overwrite: bool = False,
+    inputs: Iterable[Path] = (),
 ) -> dict[int, str]:
-    """Write findings.csv and the masks into `out`. Returns, by row, why a case failed."""
-    out, workers = Path(out), workers or Workers()
-    require_free_folder(out, [FINDINGS_FILE], overwrite)
-    journal, key = Journal.inside(out), definitions_digest(modality, model)
-    work = partial(_analyse, modality, model, key, journal)
-    done = list(workers.map(work, cases, "Analysing", lambda case: _Done(problem=CRASHED)))
+    """Write findings.csv and the masks into `out`. Returns, by row, why a case failed.
 
-    fused = _fused_scores(cases, done, fusion) if modality.link else {}
-    columns = _columns(modality)
-    carried = [name for name in cases[0].columns if name not in ("patient", "lesion")] if cases else []
-    header = [*columns, *(f"case_{name}" if name in columns else name for name in carried)]
-    with atomic_folder(out, overwrite, leftovers=_MASKS) as staging:
-        lines = (
-            [*(row.get(name) for name in columns), *(case.columns.get(name) for name in carried)]
-            for case, each in zip(cases, done, strict=True)
-            for row in _rows(case, each, fused, staging)
-        )
-        write_table(staging / FINDINGS_FILE, header, lines)
-    journal.discard()
-    return {case.row: each.problem for case, each in zip(cases, done, strict=True) if each.problem}
+    `inputs` are files beside the cases' own, such as their table, that must not be replaced.
+    """
+    with claim_folder(out, _LAYOUT, overwrite, [*inputs, *named_paths(cases)]) as output:
+        job = _Job(modality, model, fusion, definitions_digest(modality, model, fusion), Journal(output.progress))
+        examinations, done = _examinations(modality, cases), {}
+        for each in (workers or Workers()).map(job, examinations, "Analysing", _crashed):
+            done.update(each)
+
+        fused = _fused_scores(cases, done, fusion) if modality.link else {}
+        columns = _columns(modality)
+        # A search of several views names its own lesions, and the table's name then stands apart.
+        shown = ("patient",) if modality.link and any(map(is_searched, cases)) else ("patient", "lesion")
+        carried = [name for name in cases[0].columns if name not in shown] if cases else []
+        header = [*columns, *(f"case_{name}" if name in columns else name for name in carried)]
+        without_paths = path_remover(cases)
+        with output.staging() as staging:
+            lines = (
+                [*(row.get(name) for name in columns), *(case.columns.get(name) for name in carried)]
+                for case in cases
+                for row in _lines(case, done[case.row], fused, without_paths, staging)
+            )
+            write_table(staging / FINDINGS_FILE, header, lines)
+    return {case.row: done[case.row].problem for case in cases if done[case.row].problem}
 
 
-def _analyse(modality: AnyModality, model: AnyModel, key: str, journal: Journal, case: Case) -> _Done:
-    try:
-        entry = journal.entry("findings", key, source_digest(case.source))
-        if not entry.exists():
-            study = read_study(case.source)
-            analysis = analyse(modality, study, read_request(case.source, study), model)
-            breast = _save_mask(entry, "breast", analysis.breast, study.image)
-            rows = [
-                finding_row(finding, rank) | {"mask": _save_mask(entry, f"finding{rank}", finding.region, study.image)}
-                for rank, finding in enumerate(analysis.findings, start=1)
-            ]
-            write_entry(entry, [row | {"breast_mask": breast} for row in rows or [{}]])
-        best = _read_rows(entry)[0]
-    except JournalError:
-        raise
-    except Exception as error:
-        return _Done(problem=describe_failure(error))
-    score = best.get("score")
-    return _Done(entry, score) if isinstance(score, float) else _Done(entry, problem=str(best.get("error", "")))
+def _examinations(modality: AnyModality, cases: Sequence[Case]) -> list[list[Case]]:
+    """The rows that are analysed together: a patient's searched views, and any other row by itself."""
+    groups: dict[Hashable, list[Case]] = defaultdict(list)
+    for case in cases:
+        groups[case.patient if modality.link and case.patient and is_searched(case) else case.row].append(case)
+    return list(groups.values())
+
+
+def _crashed(cases: Sequence[Case]) -> dict[int, _Done]:
+    return {case.row: _Done(problem=CRASHED) for case in cases}
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The work on one examination, as it is sent to a worker."""
+
+    modality: AnyModality
+    model: AnyModel
+    fusion: Fusion
+    key: str
+    journal: Journal
+
+    def __call__(self, cases: Sequence[Case]) -> dict[int, _Done]:
+        try:
+            inputs = [(source_digest(case.source), case.problem) for case in cases]
+            entries = {case.row: self.journal.entry("findings", self.key, inputs, n) for n, case in enumerate(cases)}
+            problems = {} if all(map(Path.exists, entries.values())) else self._analyse(cases, entries)
+            return {
+                case.row: _Done(problem=problems[case.row]) if case.row in problems else _done(case, entries[case.row])
+                for case in cases
+            }
+        except Exception as error:
+            return {case.row: _Done(problem=describe_failure(error)) for case in cases}
+
+    def _analyse(self, cases: Sequence[Case], entries: Mapping[int, Path]) -> dict[int, str]:
+        """Write each row's entry, and return why any has none. Rows that share an image share its analysis."""
+        analyses: dict[Hashable, Analysis] = {}
+        problems = {}
+        for case in cases:
+            try:
+                if study_key(case) not in analyses:
+                    analyses[study_key(case)] = analyse(self.modality, *open_case(case, detail=True), self.model)
+            except Exception as error:
+                problems[case.row] = describe_failure(error)
+        link = self.modality.link if is_searched(cases[0]) else None
+        if link and analyses:
+            analyses = dict(zip(analyses, link([*analyses.values()]), strict=True))
+        result = Result(self.modality, self.model, tuple(analyses.values()), self.fusion)
+        for case in cases:
+            if case.row not in problems:
+                _write(entries[case.row], analyses[study_key(case)], result if link else None)
+        return problems
+
+
+def _write(entry: Path, analysis: Analysis, linked: Result | None) -> None:
+    image = analysis.study.image
+    of_image: Row = {
+        "breast_mask": _save_mask(entry, "breast", analysis.breast, image),
+        "notes": " ".join((*analysis.study.notes, *analysis.notes)),
+        **analysis.measurements,
+    }
+    rows = [
+        finding_row(finding, rank)
+        | {"mask": _save_mask(entry, f"finding{rank}", finding.region, image)}
+        | ({"lesion": finding.lesion, "fused_score": linked.fused_score(finding)} if linked else {})
+        for rank, finding in enumerate(analysis.findings, start=1)
+    ]
+    write_entry(entry, [of_image | row for row in rows or [{"lesion": ""} if linked else {}]])
 
 
 def _save_mask(entry: Path, name: str, region: Region | None, image: Image) -> str | None:
@@ -97,32 +158,51 @@ def _save_mask(entry: Path, name: str, region: Region | None, image: Image) -> s
     return name
 
 
-def _read_rows(entry: Path) -> list[Row]:
+def _read(entry: Path) -> list[Row]:
     return msgspec.json.decode(entry.read_bytes())
 
 
-def _fused_scores(cases: Sequence[Case], done: Sequence[_Done], fusion: Fusion) -> dict[tuple[str, ...], float | None]:
+def _done(case: Case, entry: Path) -> _Done:
+    best = _read(entry)[0]
+    score = best.get("score")
+    if not isinstance(score, float):
+        return _Done(entry, problem=str(best.get("error", "")))
+    return _Done(entry, None if is_searched(case) else score)
+
+
+def _fused_scores(cases: Sequence[Case], done: Mapping[int, _Done], fusion: Fusion) -> dict[Hashable, float | None]:
     views = defaultdict(list)
-    for case, each in zip(cases, done, strict=True):
-        if each.score is not None:
-            views[case.lesion_key].append(each.score)
+    for case in cases:
+        if (score := done[case.row].score) is not None:
+            views[case.lesion_key].append(score)
     return {lesion: fuse(scores, fusion) for lesion, scores in views.items()}
 
 
 def _columns(modality: AnyModality) -> list[str]:
     own = finding_columns(modality)
     split = own.index("error")
-    return ["row", "patient", "lesion", *own[:split], *MASK_COLUMNS, *own[split:]]
+    of_image = (each.name for each in modality.image_measurements)
+    return [*dict.fromkeys(("row", "patient", "lesion", *own[:split], *MASK_COLUMNS, *own[split:], *of_image, "notes"))]
 
 
-def _rows(case: Case, done: _Done, fused: Mapping[tuple[str, ...], float | None], folder: Path) -> Iterator[Row]:
+def _lines(
+    case: Case,
+    done: _Done,
+    fused: Mapping[Hashable, float | None],
+    without_paths: Callable[[Case, str], str],
+    folder: Path,
+) -> Iterator[Row]:
     """A case's lines of findings.csv. Its masks are copied into `folder` on the way."""
-    rows: list[Row] = _read_rows(done.entry) if done.entry else [{"error": done.problem}]
+    rows: list[Row] = _read(done.entry) if done.entry else [{"error": done.problem}]
+    for name in {row.get(column) for row in rows for column in MASK_COLUMNS} - {None}:
+        (folder / MASK_FOLDER).mkdir(exist_ok=True)
+        shutil.copyfile(f"{done.entry}-{name}.nrrd", folder / _mask_file(case, name))
     for row in rows:
-        for column in MASK_COLUMNS:
-            if name := row.get(column):
-                row[column] = relative = f"{MASK_FOLDER}/row{case.row:04}-{name}.nrrd"
-                (folder / MASK_FOLDER).mkdir(exist_ok=True)
-                shutil.copyfile(f"{done.entry}-{name}.nrrd", folder / relative)
-        identity: Row = {"row": case.row, "patient": case.patient, "lesion": case.lesion}
-        yield row | identity | {"fused_score": fused.get(case.lesion_key)}
+        line: Row = {"row": case.row, "patient": case.patient, "lesion": case.lesion, **row}
+        line |= {column: _mask_file(case, row[column]) for column in MASK_COLUMNS if row.get(column)}
+        line |= {column: without_paths(case, str(row.get(column, ""))) for column in _MESSAGE_COLUMNS}
+        yield line if is_searched(case) else line | {"fused_score": fused.get(case.lesion_key)}
+
+
+def _mask_file(case: Case, name: object) -> str:
+    return f"{MASK_FOLDER}/row{case.row:04}-{name}.nrrd"

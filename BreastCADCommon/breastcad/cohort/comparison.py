@@ -1,21 +1,16 @@
 """A method set against another method, or against a reader, on the same lesions."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from breastcad.cases import Case
-from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of
+from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of
 from breastcad.cohort.metrics import Agreement, Performance, agreement, performance
+from breastcad.cohort.readings import BIRADS_SUSPICIOUS, birads_category
 from breastcad.cohort.validation import Validation, column
 from breastcad.errors import InputError
 from breastcad.learning.statistics import AucComparison, compare_aucs
 from breastcad.scoring import Fusion
-
-BIRADS_SUSPICIOUS = 4.0
-"""From this category on, a reader advises biopsy."""
-_BIRADS = re.compile(r"(?:bi-?rads\s*)?([1-5])(?:[.,]0)?\s*([abc]?)", re.IGNORECASE)
-_SUBCATEGORIES = {"a": 0.0, "": 0.25, "b": 0.25, "c": 0.5}
 
 
 @dataclass(frozen=True)
@@ -25,22 +20,28 @@ class Comparison:
     paired_lesions: int
     against_evaluated: AucComparison | None
     """This AUC less the evaluated method's, by DeLong's test on the lesions that count for both."""
+    trained_on: list[int] = field(default_factory=list)
+    """The rows that are left out here, since this rival was trained on them. With none left, it has no figures."""
 
 
-def compare_method(lesions: Sequence[Lesion], other: Validation, fusion: Fusion, *, same_findings: bool) -> Comparison:
+def compare_method(
+    lesions: Sequence[ScoredLesion], other: Validation, fusion: Fusion, *, same_findings: bool
+) -> Comparison:
     """Two searches with different settings find different things, so then only the marked lesions pair up."""
-    theirs = lesions_of(other.outcomes, fusion)
+    theirs = lesions_of(other.predictions, fusion)
     pairable = [lesion for lesion in theirs if same_findings or lesion.first.finding.marked]
-    return Comparison(performance(other.method.name, theirs), agreement(other.outcomes), *_paired(pairable, lesions))
+    figures, outlines = performance(other.method.name, theirs), agreement(other.predictions)
+    return Comparison(figures, outlines, *_paired(pairable, lesions), other.left_out.trained_on)
 
 
-def compare_reader(lesions: Sequence[Lesion], reader: str) -> Comparison | None:
+def compare_reader(lesions: Sequence[ScoredLesion], reader: str) -> Comparison | None:
     """A lesion takes its highest category over its views. None if no lesion has one."""
     rated = []
     for lesion in lesions:
         categories = [birads_category(view.case.columns[reader]) for view in lesion.views if view.finding.marked]
         if known := [category for category in categories if category is not None]:
-            rated.append(Lesion(lesion.key, (replace(lesion.first, threshold=BIRADS_SUSPICIOUS),), max(known)))
+            as_read = replace(lesion.first, threshold=BIRADS_SUSPICIOUS, confident=True)
+            rated.append(ScoredLesion(lesion.key, (as_read,), max(known)))
     return Comparison(performance(f"reader ({reader})", rated), None, *_paired(rated, lesions)) if rated else None
 
 
@@ -54,13 +55,7 @@ def reader_column(cases: Sequence[Case], name: str | None) -> str | None:
     return key
 
 
-def birads_category(text: str) -> float | None:
-    """A number that orders 1 to 5 and 4a to 4c. Category 0 is no assessment, and 6 knows the answer."""
-    match = _BIRADS.fullmatch(text.strip())
-    return int(match[1]) + (_SUBCATEGORIES[match[2].lower()] if match[1] == "4" else 0) if match else None
-
-
-def _paired(theirs: Sequence[Lesion], ours: Sequence[Lesion]) -> tuple[int, AucComparison | None]:
+def _paired(theirs: Sequence[ScoredLesion], ours: Sequence[ScoredLesion]) -> tuple[int, AucComparison | None]:
     by_key = {lesion.key: lesion for lesion in ours if lesion.counts}
     shared = [lesion for lesion in theirs if lesion.counts and lesion.key in by_key]
     malignant, scores, patients = as_arrays(shared)

@@ -1,6 +1,6 @@
 """Evaluating a method by cross-validation, or a fixed model on new cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,14 @@ import msgspec
 from breastcad.cases import Case
 from breastcad.cohort.comparison import Comparison, compare_method, compare_reader, reader_column
 from breastcad.cohort.evaluation_page import evaluation_html
-from breastcad.cohort.failure import without_paths
+from breastcad.cohort.exclusion import why_untestable, without_flattering_cases
+from breastcad.cohort.files import named_paths, path_remover
 from breastcad.cohort.journal import Journal, digest
-from breastcad.cohort.lesions import Lesion, lesions_of
+from breastcad.cohort.lesions import ScoredLesion, lesions_of
 from breastcad.cohort.measuring import Cohort
+from breastcad.cohort.plots import PLOT_FILES, plots
+from breastcad.cohort.reader_study import fully_read
+from breastcad.cohort.readings import PairedReading
 from breastcad.cohort.summary import Summary, summarise
 from breastcad.cohort.validation import (
     DEFAULT_SCHEME,
@@ -25,7 +29,9 @@ from breastcad.cohort.validation import (
     validate_model,
 )
 from breastcad.cohort.workers import Workers
-from breastcad.io import atomic_folder, require_free_folder, write_table
+from breastcad.errors import InputError
+from breastcad.io import Layout, claim_folder, write_table
+from breastcad.learning.statistics.confusion import require_prevalence
 from breastcad.model import Model
 from breastcad.model_file import to_json
 from breastcad.pipeline.method import Method, S
@@ -35,8 +41,9 @@ from breastcad.scoring import Fusion
 METRICS_FILE, SCORES_FILE, REPORT_FILE = "metrics.json", "scores.csv", "report.html"
 SCORE_COLUMNS = (
     *("row", "patient", "lesion", "view", "repeat", "marked", "label"),
-    *("score", "fused_score", "threshold", "suspicious", "x", "y", "z", "box_iou", "dice", "error"),
+    *("score", "fused_score", "threshold", "suspicious", "x", "y", "z", "box_iou", "dice", "error", "confidence"),
 )
+_LAYOUT = Layout((METRICS_FILE, SCORES_FILE, REPORT_FILE), lambda index: PLOT_FILES)
 
 
 def evaluate(
@@ -50,51 +57,73 @@ def evaluate(
     paper_tables: bool = False,
     subgroups: Sequence[str] = (),
     reader: str | None = None,
+    readings: Sequence[PairedReading] = (),
+    prevalence: float | None = None,
     fusion: Fusion = "mean",
     workers: Workers | None = None,
     overwrite: bool = False,
+    inputs: Iterable[Path] = (),
 ) -> Summary:
-    """Cross-validate a method, or test a model as it is, and write metrics.json, scores.csv and report.html.
+    """Cross-validate a method, or test a model as it is, and write metrics.json, scores.csv, report.html and plots.
 
-    `subgroups` and `reader` name columns of the table; the reader's is "birads" if there is one.
+    `subgroups` and `reader` name columns of the table; the reader's is "birads" if there is one. Predictive values are
+    for `prevalence`, or else for the table's own. `inputs` are other files that must not be replaced.
     """
-    out, subject = Path(out), subject or modality.method()
+    subject = subject or modality.method()
     require_labelled(cases)
     subgroups = [column(cases, name) for name in subgroups]
     reader = reader_column(cases, reader)
-    require_free_folder(out, (METRICS_FILE, SCORES_FILE, REPORT_FILE), overwrite)
-    cohort = Cohort(modality, cases, Journal.inside(out), workers or Workers())
+    if prevalence is not None:
+        require_prevalence(prevalence)
+    if readings and not isinstance(subject, Model):
+        raise InputError("Readers are compared with the model that aided them; test that model, and not a method.")
+    read = fully_read(cases, readings, has_views=bool(modality.link)) if readings else []
 
-    validation = _validate(cohort, scheme, subject)
-    lesions = lesions_of(validation.outcomes, fusion)
-    tables = {"Other methods": against, **(modality.comparisons if paper_tables else {})}
-    compare = partial(_compare, cohort, scheme, validation, lesions, fusion)
-    comparisons = {title: list(map(compare, rivals)) for title, rivals in tables.items() if rivals}
-    if reader and (by_reader := compare_reader(lesions, reader)):
-        comparisons["A reader's BI-RADS"] = [by_reader]
-    summary = summarise(modality, validation, fusion, subgroups, comparisons)
-    shared = replace(summary, problems=without_paths(summary.problems, cases))
-
-    with atomic_folder(out, overwrite) as staging:
-        (staging / METRICS_FILE).write_bytes(msgspec.json.format(to_json(shared), indent=1))
-        write_table(staging / SCORES_FILE, SCORE_COLUMNS, _score_rows(validation, lesions))
-        page = evaluation_html(modality, shared, validation, subject if isinstance(subject, Model) else None)
-        (staging / REPORT_FILE).write_text(page, encoding="utf-8")
-    cohort.journal.discard()
+    with claim_folder(out, _LAYOUT, overwrite, [*inputs, *named_paths(cases)]) as output:
+        cohort = Cohort(modality, cases, Journal(output.progress), workers or Workers())
+        validation = _validate(cohort, scheme, subject)
+        if reason := why_untestable(validation):
+            raise InputError(reason)
+        lesions = lesions_of(validation.predictions, fusion)
+        tables = {"Other methods": against, **(modality.comparisons if paper_tables else {})}
+        compare = partial(_compare, cohort, scheme, validation, lesions, fusion)
+        comparisons = {title: list(map(compare, rivals)) for title, rivals in tables.items() if rivals}
+        if reader and (by_reader := compare_reader(lesions, reader)):
+            comparisons["A reader's BI-RADS"] = [by_reader]
+        summary = summarise(modality, validation, fusion, subgroups, comparisons, prevalence, read)
+        with output.staging() as staging:
+            _write(staging, cohort, subject, validation, summary)
     return summary
+
+
+def _write(
+    folder: Path, cohort: Cohort[S], subject: Method[S] | Model[S], validation: Validation, summary: Summary
+) -> None:
+    without_paths, lesions = path_remover(cohort.cases), lesions_of(validation.predictions, summary.fusion)
+    lost = (case for case in cohort.cases if case.row in summary.problems)
+    shared = replace(summary, problems={case.row: without_paths(case, summary.problems[case.row]) for case in lost})
+    (folder / METRICS_FILE).write_bytes(msgspec.json.format(to_json(shared), indent=1))
+    write_table(folder / SCORES_FILE, SCORE_COLUMNS, _score_rows(validation, lesions, without_paths))
+    drawn = plots(summary, lesions, validation)
+    for plot in drawn:
+        (folder / plot.file).parent.mkdir(exist_ok=True)
+        (folder / plot.file).write_bytes(plot.svg)
+    page = evaluation_html(cohort.modality, shared, validation, drawn, subject if isinstance(subject, Model) else None)
+    (folder / REPORT_FILE).write_text(page, encoding="utf-8")
 
 
 def _validate(cohort: Cohort[S], scheme: Scheme, subject: Method[S] | Model[S]) -> Validation:
     if isinstance(subject, Model):
-        return validate_model(cohort, subject)
-    return cross_validate_method(cohort, replace(subject, recipe=replace(subject.recipe, seed=scheme.seed)), scheme)
+        return without_flattering_cases(validate_model(cohort, subject))
+    seeded = replace(subject, recipe=replace(subject.recipe, seed=scheme.seed))
+    return without_flattering_cases(cross_validate_method(cohort, seeded, scheme))
 
 
 def _compare(
     cohort: Cohort[S],
     scheme: Scheme,
     evaluated: Validation,
-    lesions: Sequence[Lesion],
+    lesions: Sequence[ScoredLesion],
     fusion: Fusion,
     rival: Method[S] | Model[S],
 ) -> Comparison:
@@ -103,14 +132,17 @@ def _compare(
     return compare_method(lesions, other, fusion, same_findings=same_findings)
 
 
-def _score_rows(validation: Validation, lesions: Sequence[Lesion]) -> Iterator[list[str | float | bool | None]]:
+def _score_rows(
+    validation: Validation, lesions: Sequence[ScoredLesion], without_paths: Callable[[Case, str], str]
+) -> Iterator[list[str | float | bool | None]]:
     fused = {id(view): lesion.score for lesion in lesions for view in lesion.views}
-    for each in validation.outcomes:
+    for each in validation.predictions:
         case, finding = each.case, each.finding
         yield [
             *(case.row, case.patient, case.lesion, each.view, each.repeat + 1, finding.marked),
             "malignant" if each.malignant else "benign",
             *(each.score, fused.get(id(each)), each.threshold, None if each.problem else each.suspicious),
             *(finding.centroid or (None, None, None)),
-            *(finding.box_iou, finding.overlap.dice if finding.overlap else None, each.problem),
+            *(finding.box_iou, finding.overlap.dice if finding.overlap else None),
+            *(without_paths(case, each.problem), None if finding.index is None else finding.confidence),
         ]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from math import ceil
 from statistics import fmean
 
 import numpy as np
@@ -10,10 +11,14 @@ from scipy import stats
 from breastcad.cohort.table import FindingTable
 from breastcad.cohort.validation import Validation
 from breastcad.image import Array
+from breastcad.learning.fitting import training_sets
 from breastcad.learning.recipe import ANY_VIEW
+from breastcad.learning.samples import Samples
 from breastcad.learning.selection import relieff_weights
 from breastcad.learning.statistics import Estimate, auc
 from breastcad.pipeline.modality import AnyModality
+
+RELIEFF_ROWS_PER_CLASS = 1000
 
 
 @dataclass(frozen=True)
@@ -39,17 +44,20 @@ class FeatureTables:
 
 def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTables | None:
     """None unless both classes were measured."""
-    names = validation.method.recipe.features
+    recipe = validation.method.recipe
     observations = [validation.observations[case.row] for case in validation.cases]
-    table = FindingTable.of(modality, validation.cases, observations)
-    samples = table.samples.select(names).take(table.measured(names))
+    people = np.array([validation.people[case.row] for case in validation.cases])
+    table = FindingTable.of(modality, validation.cases, observations, people)
+    names = training_sets(recipe, table.samples)[ANY_VIEW][0].features
+    samples = table.samples.select(names)
+    samples = samples.take(samples.complete)
     if not samples.rarer_class_patients:
         return None
     views = {view: samples.take(samples.views == view) for view in sorted(set(samples.views.tolist()) - {""})}
     choices = defaultdict(list)
-    for outcome in validation.outcomes:
-        choices[outcome.view if validation.method.recipe.per_view else ANY_VIEW].append(outcome.chosen)
-    weights = relieff_weights(samples.values, samples.malignant)
+    for prediction in validation.predictions:
+        choices[prediction.view if recipe.per_view else ANY_VIEW].append(prediction.chosen)
+    weights = _relieff_weights(samples)
     features = [
         FeatureSummary(
             name=name,
@@ -68,6 +76,15 @@ def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTabl
         for column, name in enumerate(names)
     ]
     return FeatureTables(features, _spearman(samples.values).tolist())
+
+
+def _relieff_weights(samples: Samples) -> Array:
+    """ReliefF compares every pair of rows, so a large class is thinned evenly."""
+    classes = (np.flatnonzero(samples.malignant), np.flatnonzero(~samples.malignant))
+    kept = samples.take(
+        np.sort(np.concatenate([rows[:: ceil(len(rows) / RELIEFF_ROWS_PER_CLASS)] for rows in classes]))
+    )
+    return relieff_weights(kept.values, kept.malignant)
 
 
 def _spearman(values: Array) -> Array:

@@ -1,7 +1,6 @@
 """Finished work on disk, so that a killed run resumes where it stopped."""
 
 import hashlib
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,10 +10,10 @@ from breastcad import __version__
 from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.io import atomic_file
+from breastcad.io.atomic import PROGRESS_SUFFIX
 from breastcad.model_file import to_json
 from breastcad.pipeline.modality import AnyModality
 
-PROGRESS_SUFFIX = ".breastcad-progress"
 _HEADERS_WITH_A_DATA_FILE = (".nhdr", ".mhd", ".hdr")
 
 
@@ -28,19 +27,8 @@ class Journal:
 
     folder: Path
 
-    @classmethod
-    def inside(cls, output_folder: Path) -> "Journal":
-        return cls(output_folder.absolute() / PROGRESS_SUFFIX)
-
-    @classmethod
-    def beside(cls, output_file: Path) -> "Journal":
-        return cls(output_file.absolute().with_name(f".{output_file.name}{PROGRESS_SUFFIX}"))
-
     def entry(self, *inputs: object) -> Path:
         return self.folder / digest(*inputs)
-
-    def discard(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from math import isnan, nan
 
 import numpy as np
 
-from breastcad.cohort.validation import Outcome
+from breastcad.cohort.validation import Prediction
 from breastcad.image import Array, Mask
 from breastcad.scoring import Fusion, fuse
 
@@ -15,21 +15,25 @@ LesionKey = tuple[object, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Lesion:
+class ScoredLesion:
     """A marked lesion over all its views, or something else that a search found."""
 
     key: LesionKey
-    views: tuple[Outcome, ...]
+    views: tuple[Prediction, ...]
     score: float
     """NaN if it was missed, or if none of its views was scored."""
 
     @property
-    def first(self) -> Outcome:
+    def first(self) -> Prediction:
         return self.views[0]
 
     @property
     def suspicious(self) -> bool:
-        return self.score >= self.first.threshold
+        return self.score >= self.first.threshold and any(view.confident for view in self.views)
+
+    @property
+    def confidence(self) -> float:
+        return max(view.finding.confidence for view in self.views)
 
     @property
     def counts(self) -> bool:
@@ -37,33 +41,41 @@ class Lesion:
         return self.first.malignant or not isnan(self.score)
 
 
-def views_of(outcomes: Iterable[Outcome]) -> list[Lesion]:
-    """Each view by itself. Of a lesion that a search found in pieces, the highest-scoring piece stands for it."""
-    pieces = defaultdict(list)
-    for outcome in outcomes:
-        pieces[outcome.repeat, outcome.case.row, None if outcome.finding.marked else outcome.finding.index].append(
-            outcome
-        )
-    best = {key: max(group, key=lambda each: -1 if isnan(each.score) else each.score) for key, group in pieces.items()}
-    return [Lesion(key, (outcome,), outcome.score) for key, outcome in best.items()]
+def pieces_of(predictions: Iterable[Prediction]) -> dict[LesionKey, list[Prediction]]:
+    """The findings of each lesion in one view. A search may find a lesion in pieces."""
+    pieces: dict[LesionKey, list[Prediction]] = defaultdict(list)
+    for each in predictions:
+        pieces[each.repeat, each.case.row, None if each.finding.marked else each.finding.index].append(each)
+    return pieces
 
 
-def lesions_of(outcomes: Iterable[Outcome], fusion: Fusion = "mean") -> list[Lesion]:
+def views_of(predictions: Iterable[Prediction]) -> list[ScoredLesion]:
+    """Each view by itself. Its highest-scoring piece stands for it, of those that the search is sure enough of."""
+    best = {
+        key: max(pieces, key=lambda each: (not each.problem, each.confident, each.score))
+        for key, pieces in pieces_of(predictions).items()
+    }
+    return [ScoredLesion(key, (each,), each.score) for key, each in best.items()]
+
+
+def lesions_of(predictions: Iterable[Prediction], fusion: Fusion = "mean") -> list[ScoredLesion]:
     grouped = defaultdict(list)
-    for view in views_of(outcomes):
-        outcome = view.first
-        grouped[(outcome.repeat, outcome.case.lesion_key) if outcome.finding.marked else view.key].append(outcome)
+    for view in views_of(predictions):
+        prediction = view.first
+        grouped[(prediction.repeat, prediction.case.lesion_key) if prediction.finding.marked else view.key].append(
+            prediction
+        )
     fused = {
         key: fuse((each.score for each in views if not isnan(each.score)), fusion) for key, views in grouped.items()
     }
-    return [Lesion(key, tuple(grouped[key]), nan if score is None else score) for key, score in fused.items()]
+    return [ScoredLesion(key, tuple(grouped[key]), nan if score is None else score) for key, score in fused.items()]
 
 
-def as_arrays(lesions: Sequence[Lesion]) -> tuple[Mask, Array, Array]:
-    """The truth, score and patient of each lesion that counts, as the statistics take them."""
+def as_arrays(lesions: Sequence[ScoredLesion]) -> tuple[Mask, Array, Array]:
+    """The truth, score and person of each lesion that counts, as the statistics take them."""
     counted = [lesion for lesion in lesions if lesion.counts]
     return (
         np.array([lesion.first.malignant for lesion in counted], dtype=bool),
         np.array([lesion.score for lesion in counted]),
-        np.array([lesion.first.case.patient for lesion in counted]),
+        np.array([lesion.first.person for lesion in counted]),
     )

@@ -8,11 +8,11 @@ from statistics import fmean
 
 import numpy as np
 
-from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of, views_of
-from breastcad.cohort.sharing import study_key
-from breastcad.cohort.validation import Outcome, Validation
+from breastcad.cohort.detection import detection
+from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of, views_of
+from breastcad.cohort.validation import Prediction, Validation
 from breastcad.learning import statistics
-from breastcad.learning.statistics import AreaAgreement, Confusion, Estimate, Froc
+from breastcad.learning.statistics import AreaAgreement, Confusion, Estimate
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,6 @@ class Performance:
 
 
 @dataclass(frozen=True)
-class Detection:
-    studies: int
-    froc: Froc
-    """Of the malignant lesions, with findings ordered as they are ranked: by confidence times score."""
-    false_marks_per_study: float
-    """At the threshold."""
-    normal_studies: int
-    normal_studies_clear: float | None
-    """The share of studies with no malignant lesion in which nothing is suspicious."""
-
-
-@dataclass(frozen=True)
 class Agreement:
     """Means over the lesions with a true box, and over those with a reference outline. A miss overlaps by 0."""
 
@@ -55,7 +43,7 @@ class Agreement:
     sizes: AreaAgreement | None
 
 
-def performance(name: str, lesions: Sequence[Lesion]) -> Performance:
+def performance(name: str, lesions: Sequence[ScoredLesion]) -> Performance:
     malignant, scores, patients = as_arrays(lesions)
     return Performance(
         name=name,
@@ -68,47 +56,21 @@ def performance(name: str, lesions: Sequence[Lesion]) -> Performance:
     )
 
 
-def detection(validation: Validation) -> Detection | None:
-    """None unless the pipeline had to find malignant lesions by itself."""
-    searched = {row for row, observation in validation.observations.items() if observation.searched}
-    if not searched:
-        return None
-    failed = {row for row, observation in validation.observations.items() if observation.failed}
-    views = [view for view in views_of(validation.outcomes) if view.first.case.row in searched | failed]
-    cancers = [view for view in views if view.first.malignant]
-    if not cancers:
-        return None
-    others = [view for view in views if not view.first.malignant and not isnan(view.score)]
-    study_of = {case.row: study_key(case) for case in validation.cases}
-    repeats = 1 + max(outcome.repeat for outcome in validation.outcomes)
-    studies = {(repeat, study_of[row]) for row in searched for repeat in range(repeats)}
-    normal = studies - {(view.first.repeat, study_of[view.first.case.row]) for view in cancers}
-    marked = {(view.first.repeat, study_of[view.first.case.row]) for view in others if view.suspicious}
-    ranks = [[view.score * view.first.finding.confidence for view in group] for group in (cancers, others)]
-    return Detection(
-        studies=len(studies),
-        froc=statistics.froc(ranks[0], ranks[1], len(studies)),
-        false_marks_per_study=sum(view.suspicious for view in others) / len(studies),
-        normal_studies=len(normal),
-        normal_studies_clear=len(normal - marked) / len(normal) if normal else None,
-    )
-
-
-def outlined(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def outlined(predictions: Sequence[Prediction]) -> list[Prediction]:
     """For each case with a marked lesion, the finding that overlaps it best."""
     by_case = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.finding.marked:
-            by_case[outcome.repeat, outcome.case.row].append(outcome)
+    for prediction in predictions:
+        if prediction.finding.marked:
+            by_case[prediction.repeat, prediction.case.row].append(prediction)
     return [
         max(group, key=lambda each: each.finding.overlap.dice if each.finding.overlap else 0)
         for group in by_case.values()
     ]
 
 
-def agreement(outcomes: Sequence[Outcome]) -> Agreement | None:
+def agreement(predictions: Sequence[Prediction]) -> Agreement | None:
     """None if the table holds no true outline or box."""
-    best = outlined(outcomes)
+    best = outlined(predictions)
     boxes = [each.finding.box_iou or 0.0 for each in best if each.case.truth.box]
     references = [each.finding for each in best if each.case.truth.reference_mask]
     if not boxes and not references:
@@ -129,8 +91,8 @@ def agreement(outcomes: Sequence[Outcome]) -> Agreement | None:
 
 def card_figures(validation: Validation) -> dict[str, float]:
     """The few figures that go on a model's card."""
-    views, lesions = views_of(validation.outcomes), lesions_of(validation.outcomes)
-    overall, found, outlines = performance("", lesions), detection(validation), agreement(validation.outcomes)
+    views, lesions = views_of(validation.predictions), lesions_of(validation.predictions)
+    overall, found, outlines = performance("", lesions), detection(validation), agreement(validation.predictions)
     estimates = {
         "auc": overall.auc,
         "auc_per_view": performance("", views).auc if len(views) > len(lesions) else None,

@@ -35,6 +35,7 @@ class Observed:
     overlap: Overlap | None = None
     sizes: tuple[float, float] | None = None
     """The area or volume of the outline and of the reference, in mm2 or mm3."""
+    missed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,8 @@ class Observation:
     view: str = ""
     searched: bool = False
     failed: bool = False
+    images: tuple[str, ...] = ()
+    """The digest of each of the study's phases."""
 
     @classmethod
     def failure(cls, case: Case, problem: str) -> "Observation":
@@ -60,15 +63,19 @@ def observe(
     # Data sets give a study with no lesion an empty mask.
     references = [each if (each := read_reference(case, image)) and each.voxel_count else None for case in cases]
     located = [
-        case.truth.position is not None or reference is not None
+        bool(case.truth.position or case.truth.box or reference)
         for case, reference in zip(cases, references, strict=True)
     ]
     marks = [
-        _marked(analysis.findings, image, case.truth, reference) if request.searches else [0]
+        _marked(analysis.findings, image, case.truth, reference)
+        if request.searches
+        else [*range(len(analysis.findings))]
         for case, reference in zip(cases, references, strict=True)
     ]
     if request.searches and any(case.truth.malignant and not known for case, known in zip(cases, located, strict=True)):
-        problem = "It is malignant, but nothing says where; give its lesion_x, lesion_y, lesion_z or reference_mask."
+        problem = (
+            "It is malignant, but nothing says where; give its lesion_x, lesion_y, lesion_z, box or reference_mask."
+        )
         return [Observation.failure(case, problem) for case in cases]
 
     observed = [_observed(modality, finding, index) for index, finding in enumerate(analysis.findings)]
@@ -78,7 +85,7 @@ def observe(
     for case, reference, known, indices in zip(cases, references, located, marks, strict=True):
         own = [_compared(observed[at], analysis.findings[at].region, image, case.truth, reference) for at in indices]
         if not own and known:
-            own = [Observed(marked=True, problem=MISSED)]
+            own = [Observed(marked=True, problem=MISSED, missed=True)]
         observations.append(Observation((*own, *(() if observations else unmarked)), view, request.searches))
     return observations
 
@@ -101,14 +108,19 @@ def _pointed_at(findings: Sequence[Finding], image: Image, source: Source) -> li
 def _marked(findings: Sequence[Finding], image: Image, truth: Truth, reference: Region | None) -> list[int]:
     """Which findings are the true lesion."""
     regions = {index: finding.region for index, finding in enumerate(findings) if finding.region.voxel_count}
+    boxed = [index for index, region in regions.items() if truth.box and _holds(truth.box, region.centroid)]
     if reference:
-        return [index for index, region in regions.items() if is_the_lesion(region, reference)]
-    if truth.position is None:
-        return []
+        return [index for index, region in regions.items() if index in boxed or is_the_lesion(region, reference)]
+    if boxed or truth.position is None:
+        return boxed
     image.require_inside(truth.position)
     distances = {index: _distance_mm(truth.position, region, image) for index, region in regions.items()}
     near = [index for index in regions if distances[index] <= POSITION_TOLERANCE_MM]
     return [min(near, key=distances.__getitem__)] if near else []
+
+
+def _holds(box: Sequence[float], point: Point) -> bool:
+    return box[0] <= point[0] <= box[2] and box[1] <= point[1] <= box[3]
 
 
 def _distance_mm(point: Point, region: Region, image: Image) -> float:
@@ -120,10 +132,11 @@ def _distance_mm(point: Point, region: Region, image: Image) -> float:
 
 
 def _observed(modality: AnyModality, finding: Finding, index: int) -> Observed:
-    values = tuple(finding.features.get(feature.name) for feature in modality.features)
+    scorable = modality.features if finding.features and not finding.problem else ()
+    values = (finding.features.get(feature.name) for feature in scorable)
     return Observed(
         marked=False,
-        values=tuple(None if value is None else float(value) for value in values) if finding.features else (),
+        values=tuple(None if value is None else float(value) for value in values),
         problem=finding.problem,
         index=index,
         confidence=float(finding.confidence),

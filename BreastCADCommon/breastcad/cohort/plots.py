@@ -1,30 +1,79 @@
-"""An evaluation's plots."""
+"""An evaluation's plots, as vector drawings one column of a journal wide."""
 
 import io
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from breastcad.cohort.detection import OperatingPoint
 from breastcad.cohort.feature_tables import FeatureTables
-from breastcad.cohort.lesions import Lesion, as_arrays
-from breastcad.cohort.metrics import Detection
+from breastcad.cohort.lesions import ScoredLesion, as_arrays
+from breastcad.cohort.metrics import outlined
+from breastcad.cohort.reader_study import ReaderStudy
 from breastcad.cohort.summary import Summary
+from breastcad.cohort.validation import Validation
+from breastcad.learning.statistics import Froc
 from breastcad.report import drawing, palette
 
 INK, FAINT = "#1c2530", "#a9b2bd"
 MALIGNANT, BENIGN = palette.to_hex(palette.SUSPICIOUS), palette.to_hex(palette.NOT_SUSPICIOUS)
-MOST_FALSE_MARKS = 4
+CAPTIONS = {
+    "roc": "ROC curve",
+    "calibration": "Calibration",
+    "scores": "Scores",
+    "froc": "Cancers found against false marks",
+    "search": "Lesions found against false marks",
+    "sizes": "Outline size against the reference",
+    "readers": "Readers unaided and aided, and the model alone",
+    "spearman": "The Spearman correlation of each pair of features",
+}
+_FILE = "plots/{}.svg"
+PLOT_FILES = [_FILE.format(name) for name in CAPTIONS]
 
 
-def main_plots(summary: Summary, lesions: Sequence[Lesion], sizes: Sequence[tuple[float, float]]) -> dict[str, str]:
-    """Data URIs by caption. `sizes` pairs each outline's size with its reference's."""
-    return {caption: _data_uri(axes) for caption, axes in _main_axes(summary, lesions, sizes)}
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    svg: bytes
+
+    @property
+    def caption(self) -> str:
+        return CAPTIONS[self.name]
+
+    @property
+    def file(self) -> str:
+        return _FILE.format(self.name)
+
+    @property
+    def data_uri(self) -> str:
+        return drawing.data_uri(self.svg, "image/svg+xml")
 
 
-def spearman_plot(tables: FeatureTables) -> str:
+def plots(summary: Summary, lesions: Sequence[ScoredLesion], validation: Validation) -> list[Plot]:
+    return [Plot(name, _svg(axes, CAPTIONS[name])) for name, axes in _all_axes(summary, lesions, validation)]
+
+
+def _all_axes(summary: Summary, lesions: Sequence[ScoredLesion], validation: Validation) -> Iterator[tuple[str, Axes]]:
+    yield "roc", _roc(summary)
+    yield "calibration", _calibration(summary)
+    yield "scores", _scores(lesions)
+    if found := summary.detection:
+        yield "froc", _froc(found.froc, found.operating_points, "Cancers found")
+        if found.search:
+            yield "search", _froc(found.search.froc, found.search.operating_points, "Lesions found")
+    if sizes := [each.finding.sizes for each in outlined(validation.predictions) if each.finding.sizes]:
+        yield "sizes", _sizes(sizes)
+    if summary.reader_study:
+        yield "readers", _readers(summary.reader_study)
+    if summary.feature_tables:
+        yield "spearman", _spearman(summary.feature_tables)
+
+
+def _spearman(tables: FeatureTables) -> Axes:
     names = [feature.name for feature in tables.features]
     side = 4 + 0.12 * len(names)
     axes = Figure((side + 1, side), layout="constrained").subplots()
@@ -32,27 +81,16 @@ def spearman_plot(tables: FeatureTables) -> str:
     axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
     axes.set_yticks(range(len(names)), names, fontsize=7)
     axes.figure.colorbar(picture, shrink=0.6)
-    return _data_uri(axes)
-
-
-def _main_axes(
-    summary: Summary, lesions: Sequence[Lesion], sizes: Sequence[tuple[float, float]]
-) -> Iterator[tuple[str, Axes]]:
-    yield "ROC curve", _roc(summary)
-    yield "Calibration", _calibration(summary)
-    yield "Scores", _scores(lesions)
-    if summary.detection:
-        yield "Sensitivity against false marks", _froc(summary.detection)
-    if sizes:
-        yield "Outline size against the reference", _sizes(sizes)
+    return axes
 
 
 def _roc(summary: Summary) -> Axes:
     axes = _axes("1 - specificity", "Sensitivity", diagonal=(0, 1))
-    axes.plot(summary.roc.false_positive_rate, summary.roc.sensitivity, color=INK, label=f"AUC {summary.auc:.3f}")
+    label = f"AUC {summary.auc:.2f} ({summary.roc.auc.low:.2f} to {summary.roc.auc.high:.2f})"
+    axes.plot(summary.roc.false_positive_rate, summary.roc.sensitivity, color=INK, label=label)
     if fit := summary.binormal_roc:
         rates = np.linspace(0, 1, 201) ** 2
-        axes.plot(rates, fit.sensitivity_at(rates), color=MALIGNANT, linewidth=1, label=f"Binormal, {fit.auc:.3f}")
+        axes.plot(rates, fit.sensitivity_at(rates), color=MALIGNANT, linewidth=1, label=f"Binormal, {fit.auc:.2f}")
     calls = summary.per_lesion.confusion
     if calls.sensitivity and calls.specificity:
         axes.plot(1 - calls.specificity.value, calls.sensitivity.value, "o", color=INK, label="At the threshold")
@@ -68,7 +106,7 @@ def _calibration(summary: Summary) -> Axes:
     return axes
 
 
-def _scores(lesions: Sequence[Lesion]) -> Axes:
+def _scores(lesions: Sequence[ScoredLesion]) -> Axes:
     axes = _axes("Score", "Share of the class")
     malignant, scores, _ = as_arrays(lesions)
     for rows, colour, label in ((~malignant, BENIGN, "Benign"), (malignant, MALIGNANT, "Malignant")):
@@ -78,11 +116,31 @@ def _scores(lesions: Sequence[Lesion]) -> Axes:
     return axes
 
 
-def _froc(detection: Detection) -> Axes:
-    axes = _axes("False marks per study", "Sensitivity")
-    marks, found = detection.froc.false_marks_per_study, detection.froc.sensitivity
-    axes.step([*marks, max(marks[-1], MOST_FALSE_MARKS)], [*found, found[-1]], where="post", color=INK)
-    axes.set(xlim=(-0.05, MOST_FALSE_MARKS), ylim=(0, 1.02))
+def _froc(curve: Froc, points: Sequence[OperatingPoint], y_label: str) -> Axes:
+    axes = _axes("False marks per study", y_label)
+    rates = [point.false_marks_per_study for point in points]
+    marks, found = curve.false_marks_per_study, curve.sensitivity
+    axes.step([*marks, max(marks[-1], rates[-1])], [*found, found[-1]], where="post", color=INK)
+    limits = np.transpose([(point.sensitivity.low, point.sensitivity.high) for point in points])
+    axes.vlines(rates, *limits, color=FAINT, label="95% interval")
+    axes.set(xlim=(-0.05, rates[-1] + 0.05), ylim=(0, 1.02))
+    axes.legend(loc="lower right", frameon=False)
+    return axes
+
+
+def _readers(study: ReaderStudy) -> Axes:
+    """The readers' curves are averaged at each specificity, so the area under the mean is their mean AUC."""
+    axes, rates = _axes("1 - specificity", "Sensitivity", diagonal=(0, 1)), np.linspace(0, 1, 501)
+    for name, condition, colour, dashes in (
+        ("Unaided", study.unaided, BENIGN, "--"),
+        ("Aided", study.aided, MALIGNANT, "-"),
+    ):
+        curves = [each.roc for each in condition.readers.values()]
+        mean = np.mean([np.interp(rates, roc.false_positive_rate, roc.sensitivity) for roc in curves], axis=0)
+        axes.plot([0, *rates], [0, *mean], dashes, color=colour, label=f"{name}, {condition.auc.value:.2f}")
+    if roc := study.model:
+        axes.plot(roc.false_positive_rate, roc.sensitivity, color=INK, linewidth=1, label=f"Model, {roc.auc.value:.2f}")
+    axes.legend(loc="lower right", frameon=False)
     return axes
 
 
@@ -103,9 +161,9 @@ def _axes(x_label: str, y_label: str, diagonal: tuple[float, float] | None = Non
     return axes
 
 
-def _data_uri(axes: Axes) -> str:
-    content = io.BytesIO()
+def _svg(axes: Axes, caption: str) -> bytes:
+    content, metadata = io.BytesIO(), {"Title": f"BreastCAD: {caption}", "Date": None}
     # Without a fixed salt and with a date, two runs would give different pages.
     with rc_context({"svg.hashsalt": "breastcad"}):
-        axes.get_figure(root=True).savefig(content, format="svg", metadata={"Date": None})  # type: ignore[union-attr]
-    return drawing.data_uri(content.getvalue(), "image/svg+xml")
+        axes.get_figure(root=True).savefig(content, format="svg", metadata=metadata)  # type: ignore[union-attr]
+    return content.getvalue()

@@ -1,14 +1,12 @@
 """Which rows of a table speak of one study, or of one person."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from breastcad.cases import Case, Source
-from breastcad.cohort.journal import file_digest, files_of
+from breastcad.cases import Case
 
 
 @dataclass(frozen=True)
@@ -19,35 +17,40 @@ class StudyRows:
     pointed: Sequence[Case]
 
 
-def study_key(case: Case) -> tuple[str, Source]:
+def is_searched(case: Case) -> bool:
+    return not (case.source.click or case.source.mask or case.problem)
+
+
+def is_located(case: Case) -> bool:
+    """Whether the row says where its true lesion is."""
+    return bool(case.truth.position or case.truth.box or case.truth.reference_mask)
+
+
+def study_key(case: Case) -> Hashable:
     """Equal for rows that get the same findings. A side, or a reference's segment, only says which lesion is meant."""
     source = case.source
-    return case.patient, replace(source, side=None, segment=source.segment if source.mask else None)
+    return case.patient, case.problem, replace(source, side=None, segment=source.segment if source.mask else None)
 
 
 def rows_by_study(cases: Sequence[Case]) -> list[StudyRows]:
     sharing, pointed = defaultdict(list), defaultdict(list)
     for case in cases:
         sharing[study_key(case)].append(case)
-        if case.source.click or case.source.mask:
-            pointed[case.patient, case.source.images, case.source.series].append(case)
-    return [
-        StudyRows(rows, () if source.click or source.mask else pointed[patient, source.images, source.series])
-        for (patient, source), rows in sharing.items()
-    ]
+        if not is_searched(case) and not case.problem:
+            pointed[_image_key(case)].append(case)
+    return [StudyRows(rows, pointed[_image_key(rows[0])] if is_searched(rows[0]) else ()) for rows in sharing.values()]
 
 
-def people(cases: Sequence[Case]) -> list[str]:
-    """Each row's patient, with one ID for all who have copies of the same image, so that no fold can part them."""
-    owners = defaultdict(set)
-    for case in cases:
-        owners[case.source.images, case.source.series].add(case.patient)
+def people(cases: Sequence[Case], images: Sequence[Sequence[str]]) -> list[str]:
+    """Each row's patient, with one ID for all who have copies of an image. `images` holds each row's digests."""
     same = DisjointSet(case.patient for case in cases)
-    first_owner: dict[object, str] = {}
-    for (images, series), patients in owners.items():
-        # Measuring lists a file that is missing or cannot be read.
-        with suppress(OSError):
-            if content := frozenset(map(file_digest, files_of(images))):
-                for patient in patients:
-                    same.merge(patient, first_owner.setdefault((content, series), patient))
-    return [min(same.subset(case.patient)) for case in cases]
+    first_owner: dict[str, str] = {}
+    for case, digests in zip(cases, images, strict=True):
+        for digest in digests:
+            same.merge(case.patient, first_owner.setdefault(digest, case.patient))
+    names = {patient: name for subset in same.subsets() for name in [min(subset)] for patient in subset}
+    return [names[case.patient] for case in cases]
+
+
+def _image_key(case: Case) -> Hashable:
+    return case.patient, case.source.images, case.source.series

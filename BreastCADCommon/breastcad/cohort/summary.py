@@ -1,20 +1,22 @@
 """Everything that an evaluation reports. This is the content of metrics.json."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan
 
 from breastcad import __version__
+from breastcad.cohort.annotations import LABELLED_BY
 from breastcad.cohort.comparison import Comparison
+from breastcad.cohort.detection import Detection, detection
 from breastcad.cohort.feature_tables import FeatureTables, feature_tables
-from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of, views_of
-from breastcad.cohort.metrics import Agreement, Detection, Performance, agreement, detection, performance
-from breastcad.cohort.validation import Outcome, Validation
-from breastcad.errors import InputError
+from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of, views_of
+from breastcad.cohort.metrics import Agreement, Performance, agreement, performance
+from breastcad.cohort.reader_study import ReadCase, ReaderStudy, reader_study
+from breastcad.cohort.validation import LeftOut, Prediction, Validation
 from breastcad.learning import statistics
 from breastcad.learning.recipe import THRESHOLD_RULES, Recipe
-from breastcad.learning.statistics import BinormalRoc, Calibration, Roc
+from breastcad.learning.statistics import BinormalRoc, Calibration, PredictiveValues, Roc
 from breastcad.pipeline.modality import AnyModality
 from breastcad.scoring import FUSIONS, Fusion
 
@@ -28,7 +30,7 @@ class Summary:
     modality: str
     method: str
     settings: dict[str, str | float]
-    """Those that are set, without what an outliner has learned."""
+    """Those that are set, without what a segmenter has learned."""
     recipe: Recipe
     validation: str
     threshold_rule: str
@@ -49,6 +51,28 @@ class Summary:
     feature_tables: FeatureTables | None
     problems: dict[int, str]
     """By row, why a case's lesion has no score."""
+    failed_rows: list[int]
+    """Those of `problems` that are faults of a case, and not a miss or an unfamiliar finding."""
+    retrained: bool
+    """Whether models were fitted to these cases in folds. If not, one model was tested as it is."""
+    left_out: LeftOut
+    labelled_by_readers: int
+    """How many case(s) have a label that was set in a review."""
+    predictive_values: PredictiveValues
+    reader_study: ReaderStudy | None
+
+    @property
+    def caveats(self) -> Iterator[str]:
+        """What must be said beside the figures."""
+        if self.retrained:
+            yield "New models were trained on these cases, fold by fold; this is no test of a shipped or saved model."
+        yield from self.left_out.notes(self.method)
+        for rival in (each for rows in self.comparisons.values() for each in rows):
+            yield from LeftOut(rival.trained_on).notes(rival.performance.name)
+        if self.labelled_by_readers:
+            yield f"{self.labelled_by_readers} case(s) have a label that was set in a review, and may not be pathology."
+        if self.reader_study and (others := [name for name in self.reader_study.aided_by if name != self.method]):
+            yield f'Readers were aided by "{others[0]}", which is not the model that is tested here.'
 
 
 def summarise(
@@ -57,13 +81,14 @@ def summarise(
     fusion: Fusion,
     subgroups: Sequence[str],
     comparisons: Mapping[str, list[Comparison]],
+    prevalence: float | None,
+    read: Sequence[ReadCase],
 ) -> Summary:
-    outcomes, recipe, settings = validation.outcomes, validation.method.recipe, vars(validation.method.settings)
-    lesions = lesions_of(outcomes, fusion)
+    predictions, recipe, settings = validation.predictions, validation.method.recipe, vars(validation.method.settings)
+    lesions = lesions_of(predictions, fusion)
     malignant, scores, patients = as_arrays(lesions)
-    problems = {view.first.case.row: view.first.problem for view in views_of(outcomes) if _is_lost(view)}
-    if malignant.all() or not malignant.any():
-        raise InputError("No benign finding was scored, so there is nothing to tell the malignant ones from.")
+    lost = sorted((view.first for view in views_of(predictions) if _is_lost(view)), key=lambda each: each.case.row)
+    overall = performance("per lesion", lesions)
     roc = statistics.roc(malignant, scores, patients)
     return Summary(
         format_version=FORMAT_VERSION,
@@ -78,43 +103,50 @@ def summarise(
         else THRESHOLD_RULES[recipe.threshold_rule],
         fusion=fusion,
         cases=len(validation.cases),
-        patients=len({case.patient for case in validation.cases}),
+        patients=len({validation.people[case.row] for case in validation.cases}),
         auc=roc.auc.value,
-        per_lesion=performance("per lesion", lesions),
+        per_lesion=overall,
         roc=roc,
         binormal_roc=statistics.binormal_roc(malignant, scores),
         calibration=statistics.calibration(malignant, scores, patients),
-        breakdowns=_breakdowns(outcomes, lesions, fusion, subgroups),
+        breakdowns=_breakdowns(predictions, lesions, fusion, subgroups),
         detection=detection(validation),
-        agreement=agreement(outcomes),
+        agreement=agreement(predictions),
         comparisons=comparisons,
         feature_tables=feature_tables(modality, validation),
-        problems=dict(sorted(problems.items())),
+        problems={each.case.row: each.problem for each in lost},
+        failed_rows=sorted({each.case.row for each in lost if each.failed}),
+        retrained=validation.retrained,
+        left_out=validation.left_out,
+        labelled_by_readers=sum(bool(case.columns.get(LABELLED_BY)) for case in validation.cases),
+        predictive_values=statistics.predictive_values(overall.confusion, prevalence or float(malignant.mean())),
+        reader_study=reader_study(read, validation, lesions) if read else None,
     )
 
 
-def _is_lost(view: Lesion) -> bool:
+def _is_lost(view: ScoredLesion) -> bool:
     return view.first.finding.marked and isnan(view.score)
 
 
 def _breakdowns(
-    outcomes: Sequence[Outcome], lesions: Sequence[Lesion], fusion: Fusion, subgroups: Sequence[str]
+    predictions: Sequence[Prediction], lesions: Sequence[ScoredLesion], fusion: Fusion, subgroups: Sequence[str]
 ) -> dict[str, list[Performance]]:
-    views, tables = views_of(outcomes), {}
+    views, tables = views_of(predictions), {}
     if len(views) > len(lesions):
-        tables["view"] = [performance("every view", views), *_split(views, lambda outcome: outcome.view)]
-        tables["fusion rule"] = [performance(rule, lesions_of(outcomes, rule)) for rule in FUSIONS]
-    if any(outcome.repeat for outcome in outcomes):
-        tables["repeat"] = _split(lesions, lambda outcome: f"{outcome.repeat + 1:02}")
+        tables["view"] = [performance("every view", views), *_split(views, lambda prediction: prediction.view)]
+        tables["fusion rule"] = [performance(rule, lesions_of(predictions, rule)) for rule in FUSIONS]
+    if any(prediction.repeat for prediction in predictions):
+        tables["repeat"] = _split(lesions, lambda prediction: f"{prediction.repeat + 1:02}")
     for name in subgroups:
         # A column such as the scanner may differ between a lesion's views; each value then gets its own views.
-        values = sorted({outcome.case.columns[name] for outcome in outcomes})
-        parts = {value: [each for each in outcomes if each.case.columns[name] == value] for value in values}
-        tables[name] = [performance(value or "(blank)", lesions_of(part, fusion)) for value, part in parts.items()]
+        parts = defaultdict(list)
+        for each in predictions:
+            parts[each.case.columns[name]].append(each)
+        tables[name] = [performance(value or "(blank)", lesions_of(parts[value], fusion)) for value in sorted(parts)]
     return tables
 
 
-def _split(lesions: Sequence[Lesion], name_of: Callable[[Outcome], str]) -> list[Performance]:
+def _split(lesions: Sequence[ScoredLesion], name_of: Callable[[Prediction], str]) -> list[Performance]:
     parts = defaultdict(list)
     for lesion in lesions:
         parts[name_of(lesion.first) or "(unknown)"].append(lesion)

@@ -9,7 +9,9 @@ from breastcad.cases import Case
 from breastcad.cohort.observation import Observation, Observed
 from breastcad.cohort.sharing import study_key
 from breastcad.errors import InputError
-from breastcad.image import Array, Mask
+from breastcad.image import Array
+from breastcad.learning.fitting import usable
+from breastcad.learning.recipe import Recipe
 from breastcad.learning.samples import Samples
 from breastcad.pipeline.modality import AnyModality
 
@@ -53,22 +55,20 @@ class FindingTable:
         )
         return cls(findings, case_of_row, samples)
 
-    def measured(self, features: Sequence[str]) -> Mask:
-        """The rows that have all of these features."""
-        return self.samples.select(features).complete
+    def require_usable(self, cases: Sequence[Case], recipe: Recipe) -> None:
+        if self.findings and not usable(recipe, self.samples).any():
+            first = cases[self.case_of_row[0]]
+            raise InputError(f"No case could be measured. Row {first.row}: {self.problem(0, recipe)}")
 
-    def require_usable(self, cases: Sequence[Case], features: Sequence[str]) -> None:
-        usable = self.measured(features)
-        if usable.any() or not self.findings:
-            return
-        raise InputError(
-            f"No case could be measured. Row {cases[self.case_of_row[0]].row}: {self.problem(0, features)}"
-        )
-
-    def problem(self, row: int, features: Sequence[str]) -> str:
+    def problem(self, row: int, recipe: Recipe) -> str:
         """Why a row has no score."""
+        return self._fault(row, recipe) or UNFAMILIAR
+
+    def has_failed(self, row: int, recipe: Recipe) -> bool:
+        """Whether a row has no score through a fault of its case. A miss or an unfamiliar finding is a result."""
+        return not self.findings[row].missed and bool(self._fault(row, recipe))
+
+    def _fault(self, row: int, recipe: Recipe) -> str:
         values = dict(zip(self.samples.names, self.samples.values[row], strict=True))
-        missing = [name for name in features if np.isnan(values[name])]
-        if self.findings[row].problem or missing:
-            return self.findings[row].problem or f"Its {missing[0]} could not be measured."
-        return UNFAMILIAR
+        missing = [name for name in recipe.fallback or recipe.features if np.isnan(values[name])]
+        return self.findings[row].problem or (f"Its {missing[0]} could not be measured." if missing else "")

@@ -1,8 +1,8 @@
 """Scoring cases with models that have not seen their patients."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import groupby
 from typing import Any, Literal
 
@@ -22,9 +22,11 @@ from breastcad.learning.samples import Samples
 from breastcad.model import Model
 from breastcad.pipeline.method import Method, S
 
-MOST_OUTLINERS_PER_REPEAT = 5
+MOST_SEGMENTERS_PER_REPEAT = 5
 FEWEST_PATIENTS = 20
 FEWEST_PATIENTS_PER_CLASS = 5
+
+_UNKNOWN_TRAINING = ", which keeps no record of its training images and may have been trained on these"
 
 SchemeName = Literal["k-fold", "leave-one-out", "leave-half-out", "leave-site-out"]
 
@@ -62,45 +64,77 @@ class Scheme:
             case "leave-one-out":
                 return leave_one_out(cohort.patients, cohort.patients)
             case "leave-site-out":
-                sites = [case.columns[column(cohort.cases, self.site)] for case in cohort.cases]
-                if len(set(sites)) < 2:
-                    raise InputError(f'Leaving one site out needs two or more values in the column "{self.site}".')
-                return leave_one_out(cohort.patients, np.array(sites))
+                return leave_one_out(cohort.patients, np.array(self.sites(cohort.cases)))
+
+    def sites(self, cases: Sequence[Case]) -> list[str]:
+        key = column(cases, self.site)
+        sites = [case.columns[key] for case in cases]
+        if len(set(sites)) < 2:
+            raise InputError(f'Leaving one site out needs two or more values in the column "{self.site}".')
+        return sites
 
 
 DEFAULT_SCHEME = Scheme()
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Prediction:
     """A finding with its out-of-sample score, which is NaN for a missed lesion or an unscored finding."""
 
     case: Case
+    person: str
+    """The case's patient, under one ID for all who share an image."""
     finding: Observed
     view: str
     malignant: bool
     score: float
     threshold: float
+    confident: bool
+    """Whether a search is sure enough of it to call it suspicious."""
     problem: str
+    failed: bool
+    """Whether the problem is a fault of the case, and not a miss or an unfamiliar finding."""
     repeat: int
     chosen: tuple[str, ...]
     """The features of the classifier that scored it."""
 
     @property
     def suspicious(self) -> bool:
-        return self.score >= self.threshold
+        return self.confident and self.score >= self.threshold
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Rows that count in no figure."""
+
+    trained_on: list[int] = field(default_factory=list)
+    copies: list[int] = field(default_factory=list)
+
+    def notes(self, name: str) -> Iterator[str]:
+        if self.trained_on:
+            yield f'"{name}" was trained on these patients: {len(self.trained_on)} case(s) are left out of its figures.'
+        if self.copies:
+            yield f"{len(self.copies)} case(s) are copies of another patient's, and are left out."
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
     method: Method[Any]
     description: str
+    retrained: bool
+    training_images: frozenset[str]
+    """The digests of the images behind the parts that were not fitted afresh in each fold, apart from networks."""
+    people: dict[int, str]
     cases: Sequence[Case]
-    outcomes: list[Outcome]
-    observations: dict[int, Observation]
+    predictions: list[Prediction] = field(default_factory=list)
+    observations: dict[int, Observation] = field(default_factory=dict)
     """By row, as the case was measured when it was tested."""
-    settings: dict[int, Any]
-    """By row, the settings with which it was measured."""
+    methods: dict[int, Method[Any]] = field(default_factory=dict)
+    """By row, the method with the segmenter that measured it."""
+    left_out: LeftOut = field(default_factory=LeftOut)
+
+    def was_trained_on(self, image_digest: str) -> bool:
+        return image_digest in self.training_images or self.method.has_seen(image_digest)
 
 
 def column(cases: Sequence[Case], name: str) -> str:
@@ -113,6 +147,7 @@ def column(cases: Sequence[Case], name: str) -> str:
 
 def require_labelled(cases: Sequence[Case]) -> None:
     """Refuse a table from which nothing could be learned, before any image is read."""
+    cases = [case for case in cases if not case.problem]
     for case in cases:
         if not case.patient or case.truth.malignant is None:
             missing = "label" if case.patient else "patient"
@@ -130,32 +165,33 @@ def require_labelled(cases: Sequence[Case]) -> None:
 
 def cross_validate_method(cohort: Cohort[S], method: Method[S], scheme: Scheme) -> Validation:
     """Everything that the method learns is fitted inside each training fold."""
-    folds = scheme.split(cohort)
-    blocks = _blocks(folds)
-    outliners = cohort.fit_outliners(
-        method, [np.logical_and.reduce([fold.train for fold in block]) for block in blocks]
+    if scheme.name == "leave-site-out":
+        scheme.sites(cohort.cases)  # Refuses a bad column before any image is read.
+    split = cache(partial(scheme.split, cohort))
+    refitted = cohort.fit_segmenters(
+        method, lambda: [np.logical_and.reduce([fold.train for fold in block]) for block in _blocks(split())]
     )
-    description = f"{scheme}, with the outliner refitted too" if outliners else str(scheme)
-    if not outliners:
-        blocks, outliners = [folds], [cohort.ready_settings(method)]
-    validation = Validation(method, description, cohort.cases, [], {}, {})
-    for block, settings, observations in zip(
-        blocks, outliners, cohort.measure([replace(method, settings=each) for each in outliners]), strict=True
-    ):
+    shipped, shipped_images = (method, ()) if refitted else cohort.with_shipped_segmenter(method)
+    methods = refitted or [shipped]
+    measured, folds = cohort.measure(methods), split()
+    description = str(replace(scheme, folds=max(len(folds), 2)))  # There are never more folds than patients.
+    description += ", with the segmenter refitted too" if refitted else ""
+    validation = Validation(method, description, True, frozenset(shipped_images), _people(cohort), cohort.cases)
+    for block, fitted, observations in zip(_blocks(folds) if refitted else [folds], methods, measured, strict=True):
         table = FindingTable.of(cohort.modality, cohort.cases, observations, cohort.patients)
-        table.require_usable(cohort.cases, method.recipe.features)
+        table.require_usable(cohort.cases, method.recipe)
         by_finding = [Fold(fold.train[table.case_of_row], fold.test[table.case_of_row], fold.repeat) for fold in block]
-        work = partial(_predict_fold, method.recipe, table.samples.select(method.recipe.features))
+        work = partial(_predict_fold, method.recipe, table.samples.select(method.recipe.columns))
         predictions = cross_validate(work, by_finding, cohort.workers.mapper("Cross-validating"))
         for fold in by_finding:
             rows = np.flatnonzero(fold.test)
-            validation.outcomes.extend(
-                _outcomes(cohort, table, method.recipe, rows, predictions[fold.repeat], fold.repeat)
+            validation.predictions.extend(
+                _as_predictions(cohort, table, method.recipe, rows, predictions[fold.repeat], fold.repeat)
             )
         for index in np.flatnonzero(np.logical_or.reduce([fold.test for fold in block])).tolist():
             row = cohort.cases[index].row
-            validation.observations[row], validation.settings[row] = observations[index], settings
-    validation.outcomes.sort(key=lambda outcome: (outcome.repeat, outcome.case.row))
+            validation.observations[row], validation.methods[row] = observations[index], fitted
+    validation.predictions.sort(key=lambda prediction: (prediction.repeat, prediction.case.row))
     return validation
 
 
@@ -164,57 +200,66 @@ def validate_model(cohort: Cohort[S], model: Model[S]) -> Validation:
     method, rows = model.method, [case.row for case in cohort.cases]
     (observations,) = cohort.measure([method])
     table = FindingTable.of(cohort.modality, cohort.cases, observations)
-    table.require_usable(cohort.cases, method.recipe.features)
-    classifiers = {view: fitted.classifier for view, fitted in model.views.items()}
-    predictions = _predictions(classifiers, model.threshold, table.samples.select(method.recipe.features))
+    table.require_usable(cohort.cases, method.recipe)
+    predictions = _score_table(model.classifiers, model.threshold, table.samples.select(method.recipe.columns))
     return Validation(
         replace(method, name=model.card.name),
-        "a test of a fixed model, which is out of sample only if it was not trained on these patients",
+        "a test of the model as it is" + ("" if model.training_images else _UNKNOWN_TRAINING),
+        False,
+        frozenset(model.training_images),
+        _people(cohort),
         cohort.cases,
-        _outcomes(cohort, table, method.recipe, np.arange(len(predictions)), predictions, repeat=0),
+        _as_predictions(cohort, table, method.recipe, np.arange(len(predictions)), predictions, repeat=0),
         dict(zip(rows, observations, strict=True)),
-        dict.fromkeys(rows, method.settings),
+        dict.fromkeys(rows, method),
     )
 
 
-def _blocks(folds: list[Fold]) -> list[list[Fold]]:
-    """Folds that share an outliner, fitted on the cases that all of them train on.
+def _people(cohort: Cohort[S]) -> dict[int, str]:
+    return dict(zip((case.row for case in cohort.cases), cohort.patients.tolist(), strict=True))
 
-    Each outliner measures the whole cohort again, so leave-one-out could not afford one for every fold.
+
+def _blocks(folds: list[Fold]) -> list[list[Fold]]:
+    """Folds that share a segmenter, fitted on the cases that all of them train on.
+
+    Each segmenter measures the whole cohort again, so leave-one-out could not afford one for every fold.
     """
     repeats = [list(group) for _, group in groupby(folds, key=lambda fold: fold.repeat)]
-    count = MOST_OUTLINERS_PER_REPEAT
+    count = MOST_SEGMENTERS_PER_REPEAT
     return [group[start::count] for group in repeats for start in range(min(count, len(group)))]
 
 
 def _predict_fold(recipe: Recipe, samples: Samples, fold: Fold) -> Array:
-    training = samples.take(fold.train & samples.complete)
+    training = samples.take(fold.train)
     classifiers = fit_views(recipe, training)
-    return _predictions(classifiers, fit_threshold(recipe, training, classifiers), samples.take(fold.test))
+    return _score_table(classifiers, fit_threshold(recipe, training, classifiers), samples.take(fold.test))
 
 
-def _predictions(classifiers: dict[str, Classifier], threshold: float, samples: Samples) -> Array:
+def _score_table(classifiers: dict[str, Classifier], threshold: float, samples: Samples) -> Array:
     """For each sample: its score, the threshold, and a 1 for each feature that its classifier uses."""
-    scores = np.where(samples.complete, predict(classifiers, samples), np.nan)
+    scores = predict(classifiers, samples)
     uses = {view: np.isin(samples.names, classifier.features) for view, classifier in classifiers.items()}
     used = np.reshape([uses.get(view, uses[ANY_VIEW]) for view in samples.views], samples.values.shape)
     return np.column_stack([scores, np.full(len(scores), threshold), used])
 
 
-def _outcomes(
+def _as_predictions(
     cohort: Cohort[S], table: FindingTable, recipe: Recipe, rows: Array, predictions: Array, repeat: int
-) -> list[Outcome]:
+) -> list[Prediction]:
     return [
-        Outcome(
+        Prediction(
             case=cohort.cases[table.case_of_row[row]],
+            person=str(cohort.patients[table.case_of_row[row]]),
             finding=table.findings[row],
             view=str(table.samples.views[row]),
             malignant=bool(table.samples.malignant[row]),
             score=score,
             threshold=threshold,
-            problem=table.problem(row, recipe.features) if np.isnan(score) else "",
+            problem=table.problem(row, recipe) if np.isnan(score) else "",
+            confident=table.findings[row].confidence >= recipe.least_confidence,
+            failed=bool(np.isnan(score)) and table.has_failed(row, recipe),
             repeat=repeat,
-            chosen=tuple(name for name, use in zip(recipe.features, used, strict=True) if use),
+            chosen=tuple(name for name, use in zip(recipe.columns, used, strict=True) if use),
         )
         for row, (score, threshold, *used) in zip(rows, predictions[rows].tolist(), strict=True)
     ]

@@ -5,10 +5,12 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -24,8 +26,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 TASKS_PER_WORKER = 8
+MOST_JOBS = 61 if sys.platform == "win32" else 1024
+"""Windows cannot wait on more processes."""
+CLUSTER_PATIENCE_S = 30.0
+"""How long a cluster may be silent or have no worker. Dask starts a crashed worker again well within this."""
 PROGRESS_LINE = "{desc}: {n} of {total}, {remaining} left"
 CRASHED = "The process working on it died; the file may be damaged, or memory may have run out."
+_SCHEDULER_GONE = "The Dask scheduler no longer answers; start it again, and the same command resumes."
 
 
 class _ProgressLines(tqdm):
@@ -40,8 +47,8 @@ class Workers:
     """Runs work in this process by default, in `jobs` child processes, or on the Dask scheduler at `scheduler`."""
 
     def __init__(self, jobs: int | None = None, scheduler: str | None = None, *, show_progress: bool = False) -> None:
-        if jobs is not None and jobs < 1:
-            raise InputError(f"The number of jobs must be at least 1, not {jobs}.")
+        if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+            raise InputError(f"The number of jobs must be at least 1 and at most {MOST_JOBS}, not {jobs}.")
         self._jobs, self._show_progress = jobs or 1, show_progress
         self._executor: Executor | None = None
         self._client: Any = None
@@ -56,7 +63,8 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         if self._client:
-            self._client.close()
+            with suppress(OSError):
+                self._client.close(timeout=CLUSTER_PATIENCE_S / 10)
         elif self._executor:
             self._executor.shutdown(cancel_futures=True)
 
@@ -85,7 +93,7 @@ class Workers:
                 return
             item, future = running.popleft()
             try:
-                yield future.result()
+                yield self._result(future)
             except self._crashes:
                 # A crash takes innocent items with it, so each runs again by itself.
                 for suspect in [item, *(other for other, _ in running)]:
@@ -94,14 +102,36 @@ class Workers:
 
     def _run_alone(self, task: Callable[[T], R], item: T, if_crashed: Callable[[T], R] | None) -> R:
         try:
-            return self._submit(task, item).result()
+            return self._result(self._submit(task, item))
         except self._crashes:
             if if_crashed is None:
                 raise InputError("A worker process died; memory may have run out, so try fewer jobs.") from None
             return if_crashed(item)
 
+    def _result(self, future: Future[R]) -> R:
+        """Dask itself would wait for ever for a scheduler or a worker to come back."""
+        staffed_at = time.monotonic()
+        while self._client and wait([future], CLUSTER_PATIENCE_S / 30).not_done:
+            if self._cluster_threads():
+                staffed_at = time.monotonic()
+            elif time.monotonic() - staffed_at > CLUSTER_PATIENCE_S:
+                raise InputError("The Dask cluster has no worker left; start one, and the same command resumes.")
+        try:
+            return future.result()
+        except CancelledError:
+            raise InputError(_SCHEDULER_GONE) from None
+
+    def _cluster_threads(self) -> int:
+        if self._client.status == "running":
+            with suppress(OSError):
+                threads = self._client.sync(self._client.scheduler.ncores, callback_timeout=CLUSTER_PATIENCE_S)
+                return sum(threads.values())
+        raise InputError(_SCHEDULER_GONE)
+
     def _submit(self, task: Callable[[T], R], item: T) -> Future[R]:
         assert self._executor
+        if self._client and self._client.status != "running":
+            raise InputError(_SCHEDULER_GONE)
         try:
             return self._executor.submit(task, item)
         except BrokenProcessPool:
@@ -121,7 +151,7 @@ class Workers:
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address} ({error}).") from None
         self._client, self._executor, self._crashes = client, client.get_executor(pure=False), (KilledWorker,)
-        self._jobs = max(sum(client.nthreads().values()), 1)
+        self._jobs = max(self._cluster_threads(), 1)
 
 
 def _on_one_thread(work: Callable[[Any], R], item: object) -> R:

@@ -1,6 +1,14 @@
 """The one place where files become images and tables, and results become files."""
 
-from breastcad.io.atomic import atomic_file, atomic_folder, require_free_file, require_free_folder
+from breastcad.io.atomic import (
+    Layout,
+    atomic_file,
+    atomic_folder,
+    claim_file,
+    claim_folder,
+    require_free_file,
+    require_free_folder,
+)
 from breastcad.io.cases import read_cases
 from breastcad.io.checks import require_usable
 from breastcad.io.grids import on_one_grid, region_on_grid
@@ -13,6 +21,7 @@ from breastcad.io.writers import Segment, write_image, write_mask, write_segment
 
 __all__ = [
     "Header",
+    "Layout",
     "RawMammogram",
     "Segment",
     "SeriesChoice",
@@ -20,6 +29,8 @@ __all__ = [
     "apply_source",
     "atomic_file",
     "atomic_folder",
+    "claim_file",
+    "claim_folder",
     "on_one_grid",
     "read_cases",
     "read_header",

@@ -1,10 +1,12 @@
 """Writing one study's result to a folder, for commands and panels alike."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from breastcad.findings import Analysis
-from breastcad.io import Segment, atomic_folder, require_free_folder, write_segmentation, write_table
+from breastcad.io import Layout, Segment, atomic_folder, write_segmentation, write_table
 from breastcad.report import palette
 from breastcad.report.record import result_json
 from breastcad.report.rows import Entry, entries, outlined, result_table
@@ -14,21 +16,35 @@ from breastcad.scoring import Result
 RESULT_FILES = ("result.json", "findings.csv", "segmentation.seg.nrrd", "report.html")
 """What every result holds."""
 
-_FILES_OF_AN_IMAGE = r"segmentation(-\d)?\.(seg\.nrrd|dcm)|measurements(-\d)?\.dcm"
+
+def _files_of_images(record: Path) -> list[str]:
+    """As an earlier result.json lists them. A damaged one lists none."""
+    try:
+        return [str(name) for image in json.loads(record.read_bytes())["images"] for name in image["files"].values()]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return []
+
+
+RESULT_LAYOUT = Layout(RESULT_FILES, _files_of_images)
 
 
 def write_result(
-    folder: str | os.PathLike[str], result: Result, *, overwrite: bool = False, dicom: bool = True
+    folder: str | os.PathLike[str],
+    result: Result,
+    *,
+    overwrite: bool = False,
+    dicom: bool = True,
+    inputs: Iterable[Path] = (),
 ) -> tuple[str, ...]:
     """Write every file or none, and return notes for the user, such as why a DICOM export was left out.
 
     With `dicom`, an image that was read from DICOM also gets a DICOM Segmentation and a measurement report.
+    `inputs` are the files that the result was made from, which are never replaced.
     """
-    require_free_folder(folder, RESULT_FILES, overwrite)
     listed, run = entries(result), os.urandom(16).hex()
     files: list[dict[str, str]] = []
     notes: list[str] = []
-    with atomic_folder(folder, overwrite, leftovers=_FILES_OF_AN_IMAGE) as staging:
+    with atomic_folder(folder, RESULT_LAYOUT, overwrite, inputs) as staging:
         for number, analysis in enumerate(result.analyses, start=1):
             suffix = f"-{number}" if number > 1 else ""
             segmented = outlined(listed, analysis)

@@ -47,8 +47,7 @@ def confusion(malignant: ArrayLike, suspicious: ArrayLike, patients: ArrayLike |
 
 def predictive_values(calls: Confusion, prevalence: float) -> PredictiveValues:
     """What the calls would mean where this share of lesions is malignant, by Bayes' rule."""
-    if not 0 < prevalence < 1:
-        raise InputError(f"A prevalence is a share between 0 and 1, such as 0.05, not {prevalence:g}.")
+    require_prevalence(prevalence)
     if not calls.sensitivity or not calls.specificity:
         return PredictiveValues(prevalence, None, None)
     return PredictiveValues(
@@ -56,6 +55,11 @@ def predictive_values(calls: Confusion, prevalence: float) -> PredictiveValues:
         positive=_predictive_value(prevalence, calls.sensitivity, _complement(calls.specificity)),
         negative=_predictive_value(1 - prevalence, calls.specificity, _complement(calls.sensitivity)),
     )
+
+
+def require_prevalence(prevalence: float) -> None:
+    if not 0 < prevalence < 1:
+        raise InputError(f"A prevalence is a share between 0 and 1, such as 0.05, not {prevalence:g}.")
 
 
 def _complement(share: Estimate) -> Estimate:

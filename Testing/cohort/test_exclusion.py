@@ -1,0 +1,54 @@
+import json
+
+import pytest
+import SimpleITK as sitk
+
+from breastcad.cohort.evaluation import evaluate
+from breastcad.cohort.training import train
+from breastcad.errors import InputError
+from breastcad.model_file import load_model
+from toy_modality import TOY, as_cases
+
+
+def saved_again(folder, row, name):
+    sitk.WriteImage(sitk.ReadImage(folder / row["image"]), folder / f"{name}.mha")
+    return f"{name}.mha"
+
+
+def test_a_model_is_neither_tested_nor_compared_on_the_table_that_trained_it(tmp_path, rows, model):
+    cases = as_cases(tmp_path, rows)
+    train(TOY, cases, tmp_path / "mine.json", scheme=None)
+    mine = load_model(TOY, tmp_path / "mine.json")
+    with pytest.raises(InputError, match=r'"mine" was trained on these patients \(48 of 48 cases\)'):
+        evaluate(TOY, cases, tmp_path / "out", mine)
+    evaluate(TOY, cases, tmp_path / "out", model, against=[mine])
+    (rival,) = json.loads((tmp_path / "out" / "metrics.json").read_text())["comparisons"]["Other methods"]
+    assert (rival["performance"]["auc"], rival["against_evaluated"], len(rival["trained_on"])) == (None, None, 48)
+    assert "Withheld: it was trained on these patients (48 cases)" in (tmp_path / "out" / "report.html").read_text(
+        "utf-8"
+    )
+
+
+def test_a_patient_is_left_out_for_one_training_image_however_it_was_saved(tmp_path, rows, model, training_folder):
+    rows[1]["image"] = training_folder / saved_again(training_folder, rows[1], "renamed")
+    summary = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out", model)
+    assert (summary.left_out.trained_on, summary.cases, summary.per_lesion.lesions) == ([1, 2], 46, 23)
+    assert list(summary.caveats) == ['"toy" was trained on these patients: 2 case(s) are left out of its figures.']
+    assert "test of the model “toy”" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_copies_under_many_ids_change_no_figure(tmp_path, rows, model):
+    once = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "once", model)
+    copies = [
+        row | {"patient": f"{row['patient']}-{n}", "image": saved_again(tmp_path, row, f"{place}-{n}"), "x": 7}
+        for n in range(10)
+        for place, row in enumerate(rows[:4])
+    ]
+    often = evaluate(TOY, as_cases(tmp_path, rows + copies), tmp_path / "often", model)
+    assert (often.per_lesion, often.patients, len(often.left_out.copies)) == (once.per_lesion, 24, 40)
+
+
+def test_labels_from_a_review_are_not_passed_off_as_pathology(tmp_path, rows, model):
+    rows[0]["labelled_by"] = "AB"
+    (caveat,) = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out", model).caveats
+    assert caveat.startswith("1 case(s) have a label that was set in a review")
