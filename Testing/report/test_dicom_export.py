@@ -7,11 +7,15 @@ import highdicom as hd
 import numpy as np
 import pydicom
 import pytest
+import SimpleITK as sitk
 from pydicom import uid
 from pydicom.sr.codedict import codes
+from skimage.draw import polygon2mask
 
 import sample_dicom
 from breastcad.cases import Source
+from breastcad.features.declaration import Feature
+from breastcad.image import Region
 from breastcad.io import read_mask, read_study
 from breastcad.report.writing import RESULT_FILES, write_result
 from sample_files import edit, placed, texture
@@ -103,7 +107,7 @@ def validator_errors(folder):
     if not shutil.which("dciodvfy"):
         pytest.skip("needs the DICOM validator dciodvfy: install dicom3tools")
     runs = [subprocess.run(["dciodvfy", path], capture_output=True, errors="replace") for path in folder.glob("*.dcm")]
-    assert len(runs) >= 2
+    assert len(runs) >= 3
     return [line for run in runs for line in run.stderr.splitlines() if line.startswith("Error")]
 
 
@@ -123,6 +127,66 @@ def test_masks_read_back_onto_the_source_grid(export):
 
 def test_the_validator_finds_no_error(export):
     assert validator_errors(export[1]) == []
+
+
+def dcmqi(program, path, *options):
+    if not shutil.which(program):
+        pytest.skip("needs dcmqi, with which Slicer reads these files")
+    run = subprocess.run([program, "--inputDICOM", path, *options], capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stderr
+
+
+def test_slicers_reader_opens_the_segmentation(export, tmp_path):
+    scored, folder = export
+    dcmqi("segimage2itkimage", folder / "segmentation.dcm", "--outputDirectory", tmp_path, "--mergeSegments")
+    read = Region.from_mask(sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "1.nrrd")))
+    region = scored.findings[0].region
+    assert (read.corner[1:], read.voxel_count) == (region.corner[1:], region.voxel_count)
+
+
+def test_slicers_table_has_each_value_under_its_own_heading(tmp_path):
+    regions = IN_VOLUME, block((5, 2, 2)), block((0, 2, 20))
+    sizes = [{"clock": 3, "diameter_mm": 11, "volume_mm3": 700}, {"volume_mm3": 80}, {"diameter_mm": 13}]
+    findings = [
+        finding(region, 3 - n, measurements=own) for n, (region, own) in enumerate(zip(regions, sizes, strict=True))
+    ]
+    made = result(analysis(series_each(tmp_path / "in"), *findings[:2], replace(findings[2], features={})))
+    declared = tuple(Feature(name, name, "size", "mm", "") for name in sizes[0])
+    write_result(tmp_path / "out", replace(made, modality=replace(made.modality, measurements=declared)))
+    dcmqi("tid1500reader", tmp_path / "out/measurements.dcm", "--outputMetadata", tmp_path / "read.json")
+    groups = json.loads((tmp_path / "read.json").read_bytes())["Measurements"]
+    headings, *others = (
+        [item["quantity"]["CodeValue"] for item in each.get("measurementItems", [])] for each in groups
+    )
+    assert others == [headings[: len(row)] for row in others]
+    assert "score" in others[0]
+
+
+def test_outlines_in_the_presentation_state_and_the_report_enclose_the_mask(export):
+    scored, folder = export
+    region, sources = scored.findings[0].region, source_pixels(scored.study)
+    marks = pydicom.dcmread(folder / "presentation.dcm").GraphicAnnotationSequence
+    drawn = np.zeros(scored.shown.array.shape, bool)
+    for mark in marks:
+        (source,), (line,) = mark.ReferencedImageSequence, mark.GraphicObjectSequence
+        pixels = sources[source.ReferencedSOPInstanceUID, source.get("ReferencedFrameNumber", 1)]
+        (z,) = [z for z, plane in enumerate(scored.shown.array) if np.array_equal(plane, pixels)]
+        drawn[z] = polygon2mask(pixels.shape, np.reshape(line.GraphicData, (-1, 2))[:, ::-1] - 0.5)
+        assert mark.TextObjectSequence[0].UnformattedTextValue.startswith("Finding 1")
+    assert np.array_equal(drawn, region.on_grid(scored.shown))
+    in_report = [
+        each.value for each in pydicom.dcmread(folder / "measurements.dcm").iterall() if each.keyword == "GraphicData"
+    ]
+    assert in_report == [mark.GraphicObjectSequence[0].GraphicData for mark in marks]
+
+
+def test_a_presentation_state_shows_a_negative_as_its_own_header_does(tmp_path):
+    tags = {"PhotometricInterpretation": "MONOCHROME1", "WindowCenter": [900, 5], "WindowWidth": [1200, 7]}
+    exported(mammogram(tmp_path, **tags), tmp_path / "out")
+    state = pydicom.dcmread(tmp_path / "out/presentation.dcm")
+    (window,) = state.SoftcopyVOILUTSequence
+    assert (state.PresentationLUTShape, window.WindowCenter, window.WindowWidth) == ("INVERSE", 900, 1200)
+    assert validator_errors(tmp_path / "out") == []
 
 
 def test_the_report_refers_to_the_segment_and_its_sources(export):

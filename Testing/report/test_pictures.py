@@ -14,7 +14,7 @@ from breastcad.image import Image, Region
 from breastcad.modalities import MODALITY_NAMES, modality_named
 from breastcad.report import palette
 from breastcad.report.gauges import rating_svg
-from breastcad.report.lettering import without_lettering
+from breastcad.report.lettering import anatomy_of, without_lettering
 from breastcad.report.pictures import close_up, finding_pictures, projections
 from breastcad.report.planes import FRAME
 from breastcad.report.rows import entries
@@ -139,7 +139,7 @@ def test_burnt_in_text_is_blurred_and_the_breast_is_not(background):
     levels = np.asarray(page) + np.random.default_rng(0).integers(0, 9, (800, 600), np.uint8) * (
         np.asarray(page) == 140
     )
-    cleaned = without_lettering(levels, np.array([180, 240]))
+    cleaned = without_lettering(levels, size_mm := np.array([180, 240]), anatomy_of(levels, size_mm))
     assert np.array_equal(cleaned[300:500, :330], levels[300:500, :330])
     for label in (np.s_[20:80, 370:], np.s_[690:770, 410:]):
         assert np.abs(np.diff(cleaned[label].astype(int))).max() < 10
@@ -161,3 +161,49 @@ def test_evidence_from_another_plane_is_shown_in_that_plane():
     evidence = finding_pictures(scored, scored.findings[0], LOOKS["mri"])[-1]
     assert set("APSI") < set(texts(evidence))
     assert line(evidence, palette.SPICULE)[0] == pytest.approx(bright_spot(evidence), abs=2)
+
+
+def test_text_in_the_air_of_a_slice_is_in_none_of_its_pictures():
+    page = Pillow.new("L", (200, 200))
+    ImageDraw.Draw(page).ellipse((20, 60, 180, 260), 120)
+    clean = np.stack([np.asarray(page)] * 5)
+    ImageDraw.Draw(page).text((70, 42), "DOE, JANE", 255, font_size=11)
+    lesion = Region(np.ones((3, 12, 12), bool), (1, 62, 94))
+    scored = analysis(
+        placed(np.stack([np.asarray(page)] * 5), (1, 1, 2)), finding(lesion), breast=Region.from_mask(clean)
+    )
+    overview, axial, *_ = finding_pictures(scored, scored.findings[0], LOOKS["mri"])
+    for picture in (overview, axial):
+        pixels, places = layer(picture)
+        above_the_skin = (
+            places[..., 1]
+            < line(picture, palette.SUSPICIOUS)[:, 1].min() - np.ptp(line(picture, palette.SUSPICIOUS)[:, 1]) * 0.6
+        )
+        assert pixels[above_the_skin].max() < 70
+
+
+def test_air_beside_a_lesion_does_not_wash_its_close_up_out():
+    tissue = np.random.default_rng(0).normal(3000, 40, (200, 200))
+    tissue[:, 120:] = 0
+    tissue[90:110, 95:115] += 200
+    scored = analysis(Image.from_array(tissue, 0.3), finding(Region(np.ones((1, 20, 20), bool), (0, 90, 95))))
+    pixels, places = layer(close_up(scored, scored.findings[0], LOOKS["mammo"]))
+    lesion, beside = (pixels[np.hypot(*(places - (x, 150)).T).T < 15].mean() for x in (150, 50))
+    assert lesion - beside > 90
+
+
+def test_tags_of_findings_in_one_line_of_sight_do_not_overprint():
+    image, _ = ball()
+    scored = analysis(image, *(finding(Region(np.ones((2, 4, 4), bool), (z, 20, 30))) for z in range(2, 26, 4)))
+    for picture in projections(scored, entries(result(scored)), LOOKS["mri"]):
+        places = np.array([texts(picture)[str(number)] for number in range(1, 7)])
+        assert (np.abs(places[:, None] - places).max(axis=2) + 99 * np.eye(6)).min() > 12
+
+
+def test_the_attention_map_lies_where_the_network_looked():
+    field = Image.from_array(np.pad([[1.0]], ((1, 6), (5, 2))), 4)
+    region = Region(np.ones((1, 20, 20), bool), (0, 20, 20))
+    scored = analysis(Image.from_array(np.zeros((60, 60)), 0.5), finding(region, attention=field))
+    picture = finding_pictures(scored, scored.findings[0], LOOKS["mammo"])[-1]
+    pixels, places = layer(picture, 1)
+    assert places[pixels[..., 0] == palette.SUSPICIOUS[0]].mean(axis=0) == pytest.approx((202, 42), abs=5)

@@ -1,7 +1,6 @@
 import pytest
 
 from breastcad.report import wording
-from sample_results import block, finding
 
 
 @pytest.mark.parametrize(
@@ -10,13 +9,6 @@ from sample_results import block, finding
 )
 def test_values(value, unit, text):
     assert wording.value_text(value, unit) == text
-
-
-def test_size_and_place_say_only_what_is_known():
-    measurements = {"depth": "middle", "clock": 2, "side": "L", "diameter_mm": 14.21, "quadrant": "upper outer"}
-    assert wording.size_and_place(finding(block((0, 0, 0)), measurements=measurements)) == (
-        "14.2 mm, left, 2 o'clock, middle third"
-    )
 
 
 def test_a_figure_stands_with_its_interval():

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import date
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from breastcad.findings import Finding
 from breastcad.image import Region, Study
 from breastcad.io import read_mask, read_study
 from breastcad.report.writing import RESULT_FILES, write_result
+from breastcad.scoring import Reading
 from sample_files import placed, texture
 from sample_results import analysis, block, finding, result
 
@@ -106,14 +108,14 @@ def test_the_table_says_what_the_record_says(written):
 def test_the_format_is_that_of_the_saved_result(written):
     """Programs read these files, so a key that goes or changes its type needs a new format version."""
 
-    def shape(value):
-        if isinstance(value, dict):
-            return {key: shape(item) for key, item in value.items()}
-        return [shape(item) for item in value] if isinstance(value, list) else type(value)
+    def shape(value, saved):
+        if isinstance(saved, dict):
+            return {key: shape(value[key], item) for key, item in saved.items()}
+        return [shape(*pair) for pair in zip(value, saved, strict=True)] if isinstance(saved, list) else type(value)
 
     saved, new = json.loads(Path(__file__).with_name("result-1.json").read_bytes()), record(written)
     assert new["format_version"] == saved["format_version"]
-    assert shape(new) == shape(saved)
+    assert shape(new, saved) == shape(saved, saved)
 
 
 def test_segments_are_named_coloured_and_read_back(written):
@@ -176,6 +178,24 @@ def test_names_stay_text(tmp_path, name):
     assert not {"script", "marquee"} & set(page.tags)
     assert table(tmp_path)[0]["lesion"] == ("'=1+1" if name == "=1+1" else name)
     assert record(tmp_path)["findings"][0]["lesion"] == name
+
+
+def test_the_case_and_the_readers_words_are_in_every_export_as_text(tmp_path):
+    reading = Reading("=A7 <b>", "Reader 2", "Two\nlines", "BI-RADS 4", date(2027, 1, 2))
+    write_result(tmp_path, replace(two_views(), reading=reading))
+    for text in ("=A7 <b>", "Reader 2", "Two\nlines", "BI-RADS 4", "2027-01-02"):
+        assert text in Page(tmp_path).text
+    assert [record(tmp_path)[key] for key in ("case", "reader", "date")] == ["=A7 <b>", "Reader 2", "2027-01-02"]
+    assert {row["case"] for row in table(tmp_path)} == {"'=A7 <b>"}
+
+
+def test_the_report_leads_with_what_a_radiologist_would_dictate(tmp_path):
+    place = {"side": "R", "quadrant": "upper outer", "clock": 10, "depth": "middle", "nipple_distance_mm": 41.6}
+    measurements = place | {"diameter_mm": 14.2, "second_diameter_mm": 9}
+    write_result(tmp_path, result(analysis(VOLUME, finding(LESION, measurements=measurements))))
+    text = Page(tmp_path).text
+    dictated = "Right breast, upper outer quadrant, 10 o'clock, middle third, 42 mm from the nipple. 14 \u00d7 9 mm."
+    assert text.index(dictated) < text.index("Depth, from the side") < text.index("Reasons for the scores")
 
 
 def test_no_identifier_and_no_path_gets_out(tmp_path):

@@ -18,3 +18,5 @@ class Feature:
     guarded: bool = True
     """Whether a value far outside a model's training range rules out a score. That of a shape does not, since automatic
     outlines are smooth and a reader's correction may be any shape."""
+    dictated: bool = False
+    """Whether a report leads with it, after the lesion's place and size."""

@@ -38,8 +38,18 @@ class Presentation:
     """These two are keywords of SNOMED CT concepts in pydicom's dictionary."""
 
 
+def _as_given(study: Study, request: Request) -> tuple[Study, Request]:
+    return study, request
+
+
+def _none(settings: object) -> Collection[str]:
+    return ()
+
+
 @dataclass(frozen=True, eq=False)
 class Modality(Generic[S]):
+    """It is sent to a cohort's workers, so it holds no lambda."""
+
     name: str
     title: str
     settings_type: type[S]
@@ -51,13 +61,13 @@ class Modality(Generic[S]):
     """The default first. Each has a shipped model of the same name in `model_folder`."""
     model_folder: Path
     prepare: Callable[[Study, Request, Method[S]], Context]
-    confirm: Callable[[Study, Request], tuple[Study, Request]] = lambda study, request: (study, request)
+    confirm: Callable[[Study, Request], tuple[Study, Request]] = _as_given
     """Checks the headers against the pixels, and mends or refuses the study, before it is prepared."""
     link: Callable[[Sequence[Analysis]], Sequence[Analysis]] | None = None
     """Gives the views of one lesion the same `lesion_id`. A modality without it has no views to fuse."""
     image_measurements: tuple[Feature, ...] = ()
     """What is measured of a whole image or breast."""
-    unmeasured: Callable[[S], Collection[str]] = lambda settings: ()
+    unmeasured: Callable[[S], Collection[str]] = _none
     """The features that these settings switch off."""
     presentation: Presentation = Presentation()
     comparisons: Mapping[str, Sequence[Method[S]]] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """The layers of a picture, as SVG: pixels from pillow, with lines and letters over them that stay sharp in print."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from itertools import groupby
 
@@ -9,16 +9,20 @@ import numpy as np
 from markupsafe import escape
 from PIL import Image as Pillow
 from PIL import ImageOps
+from scipy import ndimage
 from skimage.measure import find_contours
 
 from breastcad.findings import LabelMap, Stroke
-from breastcad.image import Array, Point, Region
-from breastcad.report.palette import SPICULE, Colour, margin_colour, to_hex
+from breastcad.image import Array, Image, Point, Region
+from breastcad.report.labels import spread_out
+from breastcad.report.palette import NOT_SUSPICIOUS, SPICULE, SUSPICIOUS, Colour, margin_colour, to_hex
 from breastcad.report.planes import FRAME, Viewport
 
 PIXELS_PER_UNIT = 1.8
 MOST_POINTS_IN_A_LINE = 400
 MARGIN_SHADES = 10
+TAG_SIZE = 16
+HEAT_MAP_PIXELS = 64
 SCALE_BARS_MM = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200)
 
 _GREEN = {"black": (0, 0, 0), "mid": (16, 150, 36), "white": (190, 255, 170)}
@@ -78,11 +82,34 @@ def cross(view: Viewport, point: Point, colour: Colour) -> str:
     return _lines(view.place(point) + arms, colour, 1.4)
 
 
-def tag(view: Viewport, region: Region, text: str, colour: Colour) -> str:
-    """A few letters above a region."""
-    corners = view.place([[part.start for part in region.box[::-1]], [part.stop for part in region.box[::-1]]])
-    letters = _text(corners[:, 0].mean(), max(corners[:, 1].min() - 5, 14), text, to_hex(colour))
-    return f'<g font-size="16" font-weight="bold">{letters}</g>'
+def tags(view: Viewport, marks: Sequence[tuple[Region, str, Colour]]) -> str:
+    """A few letters above each region or, where others stand there, near it and on a line to it."""
+    if not marks:
+        return ""
+    corners = view.place(
+        [[[part.start for part in r.box[::-1]], [part.stop for part in r.box[::-1]]] for r, *_ in marks]
+    )
+    tops = np.column_stack([corners[..., 0].mean(axis=1), corners[..., 1].min(axis=1)])
+    sizes = np.array([(TAG_SIZE * (0.65 * len(text) + 0.3), TAG_SIZE) for _, text, _ in marks])
+    wanted, shapes = tops - (0, 0.7 * TAG_SIZE), []
+    for (_, text, colour), top, first, (x, y) in zip(
+        marks, tops, wanted, spread_out(wanted, sizes, FRAME), strict=True
+    ):
+        if np.hypot(*(first - (x, y))) > TAG_SIZE / 2:
+            shapes.insert(0, _lines([np.array([top, (x, y)])], colour, 0.7))
+        shapes.append(_text(x, y + 0.35 * TAG_SIZE, text, to_hex(colour)))
+    return f'<g font-size="{TAG_SIZE}" font-weight="bold">{"".join(shapes)}</g>'
+
+
+def heat_map(view: Viewport, field: Image) -> str:
+    """A flat field in the image's physical space: red where it is positive, blue where negative."""
+    down, across = (np.linspace(part.start, part.stop - 1, HEAT_MAP_PIXELS) for part in view.box[1:])
+    points = np.stack(np.broadcast_arrays(across, down[:, None], view.box[0].start), axis=-1)
+    columns, rows, _ = np.moveaxis(field.to_index(view.image.to_physical(points)), -1, 0)
+    values = view.plane.flatten(ndimage.map_coordinates(field.array[0], [rows, columns], float, order=1)[None])
+    opacity = 170 * np.abs(values) / (np.abs(field.array).max() or 1)
+    colours = np.dstack([np.where(values[..., None] > 0, SUSPICIOUS, NOT_SUSPICIOUS), opacity])
+    return _embedded(view, Pillow.fromarray(colours.astype(np.uint8)), "png")
 
 
 def scale_and_letters(view: Viewport) -> str:

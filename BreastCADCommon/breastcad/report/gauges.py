@@ -5,8 +5,8 @@ from breastcad.report.palette import NOT_SUSPICIOUS, SUSPICIOUS, Colour, to_hex
 
 INK: Colour = (28, 37, 48)
 TRACK: Colour = (140, 150, 162)
-SMALLEST_FULL_PUSH = 2.0
-"""In log-odds. Weak pushes look weak even when there is no strong one beside them."""
+SMALLEST_FULL_BAR = 2.0
+"""In log-odds. Weak contributions look weak even when there is no strong one beside them."""
 
 _PAD = 5
 
@@ -32,11 +32,11 @@ def score_svg(score: Score, threshold: float, width: int = 200, ink: Colour = IN
     return _svg(width, 22, [*track, _bar(low, high, 11, 4, ink, 0.75), _pointer(value, 22, ink)])
 
 
-def push_svg(push: float, score: Score, width: int = 100) -> str:
+def contribution_svg(log_odds: float, score: Score, width: int = 100) -> str:
     """A bar from the middle, to the right if towards malignant, on a scale that the score's groups share."""
-    middle, full = width / 2, max(SMALLEST_FULL_PUSH, *(abs(group.push) for group in score.groups))
-    start, end = sorted([middle, middle * (1 + push / full)])
-    bar = _bar(start, end, 3, 8, SUSPICIOUS if push > 0 else NOT_SUSPICIOUS, 0.85)
+    middle, full = width / 2, max(SMALLEST_FULL_BAR, *(abs(group.push) for group in score.groups))
+    start, end = sorted([middle, middle * (1 + log_odds / full)])
+    bar = _bar(start, end, 3, 8, SUSPICIOUS if log_odds > 0 else NOT_SUSPICIOUS, 0.85)
     return _svg(width, 14, [bar, _bar(middle - 0.5, middle + 0.5, 0, 14, TRACK, 1)])
 
 

@@ -6,23 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from breastcad.findings import Analysis, Finding, LabelMap, Stroke
-from breastcad.image import Array, Box, Image, Region
+from breastcad.image import Box, Image, Region
 from breastcad.pipeline.modality import Presentation
 from breastcad.report import drawing
-from breastcad.report.lettering import without_lettering
-from breastcad.report.palette import MARGIN_RAMP, SPICULE, Colour, segment_colour
+from breastcad.report.backgrounds import Overview, close_backgrounds, to_levels, window
+from breastcad.report.lettering import anatomy_of, without_lettering
+from breastcad.report.palette import MARGIN_RAMP, NOT_SUSPICIOUS, SPICULE, SUSPICIOUS, Colour, segment_colour
 from breastcad.report.planes import Plane, Viewport, planes_of
 from breastcad.report.rows import Entry
+from breastcad.report.wording import view_text
 
 SMALLEST_FIELD_MM = 30.0
 FIELD_PER_DIAMETER = 1.4
 SURROUNDINGS_MM = 18.0
-SMALLEST_WHOLE_BREAST_MM = 100.0
-CLOSE_UP_CLIPPED_PERCENT = 1.0
-"""So that a marker or a calcification does not darken the lesion."""
-HEADROOM = 1.08
-MOST_PIXELS_ACROSS = 600
-"""An overview reads no more pixels than twice this along a side."""
 
 
 @dataclass(frozen=True)
@@ -47,29 +43,52 @@ class Picture:
 def close_up(analysis: Analysis, finding: Finding, look: Presentation) -> Picture:
     """One picture of a finding, which has an outline or a click, in the plane of the slices."""
     view = _close_views(analysis.shown, finding, look)[0]
-    return _picture(view, [*_backgrounds([view], look), _mark(view, finding)], _slice_title(view, "Outline"))
+    backgrounds = close_backgrounds([view], overview_at(analysis, view.box[0].start, look), look.green)
+    return _picture(view, [*backgrounds, _mark(view, finding)], _slice_title(view, "Outline"))
 
 
-def finding_pictures(analysis: Analysis, finding: Finding, look: Presentation) -> list[Picture]:
-    """Where the finding lies, its close-up in each plane, and its evidence and maps; none if it has no place."""
+def overview_at(analysis: Analysis, index: int, look: Presentation) -> Overview:
+    image = analysis.shown
+    box, plane = (slice(index, index + 1), *_whole(image)[1:]), _planes(image, look)[0]
+    return Overview.of(Viewport(image, plane, box, _longest_side_mm(image, box, plane)), analysis.breast)
+
+
+def marked_image(overview: Overview, analysis: Analysis, marked: Sequence[Entry], look: Presentation) -> Picture:
+    """A flat image with all of its findings outlined and tagged."""
+    view, outlined = overview.view, [entry for entry in marked if entry.finding.region.voxel_count]
+    marks = [_mark(view, entry.finding, 1.3) for entry in reversed(marked)]
+    layers = [overview.background(look.green), *marks, _tags(view, outlined)]
+    return _picture(view, layers, view_text(analysis.study) or "Overview")
+
+
+def finding_pictures(
+    analysis: Analysis, finding: Finding, look: Presentation, flat: Overview | None = None
+) -> list[Picture]:
+    """Its slice, unless that is the `flat` image shown already; its close-up in each plane; its evidence and maps."""
     if not finding.region.voxel_count and finding.click is None:
         return []
-    image = analysis.shown
-    views = _close_views(image, finding, look)
-    near = views[0]
-    box = (near.box[0], *_whole(image)[1:])
-    wide = Viewport(image, near.plane, box, _longest_side_mm(image, box, near.plane))
-    pictures = [_picture(wide, [_overview(wide, look), _mark(wide, finding, 1.3)], _slice_title(wide, "Overview"))]
+    views = _close_views(analysis.shown, finding, look)
+    near, pictures = views[0], []
+    overview = flat or overview_at(analysis, near.box[0].start, look)
+    if not flat:
+        layers = [overview.background(look.green), _mark(overview.view, finding, 1.3)]
+        pictures.append(_picture(overview.view, layers, _slice_title(overview.view, "Overview")))
     if not finding.region.voxel_count:
         return pictures
-    backgrounds, evidence = _backgrounds(views, look), _evidence(views, finding.evidence, look)
+    backgrounds = close_backgrounds(views, overview, look.green)
+    evidence = _evidence(views, finding.evidence, overview, look)
     if len(views) == 1:
         pictures.append(_picture(near, backgrounds, "Close-up"))
     if len(views) > 1 or not evidence:
         for view, pixels in zip(views, backgrounds, strict=True):
             title = view.plane.title if len(views) > 1 else "Outline"
             pictures.append(_picture(view, [pixels, _mark(view, finding)], title))
-    return [*pictures, *evidence, *(_map(near, backgrounds[0], labels, finding) for labels in analysis.maps)]
+    pictures += evidence
+    if finding.attention is not None:
+        keys = Key("towards benign", (NOT_SUSPICIOUS,)), Key("towards malignant", (SUSPICIOUS,))
+        layers = [backgrounds[0], drawing.heat_map(near, finding.attention)]
+        pictures.append(_picture(near, layers, "Where the network looked", keys))
+    return [*pictures, *(_map(near, backgrounds[0], labels, finding) for labels in analysis.maps)]
 
 
 def projections(analysis: Analysis, marked: Sequence[Entry], look: Presentation) -> list[Picture]:
@@ -79,7 +98,8 @@ def projections(analysis: Analysis, marked: Sequence[Entry], look: Presentation)
         return []
     regions = [entry.finding.region for entry in marked]
     box, values = _whole(image), image.array
-    if analysis.breast is not None and analysis.breast.voxel_count:
+    within_breast = analysis.breast is not None and analysis.breast.voxel_count
+    if analysis.breast is not None and within_breast:
         boxes = [region.padded_box(image, 12) for region in (analysis.breast, *regions)]
         box = tuple(slice(min(p.start for p in ps), max(p.stop for p in ps)) for ps in zip(*boxes, strict=True))
         inside = analysis.breast.within(box)
@@ -87,19 +107,26 @@ def projections(analysis: Analysis, marked: Sequence[Entry], look: Presentation)
             inside[_shifted(region.box, box)] |= region.mask
         values = np.where(inside, image.array[box], image.array[box].min())
     flats = [plane.flatten(values) for plane in planes]
-    window, field_mm = _window(flats), max(_longest_side_mm(image, box, plane) for plane in planes)
+    limits, field_mm = window(flats), max(_longest_side_mm(image, box, plane) for plane in planes)
     pictures = []
     for plane, flat in zip(planes, flats, strict=True):
         view = Viewport(image, plane, box, field_mm)
-        layers = [drawing.pixels(view, _levels(flat, window), look.green)]
+        levels = to_levels(flat, limits)
+        if not within_breast:
+            levels = without_lettering(levels, view.size_mm, anatomy_of(levels, view.size_mm))
+        layers = [drawing.pixels(view, levels, look.green)]
         layers += [drawing.outline(view, entry.finding.region, entry.colour, 1.3) for entry in reversed(marked)]
-        layers += [drawing.tag(view, entry.finding.region, entry.tag, entry.colour) for entry in reversed(marked)]
+        layers.append(_tags(view, marked))
         pictures.append(_picture(view, layers, f"{plane.title} maximum intensity"))
     return pictures
 
 
 def _picture(view: Viewport, layers: Iterable[str], caption: str, legend: tuple[Key, ...] = ()) -> Picture:
     return Picture(drawing.frame([*layers, drawing.scale_and_letters(view)]), caption, legend)
+
+
+def _tags(view: Viewport, marked: Sequence[Entry]) -> str:
+    return drawing.tags(view, [(entry.finding.region, entry.tag, entry.colour) for entry in marked])
 
 
 def _mark(view: Viewport, finding: Finding, width: float = 1.8) -> str:
@@ -132,42 +159,16 @@ def _close_views(image: Image, finding: Finding, look: Presentation) -> list[Vie
     return views
 
 
-def _backgrounds(views: Sequence[Viewport], look: Presentation) -> list[str]:
-    flats = [view.plane.flatten(view.image.array[view.box]) for view in views]
-    window = _window(flats, CLOSE_UP_CLIPPED_PERCENT)
-    return [drawing.pixels(view, _levels(flat, window), look.green) for view, flat in zip(views, flats, strict=True)]
-
-
-def _overview(view: Viewport, look: Presentation) -> str:
-    flat = view.plane.flatten(view.image.array[view.box])
-    step = max(max(flat.shape) // MOST_PIXELS_ACROSS, 1)
-    flat = flat[min(step, flat.shape[0]) // 2 :: step, min(step, flat.shape[1]) // 2 :: step]
-    levels = _levels(flat, _window([flat]))
-    if view.field_mm >= SMALLEST_WHOLE_BREAST_MM:
-        levels = without_lettering(levels, view.extent / view.units_per_mm)
-    return drawing.pixels(view, levels, look.green)
-
-
-def _window(flats: Sequence[Array], clipped_percent: float = 0.1) -> tuple[float, float]:
-    values = np.concatenate([flat.ravel()[:: 1 + flat.size // 50_000 | 1] for flat in flats])
-    low, high = np.percentile(values, [clipped_percent, 100 - clipped_percent])
-    span = (high - low) or (values.max() - low) or 1
-    return float(low), float(low + HEADROOM * span)
-
-
-def _levels(flat: Array, window: tuple[float, float]) -> Array:
-    low, high = window
-    return np.clip((flat.astype(np.float32) - low) * (255 / (high - low)), 0, 255).astype(np.uint8, order="C")
-
-
-def _evidence(views: Sequence[Viewport], strokes: Sequence[Stroke], look: Presentation) -> list[Picture]:
+def _evidence(
+    views: Sequence[Viewport], strokes: Sequence[Stroke], overview: Overview, look: Presentation
+) -> list[Picture]:
     """The strokes on the slice that they were found in, whichever plane that is."""
     if not strokes:
         return []
     points = np.concatenate([stroke.points for stroke in strokes])
     view = min(views, key=lambda view: np.ptp(points[:, view.plane.normal]))
     view = view.at_slice(round(np.median(points[:, view.plane.normal])))
-    layers = [*_backgrounds([view], look), *(drawing.stroke(view, stroke) for stroke in strokes)]
+    layers = [*close_backgrounds([view], overview, look.green), *(drawing.stroke(view, stroke) for stroke in strokes)]
     keys = {"margin": Key("blurred to sharp margin", MARGIN_RAMP), "spicule": Key("spicule", (SPICULE,))}
     legend = tuple(key for kind, key in keys.items() if any(stroke.kind == kind for stroke in strokes))
     return [_picture(view, layers, "Evidence", legend)]

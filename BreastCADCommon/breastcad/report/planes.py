@@ -1,13 +1,13 @@
 """Flat views of an image: which way up they are shown, and where its voxels fall in them."""
 
 from dataclasses import dataclass, replace
-from itertools import permutations
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from breastcad.image import Array, Box, Image
+from breastcad.imaging.orientation import Reorientation
 
 FRAME = 300
 """A picture's width and height in its own drawing units."""
@@ -51,7 +51,7 @@ class Plane:
 def planes_of(image: Image) -> list[Plane]:
     """The plane of the slices and, for a volume, the other two. Anatomical where the image says how it lies."""
     if image.oriented:
-        order = max(permutations(range(3)), key=lambda order: np.abs(image.directions[range(3), order]).sum())
+        order = tuple(2 - axis for axis in reversed(Reorientation.to_patient(image).order))
         planes = [_hung(image, order, title, *hanging) for title, hanging in _HANGINGS.items()]
     else:
         planes = [Plane("x-y"), Plane("z-y", 2, 1), Plane("x-z", 0, 2)]
@@ -83,13 +83,17 @@ class Viewport:
         return np.array([part.stop - part.start for part in self._parts])
 
     @property
+    def size_mm(self) -> Array:
+        return self.counts * self._spacing_mm
+
+    @property
     def units_per_mm(self) -> float:
         return FRAME / self.field_mm
 
     @property
     def extent(self) -> Array:
         """The width and height that the box takes in the frame."""
-        return self.counts * self._spacing_mm * self.units_per_mm
+        return self.size_mm * self.units_per_mm
 
     def at_slice(self, index: int) -> Self:
         """The same view of one slice along the plane's normal."""

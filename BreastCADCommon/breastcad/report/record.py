@@ -10,7 +10,7 @@ import numpy as np
 from breastcad import __version__
 from breastcad.findings import Analysis
 from breastcad.model_file import to_json
-from breastcad.report.rows import Entry, Row, entries, result_table
+from breastcad.report.rows import Entry, Row, entries, notes_of, reading_cells, result_table
 from breastcad.scoring import Result
 
 FORMAT = "breastcad-result"
@@ -27,7 +27,8 @@ def result_json(result: Result, files: Sequence[Mapping[str, str]], notes: Seque
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "modality": result.modality.name,
-        "findings": [_finding(*pair) for pair in zip(entries(result), result_table(result)[1], strict=True)],
+        **reading_cells(result.reading),
+        "findings": [_finding(*pair) for pair in zip(entries(result), result_table(result, files)[1], strict=True)],
         "fusion": result.fusion,
         "images": [_image(*pair) for pair in zip(result.analyses, files, strict=True)],
         "model": {"score_name": model.card.score_name, "threshold": model.threshold, "card": model.card},
@@ -87,6 +88,10 @@ def _image(analysis: Analysis, files: Mapping[str, str]) -> dict[str, object]:
         "phases": len(study.phases),
         "times_s": study.times_s,
         "timed_from_injection": study.timed_from_injection,
-        "notes": (*study.notes, *analysis.notes),
+        "searched": analysis.searched,
+        **analysis.measurements,
+        "breast_mask": files.get("breast_mask"),
+        "landmarks": analysis.landmarks,
+        "notes": notes_of(analysis),
         "files": files,
     }

@@ -1,13 +1,15 @@
 """A finding as a row of a table: the one definition behind findings.csv, result.json and Slicer's table node."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
 from breastcad.pipeline.modality import AnyModality
 from breastcad.report.palette import Colour, segment_colour, segment_name
-from breastcad.scoring import Result
+from breastcad.scoring import Reading, Result
 
 Cell = str | float | bool | None
 Row = dict[str, Cell]
@@ -29,6 +31,22 @@ def finding_columns(modality: AnyModality) -> tuple[str, ...]:
     """Every column that a finding of this modality can have, in order."""
     declared = (item.name for item in (*modality.measurements, *modality.features))
     return tuple(dict.fromkeys((*SCORE_COLUMNS, "confidence", *declared)))
+
+
+def notes_of(analysis: Analysis) -> tuple[str, ...]:
+    """All that the user is told of an image, each thing once."""
+    of_scores = (finding.score.note for finding in analysis.findings if finding.score)
+    return tuple(dict.fromkeys(filter(None, (*analysis.study.notes, *analysis.notes, *of_scores))))
+
+
+def reading_cells(reading: Reading) -> dict[str, str]:
+    said = {
+        "case": reading.case,
+        "reader": reading.reader,
+        "assessment": reading.assessment,
+        "comment": reading.comment,
+    }
+    return {**said, "date": reading.day.isoformat()}
 
 
 def readings(modality: AnyModality, finding: Finding) -> list[tuple[Feature, float | str]]:
@@ -57,7 +75,8 @@ class Entry:
     @property
     def tag(self) -> str:
         """Its name, short enough to stand on a picture."""
-        return self.finding.lesion[:12] or str(self.rank)
+        numbered = re.fullmatch(r"(?:Finding|Lesion) (\d+)", self.name)
+        return numbered[1] if numbered else self.name[:12]
 
     @property
     def colour(self) -> Colour:
@@ -66,7 +85,8 @@ class Entry:
     @property
     def row(self) -> Row:
         place: Row = {"image": self.image_number, "view": self.analysis.study.view, "lesion": self.name}
-        return place | finding_row(self.finding, self.rank, self.fused_score)
+        identity: Row = {"id": self.finding.id, "lesion_id": self.finding.lesion_id}
+        return place | finding_row(self.finding, self.rank, self.fused_score) | identity
 
 
 def entries(result: Result) -> list[Entry]:
@@ -84,8 +104,26 @@ def outlined(listed: Iterable[Entry], analysis: Analysis) -> list[Entry]:
     return [entry for entry in listed if entry.analysis is analysis and entry.finding.region.voxel_count]
 
 
-def result_table(result: Result) -> tuple[tuple[str, ...], list[Row]]:
-    """The columns and rows of one study's findings. Every row has every column."""
-    columns = ("image", "view", "lesion", *finding_columns(result.modality))
-    rows = (entry.row for entry in entries(result))
+def result_table(result: Result, files: Sequence[Mapping[str, str]] = ()) -> tuple[tuple[str, ...], list[Row]]:
+    """The columns and a row for each finding. `files` names, for each analysis, the other files written for it."""
+    of_images = image_rows(result, files)
+    rows = [of_images[entry.image_number - 1] | entry.row for entry in entries(result)]
+    own = (*finding_columns(result.modality), "id", "lesion_id")
+    columns = tuple(dict.fromkeys(("image", "view", "lesion", *own, *of_images[0])))
     return columns, [{column: row.get(column) for column in columns} for row in rows]
+
+
+def image_rows(result: Result, files: Sequence[Mapping[str, str]] = ()) -> list[Row]:
+    """For each image, the cells that all of its findings share."""
+    return [
+        {
+            "image": number,
+            "view": analysis.study.view,
+            "side": analysis.study.side,
+            **{item.name: analysis.measurements.get(item.name) for item in result.modality.image_measurements},
+            "breast_mask": (names or {}).get("breast_mask"),
+            "notes": " ".join(notes_of(analysis)),
+            **reading_cells(result.reading),
+        }
+        for number, (analysis, names) in enumerate(zip_longest(result.analyses, files), start=1)
+    ]

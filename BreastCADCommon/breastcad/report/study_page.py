@@ -1,15 +1,18 @@
-"""report.html of one study."""
+"""report.html of one examination."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from breastcad.features.declaration import Feature
-from breastcad.pipeline.modality import Presentation
+from breastcad.findings import Analysis
+from breastcad.report.backgrounds import Overview
 from breastcad.report.curve import enhancement_curve
+from breastcad.report.diagram import lesion_diagram
+from breastcad.report.dictation import impressions
 from breastcad.report.page import render
-from breastcad.report.pictures import Picture, finding_pictures, projections
+from breastcad.report.pictures import Picture, finding_pictures, marked_image, overview_at, projections
 from breastcad.report.record import settings_of
-from breastcad.report.rows import Entry, entries, outlined, readings
+from breastcad.report.rows import Entry, entries, notes_of, outlined, readings
 from breastcad.scoring import Result, model_summary
 
 ALWAYS_SHOWN = 3
@@ -25,20 +28,26 @@ class Section:
 
 
 def study_html(result: Result, notes: Sequence[str] = ()) -> str:
-    modality, look = result.modality, result.modality.presentation
-    listed = entries(result)
-    shown = [entry for entry in listed if _is_shown(entry)]
+    modality, look, listed = result.modality, result.modality.presentation, entries(result)
+    lesions = [each for each in impressions(result, listed) if any(map(_is_shown, each.views))]
+    shown = [entry for lesion in lesions for entry in lesion.views]
+    hung = sorted(result.analyses, key=_hanging) if look.as_stored else result.analyses
+    flats = {each: overview_at(each, 0, look) for each in hung if each.shown.size[2] == 1}
+    overviews = [marked_image(flat, each, _placed(shown, each), look) for each, flat in flats.items()]
     return render(
         "study.html",
         result=result,
         entries=listed,
-        sections=[Section(entry, _pictures(entry, look), readings(modality, entry.finding)) for entry in shown],
-        projections=[p for analysis in result.analyses for p in projections(analysis, outlined(shown, analysis), look)],
-        fused=_fused_lesions(result, listed),
+        lesions=lesions,
+        diagram=lesion_diagram(lesions),
+        breasts=_breast_readings(result),
+        overviews=overviews + [p for each in hung for p in projections(each, outlined(shown, each), look)],
+        sections=[_section(result, entry, flats.get(entry.analysis)) for entry in shown],
         declared={feature.name: feature for feature in modality.features},
         summary=model_summary(modality, result.model),
         settings=settings_of(result),
         notes=notes,
+        notes_of=notes_of,
     )
 
 
@@ -48,17 +57,27 @@ def _is_shown(entry: Entry) -> bool:
     return finding.origin != "search" or entry.rank <= (MOST_SHOWN if suspicious else ALWAYS_SHOWN)
 
 
-def _pictures(entry: Entry, look: Presentation) -> list[Picture]:
-    pictures = finding_pictures(entry.analysis, entry.finding, look)
+def _hanging(analysis: Analysis) -> tuple[str, bool]:
+    """Like views side by side, with the right breast on the left."""
+    return analysis.study.view or "", analysis.study.side != "R"
+
+
+def _placed(shown: Sequence[Entry], analysis: Analysis) -> list[Entry]:
+    return [e for e in shown if e.analysis is analysis and (e.finding.region.voxel_count or e.finding.click)]
+
+
+def _section(result: Result, entry: Entry, flat: Overview | None) -> Section:
+    pictures = finding_pictures(entry.analysis, entry.finding, result.modality.presentation, flat)
     if len(entry.finding.curve) > 1:
         pictures.append(enhancement_curve(entry.analysis.study, entry.finding))
-    return pictures
+    return Section(entry, pictures, readings(result.modality, entry.finding))
 
 
-def _fused_lesions(result: Result, listed: Sequence[Entry]) -> dict[str, tuple[float, int]]:
-    """The fused score and the number of scored views of each lesion that shows in several."""
+def _breast_readings(result: Result) -> dict[tuple[str | None, Feature], float | str]:
+    """By side and measurement. The views of one breast share theirs."""
     return {
-        entry.name: (entry.fused_score, sum(view.score is not None for view in views))
-        for entry in listed
-        if entry.fused_score is not None and len(views := result.views_of(entry.finding)) > 1
+        (analysis.study.side, item): analysis.measurements[item.name]
+        for analysis in sorted(result.analyses, key=lambda each: each.study.side != "R")
+        for item in result.modality.image_measurements
+        if item.name in analysis.measurements
     }

@@ -1,6 +1,6 @@
 """How scores and measurements are put into words, in reports and panels alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from breastcad.findings import Finding, Score
 from breastcad.image import Study
@@ -15,20 +15,13 @@ SHAPE_SCORE_MEANING = (
 )
 RANGE_MEANING = "Its range is how far it moves with another plausible outline and another training sample."
 RATING_MEANING = (
-    "A rating is the percentage of training cases that a group of features pushes less towards malignant."
+    "A rating is the percentage of training cases to which a group of features contributes less towards malignant."
     " The bars show where the middle 50% and 90% of the benign (above) and malignant (below) training cases are rated."
-    " A push is in log-odds, and is positive towards malignant."
+    " A contribution is in log-odds, and is positive towards malignant."
 )
 
-_SIDES = {"L": "Left", "R": "Right"}
+SIDES = {"L": "Left", "R": "Right"}
 _ORIGINS = {"click": "Outlined from a click", "outline": "Outline given by the user", "search": "Found by the search"}
-_BRIEFLY: dict[str, Callable[[float | str], str]] = {
-    "diameter_mm": lambda length: value_text(length, "mm"),
-    "volume_mm3": lambda volume: value_text(volume, "mm3"),
-    "side": lambda side: _SIDES.get(str(side), str(side)).lower(),
-    "clock": lambda hour: value_text(hour, "o'clock"),
-    "depth": lambda third: f"{third} third",
-}
 
 
 def verdict(score: Score | None) -> str:
@@ -41,8 +34,8 @@ def score_text(score: Score) -> str:
     return f"{score.value:.2f} ({score.low:.2f} to {score.high:.2f})"
 
 
-def push_text(push: float) -> str:
-    return f"{push:+z.2f}"
+def contribution_text(log_odds: float) -> str:
+    return f"{log_odds:+z.2f}"
 
 
 def figures_text(figures: Mapping[str, float]) -> str:
@@ -67,7 +60,7 @@ def origin_text(finding: Finding) -> str:
 
 def view_text(study: Study) -> str:
     """Such as "Left MLO"; empty if neither the side nor the view is known."""
-    return f"{_SIDES.get(study.side or '', '')} {study.view or ''}".strip()
+    return f"{SIDES.get(study.side or '', '')} {study.view or ''}".strip()
 
 
 def value_text(value: float | str, unit: str = "") -> str:
@@ -81,11 +74,3 @@ def value_text(value: float | str, unit: str = "") -> str:
 def capitalised(text: str) -> str:
     """With a capital first letter, and the rest as it is."""
     return text[:1].upper() + text[1:]
-
-
-def size_and_place(finding: Finding) -> str:
-    """Such as "14.2 mm, left, 2 o'clock, middle third", as far as these are known."""
-    known = dict(finding.measurements)
-    if "diameter_mm" in known:
-        known.pop("volume_mm3", None)
-    return ", ".join(form(known[name]) for name, form in _BRIEFLY.items() if name in known)

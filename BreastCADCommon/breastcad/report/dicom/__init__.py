@@ -1,4 +1,4 @@
-"""A DICOM Segmentation and a TID 1500 measurement report for an image that was read from DICOM."""
+"""A Segmentation, a TID 1500 measurement report and a presentation state, for an image that was read from DICOM."""
 
 from collections.abc import Sequence
 from io import BytesIO
@@ -7,6 +7,7 @@ from pydicom import Dataset
 from pydicom.uid import generate_uid
 
 from breastcad.report.dicom.measurements import measurement_report
+from breastcad.report.dicom.presentation import presentation_state
 from breastcad.report.dicom.segmentation import segmentation
 from breastcad.report.dicom.sources import ExportError, copy_identity, source_frames
 from breastcad.report.rows import Entry
@@ -16,15 +17,17 @@ __all__ = ["ExportError", "export"]
 
 
 def export(result: Result, segmented: Sequence[Entry], run: str) -> dict[str, bytes]:
-    """The two files for the outlined findings of one image. Within a `run`, a lesion's views share a tracking UID."""
+    """The files for the outlined findings of one image. Within a `run`, a lesion's views share a tracking UID."""
     tracking_uids = [
-        generate_uid(entropy_srcs=[run, ascii(entry.finding.lesion or (entry.image_number, entry.rank))])
+        generate_uid(entropy_srcs=[run, ascii(entry.finding.lesion_id or (entry.image_number, entry.rank))])
         for entry in segmented
     ]
     try:
         frames = source_frames(segmented[0].analysis)
         outlines = segmentation(result, segmented, tracking_uids, frames)
         datasets = {"segmentation": outlines, "measurements": measurement_report(result, segmented, outlines, frames)}
+        if frames[0].tags.word("PhotometricInterpretation").startswith("MONOCHROME"):
+            datasets["presentation"] = presentation_state(result, segmented, frames)
         for dataset in datasets.values():
             copy_identity(frames[0], dataset)
         return {kind: _encoded(dataset) for kind, dataset in datasets.items()}

@@ -62,12 +62,12 @@ def short_text(text: str) -> str:
     return one_line(text).encode()[:64].decode(errors="ignore").strip() or "-"
 
 
-def new_series(number: int, description: str) -> dict[str, Any]:
+def new_series(number: int, description: str, case: str) -> dict[str, Any]:
     """The arguments that start a series of one instance."""
     return {
         "series_instance_uid": generate_uid(None),
         "series_number": number,
-        "series_description": f"BreastCAD {description} (research use only)",
+        "series_description": short_text(f"BreastCAD {description} (research use only) {case}"),
         "sop_instance_uid": generate_uid(None),
         "instance_number": 1,
         "manufacturer": "BreastCAD",

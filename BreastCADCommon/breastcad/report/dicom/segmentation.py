@@ -51,10 +51,11 @@ def segmentation(
         ],
         pixel_measures=measures,
         content_label="BREASTCAD",
-        **codes.new_series(FIRST_SERIES_NUMBER + segmented[0].image_number, "outlines"),
+        **codes.new_series(FIRST_SERIES_NUMBER + segmented[0].image_number, "outlines", result.reading.case),
     )
     refer_to_frames(dataset, frames)
     if not placed:
+        _lay_at_origin(dataset)
         directions = first.tags.words("PatientOrientation")  # Some converters put the view's name here.
         valid = len(directions) == 2 and all(word and set(word) <= set("LRAPHF") for word in directions)
         dataset.PatientOrientation = list(directions) if valid else None
@@ -63,11 +64,21 @@ def segmentation(
     return dataset
 
 
+def _lay_at_origin(dataset: Dataset) -> None:
+    """A mammogram has no place in space, but dcmqi reads no frame without one. This is where Slicer puts its image."""
+    dataset.SharedFunctionalGroupsSequence[0].PlaneOrientationSequence = hd.PlaneOrientationSequence(
+        "PATIENT", (1, 0, 0, 0, 1, 0)
+    )
+    for groups in dataset.PerFrameFunctionalGroupsSequence:
+        groups.PlanePositionSequence = hd.PlanePositionSequence("PATIENT", (0, 0, 0))
+
+
 def _pixel_measures(image: Image, frames: Sequence[Frame], placed: bool) -> hd.PixelMeasuresSequence:
-    """Slices with a place keep their headers' sizes, whatever the user gave, or they would not lie on their source."""
+    """Slices keep their headers' sizes, whatever the user gave, or they would not lie on their source."""
     tags, (x_mm, y_mm, z_mm) = frames[0].tags, image.spacing_mm
     if not placed:
-        return hd.PixelMeasuresSequence((y_mm, x_mm), z_mm)
+        in_header = tags.numbers("ImagerPixelSpacing", 2) or tags.numbers("PixelSpacing", 2)
+        return hd.PixelMeasuresSequence(in_header or (y_mm, x_mm), z_mm)
     if len(frames) > 1:
         z_mm = float(np.ptp([frame.position @ frames[0].directions[:, 2] for frame in frames])) / (len(frames) - 1)  # type: ignore[index]
     return hd.PixelMeasuresSequence(tags.numbers("PixelSpacing", 2) or (y_mm, x_mm), z_mm, z_mm)

@@ -79,13 +79,22 @@ def refer_to_frames(dataset: Dataset, frames: Sequence[Frame]) -> None:
         derivation = groups.DerivationImageSequence[0]
         item = deepcopy(derivation.SourceImageSequence[0])  # Segments in one slice share it.
         derivation.SourceImageSequence = [item]
-        frame = frames[int(item.ReferencedSOPInstanceUID.rpartition(".")[2])]
-        item.update(_reference(frame))
-        if frame.count > 1:
-            item.ReferencedFrameNumber = frame.index + 1
+        item.update(frame_reference(stood_for(item, frames)))
     instances = {frame.tags.word("SOPInstanceUID"): frame for frame in frames}.values()
     dataset.ReferencedSeriesSequence[0].ReferencedInstanceSequence = [_reference(frame) for frame in instances]
     dataset.SourceImageSequence = [_reference(frame) for frame in instances]
+
+
+def stood_for(reference: Dataset, frames: Sequence[Frame]) -> Frame:
+    """The frame behind a reference to a `plain_slice`."""
+    return frames[int(reference.ReferencedSOPInstanceUID.rpartition(".")[2])]
+
+
+def frame_reference(frame: Frame) -> Dataset:
+    item = _reference(frame)
+    if frame.count > 1:
+        item.ReferencedFrameNumber = frame.index + 1
+    return item
 
 
 def copy_identity(frame: Frame, dataset: Dataset) -> None:
