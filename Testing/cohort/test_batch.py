@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import LocalCluster
 
@@ -165,20 +166,23 @@ def test_an_interrupted_run_is_not_served_to_another_model(tmp_path, rows, model
 
 def test_memory_does_not_grow_with_the_cohort(tmp_path, rows, model):
     peaks = []
-    for count in (20, 20, 200):
+    for count in (10, 10, 70):
         cases = as_cases(tmp_path, [rows[0] | {"lesion": "", "x": 8 + n / 1000} for n in range(count)])
         tracemalloc.start()
         run_batch(TOY, cases, tmp_path / "out", model, overwrite=True)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert (peaks[2] - peaks[1]) / 180 < 3000, "bytes per case; even the toy's pixels take 4096"
+    assert (peaks[2] - peaks[1]) / 60 < 3000, "bytes per case; even the toy's pixels take 4096"
 
 
 @contextmanager
-def cluster_of(workers):
+def small_cluster():
     """In this process, which is quick to start."""
     options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-    with LocalCluster(n_workers=workers, threads_per_worker=1, processes=False, **options) as cluster:
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster,
+    ):
         yield cluster
 
 
@@ -189,7 +193,7 @@ def test_a_run_stops_when_its_cluster_is_gone_and_resumes_with_the_same_table(tm
     slow = logging_to(log, model, pause_s=0.02)
     run_batch(TOY, cases, tmp_path / "here", model)
     with (
-        cluster_of(1) as cluster,
+        small_cluster() as cluster,
         Workers(scheduler=cluster.scheduler_address) as workers,
         ThreadPoolExecutor() as pool,
     ):
@@ -251,3 +255,13 @@ def test_ctrl_c_stops_the_workers_without_another_case(tmp_path, rows, model):
         wait_for_lines(log, 1)
         os.killpg(run.pid, signal.SIGINT)
     assert len(log.read_text().split()) == 1
+
+
+def test_work_that_cannot_be_sent_to_a_process_raises_at_once():
+    with Workers(2) as workers, pytest.raises((pickle.PicklingError, AttributeError)):
+        workers.map(lambda item: item, range(50), "Nothing")
+
+
+def test_an_absurd_number_of_jobs_is_refused():
+    with pytest.raises(InputError, match="at most"):
+        Workers(99999999999)

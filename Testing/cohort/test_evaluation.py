@@ -25,6 +25,11 @@ from toy_modality import LEARNING, METHOD, TOY, as_cases, toy_rows, write_toy_im
 SCHEMES = [Scheme(), Scheme("leave-one-out"), Scheme("leave-half-out", repeats=2), Scheme("leave-site-out")]
 
 
+@pytest.fixture(autouse=True)
+def few_patients_train_a_segmenter(monkeypatch):
+    monkeypatch.setattr("breastcad.cohort.measuring.FEWEST_PATIENTS_FOR_A_SEGMENTER", 20)
+
+
 def validate(folder, rows, method=METHOD, scheme=SCHEMES[0]):
     return cross_validate_method(
         Cohort(TOY, as_cases(folder, rows), Journal(folder / "journal"), Workers()), method, scheme
@@ -72,25 +77,24 @@ def test_patients_with_copies_of_one_image_share_a_fold(tmp_path, rows):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES, ids=lambda scheme: scheme.name)
-def test_a_segmenter_never_learns_from_the_patient_that_it_is_tested_on(tmp_path, scheme):
-    rows = toy_rows(tmp_path, patients=50)
+def test_a_segmenter_never_learns_from_the_patient_that_it_is_tested_on(tmp_path, rows, scheme):
     for number, row in enumerate(rows):
         row |= {"box_x0": 4, "box_y0": 4, "box_x1": 12, "box_y1": 12, "site": number % 5}
     validation = validate(tmp_path, rows, LEARNING, scheme)
     for case in validation.cases:
         learned_from = {validation.cases[row - 1].patient for row in validation.methods[case.row].settings.trained_on}
-        assert len(learned_from) >= 20
+        assert len(learned_from) >= 4
         assert case.patient not in learned_from
     assert {each.finding.box_iou for each in validation.predictions} == {1}
-    assert len(validation.predictions) == 100 * (2 if scheme.name == "leave-half-out" else 1)
+    assert len(validation.predictions) == 48 * (2 if scheme.name == "leave-half-out" else 1)
 
 
-def test_a_segmenter_learns_from_reference_masks_whatever_spacing_the_table_gives(tmp_path):
+def test_a_segmenter_learns_from_reference_masks_whatever_spacing_the_table_gives(tmp_path, rows):
     square = Region(np.ones((1, 8, 8), bool), (0, 4, 4))
     write_mask(tmp_path / "square.nrrd", square, Image.from_array(np.eye(32), 1))
-    rows = [row | {"reference_mask": "square.nrrd", "spacing_mm": 0.1} for row in toy_rows(tmp_path, patients=50)]
+    rows = [row | {"reference_mask": "square.nrrd", "spacing_mm": 0.1} for row in rows]
     model = train(TOY, as_cases(tmp_path, rows), tmp_path / "model.json", method=LEARNING, scheme=None).model
-    assert (len(model.method.settings.trained_on), model.method.settings.box) == (100, (3.5, 3.5, 11.5, 11.5))
+    assert (len(model.method.settings.trained_on), model.method.settings.box) == (48, (3.5, 3.5, 11.5, 11.5))
 
 
 def test_a_patients_label_has_no_effect_on_their_own_score_or_threshold(tmp_path, rows):

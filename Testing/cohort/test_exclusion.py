@@ -3,9 +3,11 @@ import json
 import pytest
 import SimpleITK as sitk
 
+from breastcad.cohort.annotations import Correction, ReaderTable
 from breastcad.cohort.evaluation import evaluate
 from breastcad.cohort.training import train
 from breastcad.errors import InputError
+from breastcad.io import read_study
 from breastcad.model_file import load_model
 from toy_modality import TOY, as_cases
 
@@ -49,6 +51,9 @@ def test_copies_under_many_ids_change_no_figure(tmp_path, rows, model):
 
 
 def test_labels_from_a_review_are_not_passed_off_as_pathology(tmp_path, rows, model):
-    rows[0]["labelled_by"] = "AB"
-    (caveat,) = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out", model).caveats
-    assert caveat.startswith("1 case(s) have a label that was set in a review")
+    cases, table = as_cases(tmp_path, rows), ReaderTable.at(tmp_path / "cases.csv", "AB")
+    image = read_study(cases[0].source).image
+    table.correct([Correction(cases[0], image, malignant=False), Correction(cases[2], image, malignant=False)])
+    assert [case.columns["original_label"] for case in table.cases[:5]] == ["malignant"] * 2 + ["benign"] * 2 + [""]
+    (caveat,) = evaluate(TOY, table.cases, tmp_path / "out", model).caveats
+    assert caveat.startswith("2 case(s) have a label that a reader set")

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from breastcad.cohort.evaluation import evaluate
+from breastcad.cohort.reading_session import ReadingSession, readings_beside
 from breastcad.cohort.readings import (
     Opinion,
     PairedReading,
@@ -113,3 +114,30 @@ def test_birads_categories_are_ordered_and_0_and_6_are_no_opinion():
     ordered = [birads_category(text) for text in ("2", "3.0", "4a", "BI-RADS 4B", "4c", "5")]
     assert ordered == sorted(set(ordered))
     assert [birads_category(text) for text in ("0", "6", "", "high")] == [None] * 4
+
+
+def test_a_session_resumes_even_between_the_two_answers_and_leaves_the_table_alone(tmp_path, rows):
+    as_cases(tmp_path, rows[:6])
+    table = tmp_path / "cases.csv"
+    before, session = table.read_bytes(), ReadingSession(table, "AB", "toy", has_views=True)
+    first = session.cases
+    session.answer(Opinion("3", 20, 4.0))
+    assert (session.cases, session.place) == (first, 1)
+    session.answer(Opinion("4a", 60, 2.0))
+    assert (session.unaided, session.place) == (None, 2)
+    session.answer(Opinion("5", 99, 1.0))
+
+    with pytest.raises(InputError, match='aided by the model "toy"'):
+        ReadingSession(table, "AB", "another", has_views=True)
+    resumed = ReadingSession(table, " ab", "toy", has_views=True)
+    assert (resumed.cases, resumed.place, resumed.unaided) == (session.cases, 2, Opinion("5", 99, 1.0))
+    for _ in range(3):
+        resumed.answer(Opinion("1", 0, 1.0))
+    assert resumed.is_finished
+    (file,) = readings_beside(table)
+    assert [(each.reader, each.unaided.rating, each.aided.rating) for each in read_readings(file)] == [
+        ("AB", 20, 60),
+        ("AB", 99, 0),
+        ("AB", 0, 0),
+    ]
+    assert table.read_bytes() == before

@@ -24,9 +24,13 @@ KEY_COLUMN = "breastcad_key"
 """Says what a row is about, so that saving that again replaces it. It also marks a table as made here."""
 
 LABELLED_BY, OUTLINED_BY = "labelled_by", "outlined_by"
+ORIGINAL_LABEL = "original_label"
+"""What the label was before any reader set it."""
+_LABELS = {True: "malignant", False: "benign", None: ""}
 
 _OF_ONE_LESION = {"x", "y", "z", "mask", "segment", "reference_mask", "lesion_x", "lesion_y", "lesion_z", "label"}
-_OF_ONE_LESION |= {"box_x0", "box_y0", "box_x1", "box_y1", "margins", "shape", "birads", LABELLED_BY, OUTLINED_BY}
+_OF_ONE_LESION |= {"box_x0", "box_y0", "box_x1", "box_y1", "margins", "shape", "birads"}
+_OF_ONE_LESION |= {LABELLED_BY, OUTLINED_BY, ORIGINAL_LABEL}
 _IDENTITY = (
     *("image", "series", "patient", "lesion", "side", "view", "x", "y", "z", "mask", "segment"),
     *("reference_mask", "lesion_x", "lesion_y", "lesion_z"),
@@ -50,7 +54,7 @@ class Correction:
     malignant: bool | None = None
     outline: Region | None = None
     searched: bool = False
-    """The outline then becomes the row's `reference_mask`, so that the search's other findings still teach."""
+    """The outline then becomes the row's `reference_mask`, so that the search's other findings still count."""
     new_lesion: str = ""
     """If given, a row for another lesion in the case's image is added instead. Equal names are one lesion's views."""
 
@@ -68,9 +72,7 @@ class ReaderTable:
 
         Unless `shared`, a table that does not bear the reader's name is copied too, which spares other readers' work.
         """
-        table, reader = Path(table), " ".join(reader.split())
-        if not (name := "-".join(re.findall(r"\w+", reader.lower()))):
-            raise InputError("Labels are saved under their reader's name; give a name or initials.")
+        table, (reader, name) = Path(table), reader_names(reader)
         if not table.exists() and table.suffix.lower() != ".csv":
             raise InputError(f"A new cases table is a CSV file, which {table} is not; end its name in .csv.")
         if not table.exists() or (_was_made_here(table) and (shared or table.stem.endswith(f"-{name}"))):
@@ -128,6 +130,8 @@ class ReaderTable:
             if each.malignant is not None:
                 views = [n for n, case in enumerate(cases) if case.lesion_key == cases[place].lesion_key]
                 for view in places[-1:] if each.new_lesion else views:
+                    if not each.new_lesion and not rows[view].get(LABELLED_BY):
+                        rows[view][ORIGINAL_LABEL] = _LABELS[cases[view].truth.malignant]
                     rows[view] |= self._label_cells(each.malignant)
         self._save(rows)
         saved = self.cases
@@ -142,7 +146,7 @@ class ReaderTable:
         return self._label_cells(annotation.malignant) | outline
 
     def _label_cells(self, malignant: bool) -> Row:
-        return {"label": "malignant" if malignant else "benign", LABELLED_BY: self.reader}
+        return {"label": _LABELS[malignant], LABELLED_BY: self.reader}
 
     def _outline_cells(self, outline: Region, image: Image, column: str) -> Row:
         if not outline.voxel_count:
@@ -167,6 +171,18 @@ class ReaderTable:
         names = [name for row in rows for name in row if name != KEY_COLUMN]
         header = [*dict.fromkeys(names), KEY_COLUMN]
         write_table(self.path, header, ([row.get(name, "") for name in header] for row in rows))
+
+
+def reader_names(typed: str) -> tuple[str, str]:
+    """A reader's name as it is shown, and as it stands in the name of a file."""
+    if not (words := re.findall(r"\w+", typed.lower())):
+        raise InputError("A reader's work is saved under their name; give a name or initials.")
+    return " ".join(typed.split()), "-".join(words)
+
+
+def was_relabelled(case: Case) -> bool:
+    """Whether the row's label is a reader's own, and not one that they have only confirmed."""
+    return bool(case.columns.get(LABELLED_BY)) and case.columns.get(ORIGINAL_LABEL) != _LABELS[case.truth.malignant]
 
 
 def _was_made_here(table: Path) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import isnan
 
 from breastcad import __version__
-from breastcad.cohort.annotations import LABELLED_BY
+from breastcad.cohort.annotations import was_relabelled
 from breastcad.cohort.comparison import Comparison
 from breastcad.cohort.detection import Detection, detection
 from breastcad.cohort.feature_tables import FeatureTables, feature_tables
@@ -57,7 +57,7 @@ class Summary:
     """Whether models were fitted to these cases in folds. If not, one model was tested as it is."""
     left_out: LeftOut
     labelled_by_readers: int
-    """How many case(s) have a label that was set in a review."""
+    """How many case(s) have a label that a reader set."""
     predictive_values: PredictiveValues
     reader_study: ReaderStudy | None
 
@@ -70,7 +70,7 @@ class Summary:
         for rival in (each for rows in self.comparisons.values() for each in rows):
             yield from LeftOut(rival.trained_on).notes(rival.performance.name)
         if self.labelled_by_readers:
-            yield f"{self.labelled_by_readers} case(s) have a label that was set in a review, and may not be pathology."
+            yield f"{self.labelled_by_readers} case(s) have a label that a reader set, and may not be pathology."
         if self.reader_study and (others := [name for name in self.reader_study.aided_by if name != self.method]):
             yield f'Readers were aided by "{others[0]}", which is not the model that is tested here.'
 
@@ -118,7 +118,7 @@ def summarise(
         failed_rows=sorted({each.case.row for each in lost if each.failed}),
         retrained=validation.retrained,
         left_out=validation.left_out,
-        labelled_by_readers=sum(bool(case.columns.get(LABELLED_BY)) for case in validation.cases),
+        labelled_by_readers=sum(map(was_relabelled, validation.cases)),
         predictive_values=statistics.predictive_values(overall.confusion, prevalence or float(malignant.mean())),
         reader_study=reader_study(read, validation, lesions) if read else None,
     )

@@ -1,7 +1,9 @@
 """Spreading work over processes or a Dask cluster, with the same results as in one process."""
 
+import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -63,7 +65,10 @@ class Workers:
 
     def __exit__(self, *exception: object) -> None:
         if self._client:
-            with suppress(OSError):
+            from distributed.utils import silence_logging_cmgr
+
+            # A client that has lost its scheduler logs tracebacks as it closes.
+            with suppress(OSError), silence_logging_cmgr(logging.CRITICAL):
                 self._client.close(timeout=CLUSTER_PATIENCE_S / 10)
         elif self._executor:
             self._executor.shutdown(cancel_futures=True)
@@ -73,6 +78,8 @@ class Workers:
     ) -> Iterator[R]:
         """`work` of each item, in order. An item that kills its process gives `if_crashed` of it instead."""
         task = partial(_on_one_thread, work)
+        if isinstance(self._executor, ProcessPoolExecutor):
+            pickle.dumps(task)  # A pool that meets this fault itself can hang as it shuts down.
         results = self._spread(task, items, if_crashed) if self._executor else map(task, items)
         if not self._show_progress:
             return results
