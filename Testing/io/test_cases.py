@@ -1,4 +1,6 @@
 import csv
+import io
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -118,6 +120,57 @@ def test_a_path_in_another_letter_case_finds_its_file_as_on_windows(tmp_path):
     assert cases_of(tmp_path, "image\nIMAGES\\A.png")[0].source.images[0].samefile(tmp_path / "Images" / "a.PNG")
 
 
+@pytest.mark.parametrize(
+    ("text", "row", "cause"),
+    [
+        (CLEAN.replace(",R,", ",top,"), 3, 'side "top"'),
+        (CLEAN.replace("13.5", "about 13"), 2, 'x "about 13" is not a number'),
+        (CLEAN.replace("13.5", "inf"), 2, "not a number"),
+        (CLEAN.replace("13.5", ""), 2, "y is given without x"),
+        (CLEAN.replace("1500", '"1,500"'), 3, "thousands or decimals"),
+        (COMMA_DECIMALS.replace("1500", "1.500"), 3, "thousands or decimals"),
+        (SEMICOLONS.replace("122.6", "122,6").replace("1500", "1.500"), 3, "thousands or decimals"),
+        (CLEAN.replace("0.5", "0"), 3, "positive"),
+        (CLEAN.replace("122.6", "122,6"), 1, "more cells than the header"),
+    ],
+)
+def test_a_bad_cell_fails_only_its_row(text, row, cause, tmp_path):
+    cases = cases_of(tmp_path, text)
+    bad = cases.pop(row - 1)
+    assert bad.problem.startswith(f"Row {row} (line {row + 1}): ")
+    assert cause in bad.problem
+    assert [case.source for case in cases] == [case.source for case in cases_of(tmp_path, CLEAN) if case.row != row]
+
+
+def test_earlier_visits(tmp_path):
+    text = "image,side,Prior image,prior_series\nnow,L,a0|a1 || b,5||7\nnow,L,,\nnow,L,a||b||c,5||7\n"
+    two, none, bad = cases_of(tmp_path, text)
+    first, second = (tmp_path / "a0", tmp_path / "a1"), (tmp_path / "b",)
+    assert two.source.priors == (Source(first, side="L", series="5"), Source(second, side="L", series="7"))
+    assert (none.source.priors, none.problem) == ((), "")
+    assert "2 parts for 3 visit(s)" in bad.problem
+
+
+def workbook_with(path, rows_xml):
+    """One case, and then rows that openpyxl would not write."""
+    book = openpyxl.Workbook()
+    book.active.append(["image"])
+    book.active.append(["a.png"])
+    book.save(plain := io.BytesIO())
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"</sheetData>", rows_xml.encode() + b"</sheetData>"))
+    return path
+
+
+def test_a_workbook_with_cells_far_from_its_table(tmp_path):
+    wide = "".join(f'<row r="{row}"><c r="XFD{row}"/></row>' for row in range(3, 3000))
+    assert len(read_cases(workbook_with(tmp_path / "wide.xlsx", wide))) == 1
+    deep = '<row r="2000000000"><c r="A2000000000"><v>1</v></c></row>'
+    with pytest.raises(InputError, match="far below its table"):
+        read_cases(workbook_with(tmp_path / "deep.xlsx", deep))
+
+
 def test_a_case_with_no_image_is_left_to_fail_by_itself(tmp_path):
     assert cases_of(tmp_path, "patient,image\np1,\n")[0].source.images == ()
 
@@ -127,15 +180,7 @@ def test_a_case_with_no_image_is_left_to_fail_by_itself(tmp_path):
     [
         (CLEAN.replace("benign", "unsure"), r'row 3 \(line 4\): the label "unsure" is unknown'),
         (CLEAN.replace("malignant,first", "benign,first"), "row 2: it is a view of the lesion in row 1"),
-        (CLEAN.replace(",R,", ",top,"), 'row 3 .* side "top"'),
-        (CLEAN.replace("13.5", "about 13"), 'row 2 .* x "about 13" is not a number'),
-        (CLEAN.replace("13.5", "inf"), "row 2 .* not a number"),
-        (CLEAN.replace("13.5", ""), "row 2 .* y is given without x"),
-        (CLEAN.replace("1500", '"1,500"'), "row 3 .* thousands or decimals"),
-        (COMMA_DECIMALS.replace("1500", "1.500"), "row 3 .* thousands or decimals"),
-        (SEMICOLONS.replace("122.6", "122,6").replace("1500", "1.500"), "row 3 .* thousands or decimals"),
-        (CLEAN.replace("0.5", "0"), "row 3 .* positive"),
-        (CLEAN.replace("122.6", "122,6"), "row 1 .* more cells than the header"),
+        ("image,x,y\na.png,1,\n", r"row 1 \(line 2\): x is given without y"),
         (CLEAN.replace("first", '"first'), "line 2 .*quote"),
         (CLEAN.replace("image,", "file,"), 'no "image" column'),
         (CLEAN.replace("note", "X"), 'two columns named "x"'),

@@ -11,16 +11,17 @@ from breastcad.io.atomic import (
 )
 from breastcad.io.cases import read_cases
 from breastcad.io.checks import require_usable
+from breastcad.io.examination import read_examination
 from breastcad.io.grids import on_one_grid, region_on_grid
-from breastcad.io.header import Header, RawMammogram, SeriesChoice, SeriesChoiceError, times_from_labels
-from breastcad.io.masks import read_mask, read_request
+from breastcad.io.header import FileHeader, RawMammogram, SeriesChoice, SeriesChoiceError, times_from_labels
+from breastcad.io.masks import read_mask, read_masks, read_request, regions_of_mask
 from breastcad.io.pictures import to_grey
-from breastcad.io.study import apply_source, read_header, read_study
+from breastcad.io.study import apply_source, input_files, read_header, read_study
 from breastcad.io.tables import write_table
 from breastcad.io.writers import Segment, write_image, write_mask, write_segmentation
 
 __all__ = [
-    "Header",
+    "FileHeader",
     "Layout",
     "RawMammogram",
     "Segment",
@@ -31,13 +32,17 @@ __all__ = [
     "atomic_folder",
     "claim_file",
     "claim_folder",
+    "input_files",
     "on_one_grid",
     "read_cases",
+    "read_examination",
     "read_header",
     "read_mask",
+    "read_masks",
     "read_request",
     "read_study",
     "region_on_grid",
+    "regions_of_mask",
     "require_free_file",
     "require_free_folder",
     "require_usable",

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from breastcad.cases import Case, Source, Truth
 from breastcad.errors import InputError
@@ -15,14 +17,17 @@ _CLICK = ("x", "y", "z")
 _POSITION = ("lesion_x", "lesion_y", "lesion_z")
 _BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
 _COORDINATES = (*_CLICK, *_POSITION, *_BOX)
+_OF_PRIORS = ("image", "series", "spacing_mm", "times_s")
 _KNOWN = (
+    *(f"prior_{name}" for name in _OF_PRIORS),
     *_COORDINATES,
     *("spacing_mm", "times_s"),
-    *("image", "patient", "lesion", "side", "view", "axes", "series", "phases", "mask", "segment"),
+    *("image", "patient", "lesion", "side", "view", "axes", "series", "phases", "mask", "segment", "polarity"),
     *("label", "reference_mask", "margins", "shape"),
 )
 
 _SIDES: dict[str, Side | None] = {"l": "L", "left": "L", "r": "R", "right": "R", "both": None, "bilateral": None}
+_POLARITIES: dict[str, Literal["positive", "negative"]] = {"positive": "positive", "negative": "negative"}
 _LABELS = {
     **dict.fromkeys(("benign", "b", "0", "normal", "negative", "false", "no", "benign without callback"), False),
     **dict.fromkeys(("malignant", "m", "1", "abnormal", "positive", "true", "yes", "cancer"), True),
@@ -30,7 +35,10 @@ _LABELS = {
 
 
 def read_cases(path: AnyPath) -> list[Case]:
-    """Read a CSV or xlsx table. What makes it ambiguous is refused with its row; images are not looked at yet."""
+    """Read a CSV or xlsx table. Images are not looked at yet.
+
+    A bad cell is its row's `problem`. A bad label refuses the table, since leaving such rows out would bias a cohort.
+    """
     path = Path(path)
     table = read_table(path, lambda row: "image" in map(_column, row))
     if not table:
@@ -49,16 +57,35 @@ def read_cases(path: AnyPath) -> list[Case]:
     for number, (line, row) in enumerate(rows, 1):
         texts = {name: cell for name, cell in zip(header, row + [""] * len(header), strict=False) if name}
         cells = Cells(path, number, line, texts, marks)
-        if any(row[len(header) :]):
-            raise cells.refusal("it has more cells than the header; put quotes around values that hold the delimiter")
         # "p01" and "P01" are one patient, who must stay in one fold.
         patient, lesion = (
             spellings.setdefault((name, cells.text(name).casefold()), cells.text(name))
             for name in ("patient", "lesion")
         )
-        cases.append(Case(number, _source(cells), patient, lesion, _truth(cells), texts))
+        case = Case(number, Source(cells.paths("image")), patient, lesion, columns=texts)
+        cases.append(_filled_in(case, cells, overflows=any(row[len(header) :])))
+    if all(case.problem for case in cases):
+        raise _table_refusal(path, cases[0].problem)
     _require_agreement(path, cases)
     return cases
+
+
+def _filled_in(case: Case, cells: Cells, *, overflows: bool) -> Case:
+    if overflows:
+        problem = "it has more cells than the header; put quotes around values that hold the delimiter"
+        return replace(case, problem=str(cells.refusal(problem)))
+    try:
+        case = replace(case, truth=Truth(cells.choice("label", _LABELS, "benign or malignant")))
+    except InputError as error:
+        raise _table_refusal(cells.table, str(error)) from None
+    try:
+        return replace(case, source=_source(cells), truth=_truth(cells, case.truth.malignant))
+    except InputError as error:
+        return replace(case, problem=str(error))
+
+
+def _table_refusal(path: Path, problem: str) -> InputError:
+    return InputError(f"{path}, {problem[0].lower()}{problem[1:]}")
 
 
 def _column(title: str) -> str:
@@ -88,11 +115,12 @@ def _source(cells: Cells) -> Source:
     spacing_mm = cells.numbers("spacing_mm", "mm")
     if spacing_mm and (len(spacing_mm) > 3 or min(spacing_mm) <= 0):
         raise cells.refusal(f'the spacing_mm "{cells.text("spacing_mm")}" is not one to three positive numbers')
+    side = cells.choice("side", _SIDES, "L or R")
     return Source(
         images=cells.paths("image"),
         spacing_mm=spacing_mm,
         axes=cells.text("axes").upper() or None,
-        side=cells.choice("side", _SIDES, "L or R"),
+        side=side,
         view=cells.text("view").upper() or None,
         times_s=cells.numbers("times_s", "s"),
         series=cells.text("series") or None,
@@ -100,15 +128,17 @@ def _source(cells: Cells) -> Source:
         mask=cells.path("mask"),
         phases=cells.whole_numbers("phases"),
         segment=cells.text("segment") or None,
+        polarity=cells.choice("polarity", _POLARITIES, "positive or negative"),
+        priors=tuple(replace(_source(visit), side=side) for visit in cells.visits(*_OF_PRIORS)),
     )
 
 
-def _truth(cells: Cells) -> Truth:
+def _truth(cells: Cells, malignant: bool | None) -> Truth:
     position = cells.coordinates(*_POSITION, required=2)
     box = cells.coordinates(*_BOX, required=4)
     descriptors = {"margin": _terms(cells.text("margins")), "shape": _terms(cells.text("shape"))}
     return Truth(
-        malignant=cells.choice("label", _LABELS, "benign or malignant"),
+        malignant=malignant,
         reference_mask=cells.path("reference_mask"),
         position=as_point(position) if position else None,
         box=(box[0], box[1], box[2], box[3]) if box else None,

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,7 +44,20 @@ class Cells:
     """Those of the whole table, which decide what "1,234" means."""
 
     def refusal(self, problem: str) -> InputError:
-        return InputError(f"{self.table}, row {self.row} (line {self.line}): {' '.join(problem.split())}.")
+        """It names no path, since it may be written into a table of results."""
+        return InputError(f"Row {self.row} (line {self.line}): {' '.join(problem.split())}.")
+
+    def visits(self, *columns: str) -> list["Cells"]:
+        """The cells of each earlier visit, which "||" parts. One value serves them all."""
+        values = {column: self.text(f"prior_{column}").split("||") for column in columns}
+        count = len(values[columns[0]]) if self.text(f"prior_{columns[0]}") else 0
+        for column, parts in values.items():
+            if count and len(parts) not in (1, count):
+                raise self.refusal(f"the prior_{column} has {len(parts)} parts for {count} visit(s); give one for each")
+        return [
+            replace(self, texts={column: parts[visit % len(parts)].strip() for column, parts in values.items()})
+            for visit in range(count)
+        ]
 
     def text(self, column: str) -> str:
         """The cell, or the empty string if it stands for a missing value."""

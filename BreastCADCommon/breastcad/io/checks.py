@@ -1,9 +1,11 @@
 """What is asked of every file, whatever its format."""
 
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -40,6 +42,29 @@ def damaged(path: Path) -> InputError:
     return InputError(f"{path} is truncated or damaged, so it cannot be read; copy or export it again.")
 
 
+class _ThisThread:
+    """Stands for the pattern in a warnings filter, and matches whatever the thread that made it warns of."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def match(self, message: str) -> bool:
+        return threading.get_ident() == self._thread
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """`warnings.catch_warnings` would silence all threads, and for good if two of them overlap."""
+    filters = cast(list[object], warnings.filters)
+    own = ("ignore", _ThisThread(), Warning, None, 0)
+    filters.insert(0, own)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # Another thread has reset the filters.
+            filters.remove(own)
+
+
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:
     """Turn a library's failure on `path` into one sentence.
@@ -48,7 +73,7 @@ def decoding(path: Path) -> Iterator[None]:
     a header's values.
     """
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _quietly():
             yield
     except InputError:
         raise

@@ -1,12 +1,15 @@
 """Which reader a file or folder needs."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from breastcad.errors import InputError
 from breastcad.io.checks import decoding
-from breastcad.io.header import Scan
+from breastcad.io.header import OpenedImages
 from breastcad.io.pictures import PICTURE_SUFFIXES, open_picture, open_slices
+from breastcad.io.storage import detached_files
 from breastcad.io.volumes import open_volume, volume_format
 
 
@@ -25,10 +28,9 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES
 
 
-def open_scans(paths: Sequence[Path], series: str | None) -> list[Scan]:
-    """One scan of all the paths if they are DICOM, whose headers relate them; else a scan of each."""
-    if not paths:
-        raise InputError("No image is given; name a file or a folder.")
+def open_images(paths: Sequence[Path], series: str | None) -> list[OpenedImages]:
+    """All the paths as one if they are DICOM, whose headers relate them; else each by itself."""
+    _require_some(paths)
     dicom = [_dicom_files(path) for path in paths]
     if all(dicom):
         return [_open_dicom(list(zip(paths, dicom, strict=True)), series)]
@@ -38,8 +40,51 @@ def open_scans(paths: Sequence[Path], series: str | None) -> list[Scan]:
     ]
 
 
-def _open_dicom(inputs: Sequence[tuple[Path, Sequence[Path]]], series: str | None) -> Scan:
-    from breastcad.io.dicom.scan import open_dicom  # Imports pydicom, which is slow.
+def open_each(paths: Sequence[Path], series: str | None) -> tuple[list[tuple[Path, OpenedImages]], tuple[str, ...]]:
+    """Every image that may be a view of an examination, with its file, and notes on what was left out."""
+    _require_some(paths)
+    dicom = {path: files for path in paths if (files := _dicom_files(path))}
+    views, notes = [], tuple[str, ...]()
+    if dicom:
+        from breastcad.io.dicom.opening import open_views
+
+        opened, notes = open_views(list(dicom.items()), series)
+        views = [(images.header.dicom_files[0][0], images) for images in opened]
+    for path in dict.fromkeys(paths):
+        if path not in dicom:
+            files = _image_files(path) if path.is_dir() else [path]
+            # A shell pattern lists the report and the thumbnails' index too.
+            views += [(file, _open_other(file)) for file in files if _is_image(file) or not file.exists()]
+    return views or [(paths[0], open_images(paths[:1], series)[0])], notes
+
+
+def files_of(path: Path) -> list[Path]:
+    """The files that reading a path may open. Those that cannot be looked into stand for themselves."""
+    files = _visible_files(path) if path.is_dir() else [path]
+    data = []
+    for file in files:
+        with suppress(InputError):
+            data += detached_files(file)
+    return files + data
+
+
+def _require_some(paths: Sequence[Path]) -> None:
+    if not paths:
+        raise InputError("No image is given; name a file or a folder.")
+
+
+def _is_image(path: Path) -> bool:
+    return is_picture(path) or volume_format(path) is not None
+
+
+def _image_files(folder: Path) -> list[Path]:
+    """Those in the folder itself, or failing that in its subfolders."""
+    files = [file for file in _visible_files(folder) if _is_image(file)]
+    return [file for file in files if file.parent == folder] or files
+
+
+def _open_dicom(inputs: Sequence[tuple[Path, Sequence[Path]]], series: str | None) -> OpenedImages:
+    from breastcad.io.dicom.opening import open_dicom  # Imports pydicom, which is slow.
 
     return open_dicom(inputs, series)
 
@@ -49,20 +94,26 @@ def _dicom_files(path: Path) -> list[Path]:
     with decoding(path):
         if not path.is_dir():
             return [path] if is_dicom(path) else []
-        files = _visible_files(path, "**/*")
+        files = _visible_files(path)
         dicom = [file for file in files if is_dicom(file)]
-        return dicom if len(dicom) >= sum(is_picture(file) and file.parent == path for file in files) else []
+        pictures = sum(is_picture(file) and file.parent == path for file in files)
+        return dicom if len(dicom) >= pictures else []
 
 
-def _visible_files(folder: Path, pattern: str) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.glob(pattern)
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+def _visible_files(folder: Path, *, deep: bool = True) -> list[Path]:
+    files = []
+    with suppress(PermissionError), os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if entry.name.startswith("."):
+                continue
+            if entry.is_file():
+                files.append(folder / entry.name)
+            elif deep and entry.is_dir(follow_symlinks=False):
+                files += _visible_files(folder / entry.name)
+    return files
 
 
-def _open_other(path: Path) -> Scan:
+def _open_other(path: Path) -> OpenedImages:
     if path.is_dir():
         return _open_folder(path)
     if volume_format(path):
@@ -72,8 +123,8 @@ def _open_other(path: Path) -> Scan:
     raise InputError(f"{path} is not in a known image format; give DICOM, NRRD, NIfTI, MetaImage or a picture.")
 
 
-def _open_folder(folder: Path) -> Scan:
-    files = _visible_files(folder, "*")
+def _open_folder(folder: Path) -> OpenedImages:
+    files = _visible_files(folder, deep=False)
     pictures = [path for path in files if is_picture(path)]
     if len(pictures) > 1:
         return open_slices(folder, pictures)

@@ -39,7 +39,23 @@ class RawMammogram:
 
 
 @dataclass(frozen=True, eq=False)
-class Header:
+class DisplayCurve:
+    """The grey level at which each of a mammogram's values is shown."""
+
+    levels: Array
+    """By value as it is loaded, without the rescale. Negative values count from the end."""
+    slope: float
+    intercept: float
+
+    def convert(self, loaded: Array) -> Array:
+        if (self.slope, self.intercept) != (1, 0) or loaded.dtype.kind == "f":
+            loaded = np.round((loaded.astype(np.float32) - self.intercept) / self.slope).astype(np.int32)
+        # Wrapping also undoes ITK's inversion within the bits of a JPEG 2000 stream.
+        return np.stack([self.levels.take(plane, mode="wrap") for plane in loaded])
+
+
+@dataclass(frozen=True, eq=False)
+class FileHeader:
     """The fields mean what they do in `Image` and `Study`. The default is a picture's, which says nothing."""
 
     affine: Array = field(default_factory=lambda: np.eye(4))
@@ -48,6 +64,13 @@ class Header:
     side: Side | None = None
     view: str | None = None
     raw: RawMammogram | None = None
+    curve: DisplayCurve | None = None
+    polarity_disputed: bool = False
+    patient_orientation: tuple[str, str] | None = None
+    modality: str = ""
+    body_part: str = ""
+    patient_key: str = ""
+    examination_key: str = ""
     times_s: tuple[float, ...] | None = None
     timed_from_injection: bool = False
     dicom_files: tuple[tuple[Path, ...], ...] = ()
@@ -61,7 +84,8 @@ class Header:
 
     def image(self, loaded: Array) -> Image:
         """The image of `[z, y, x]` pixels as SimpleITK or Slicer loads them from this header's file."""
-        array = self.raw.convert(loaded) if self.raw else loaded
+        conversion = self.raw or self.curve
+        array = conversion.convert(loaded) if conversion else loaded
         return Image(array, self.affine, self.spacing_source, self.oriented)
 
     def apply(self, loaded: Image) -> Image:
@@ -71,14 +95,16 @@ class Header:
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
+class OpenedImages:
     """Files whose headers have been read and whose pixels have not."""
 
-    header: Header
+    header: FileHeader
     """Its geometry is the first phase's."""
     size: tuple[int, int, int]
     """Columns, rows, and the slices of all phases together."""
     load: Callable[[], list[Image]]
+    names: tuple[str, ...] = ()
+    """What to call each phase on the screen, if not by its file."""
 
 
 @dataclass(frozen=True)

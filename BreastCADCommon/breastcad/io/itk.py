@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 
 from breastcad.image import Array
 from breastcad.io.checks import decoding
+from breastcad.io.storage import detached_files
 
 PATH_ENCODING = "ascii" if sys.platform == "win32" else "utf-8"
 """ITK can open the paths that this encodes."""
@@ -29,6 +31,30 @@ class _Pixels:
         self.__array_interface__ = {**interface, "data": (interface["data"][0], False)}
 
 
+class _Silence:
+    """ITK's warnings have one switch for all threads, so the last reader to finish puts it back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._settings: list[bool] = []
+
+    def __enter__(self) -> None:
+        import SimpleITK as sitk
+
+        with self._lock:
+            self._settings.append(sitk.ProcessObject.GetGlobalWarningDisplay())
+            sitk.ProcessObject.SetGlobalWarningDisplay(False)
+
+    def __exit__(self, *exception: object) -> None:
+        import SimpleITK as sitk
+
+        with self._lock:
+            sitk.ProcessObject.SetGlobalWarningDisplay(self._settings.pop())
+
+
+_SILENCE = _Silence()
+
+
 def as_array(image: Any) -> Array:
     return np.asarray(_Pixels(image))
 
@@ -40,16 +66,11 @@ def itk_reader(path: Path, image_io: str = "") -> Iterator[Any]:
 
     # Otherwise ITK refuses a NIfTI file whose axes are not quite at right angles.
     os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
-    warned = sitk.ProcessObject.GetGlobalWarningDisplay()
-    sitk.ProcessObject.SetGlobalWarningDisplay(False)
-    try:
-        with decoding(path), _plain_path(path) as plain:
-            reader = sitk.ImageFileReader()
-            reader.SetImageIO(image_io)
-            reader.SetFileName(str(plain))
-            yield reader
-    finally:
-        sitk.ProcessObject.SetGlobalWarningDisplay(warned)
+    with _SILENCE, decoding(path), _plain_path(path) as plain:
+        reader = sitk.ImageFileReader()
+        reader.SetImageIO(image_io)
+        reader.SetFileName(str(plain))
+        yield reader
 
 
 def read_array(path: Path, image_io: str = "") -> Array:
@@ -70,10 +91,9 @@ def _plain_path(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=_plain_temporary_folder()) as folder:
         name = path.name.encode(PATH_ENCODING, "replace").decode().replace("?", "_")
         _link(path, Path(folder, name))
-        if path.suffix.lower() in (".nhdr", ".mhd"):
-            for data in path.parent.iterdir():
-                if data != path and data.name.startswith(f"{path.stem}."):
-                    _link(data, Path(folder, data.name))
+        for data in detached_files(path):
+            if data.parent == path.parent:
+                _link(data, Path(folder, data.name))
         yield Path(folder, name)
 
 

@@ -1,8 +1,9 @@
 """Masks and clicks: what the user marks on a study."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +13,12 @@ from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Region, Study, as_point
+from breastcad.imaging.identity import is_mask
 from breastcad.io.checks import decoding
-from breastcad.io.formats import is_dicom, open_scans
+from breastcad.io.formats import files_of, is_dicom, open_each, open_images
 from breastcad.io.grids import describe_grid, region_on_grid
+from breastcad.io.header import SeriesChoiceError
+from breastcad.io.labels import chosen_labels, flagged_tumour, largest_first, marked_parts, separate_lesions
 from breastcad.io.study import AnyPath, read_header
 from breastcad.io.volumes import VolumeFile, inspect_volume, volume_format, volume_header
 
@@ -22,11 +26,11 @@ _SAME_ORIGIN_MM = 0.01
 
 
 def read_request(source: Source, study: Study) -> Request:
-    """The source's mask, or else its click, or else a request to search."""
+    """Each lesion of the source's mask, or else its click, or else a request to search."""
     request = Request(phases=source.phases, correct_motion=source.correct_motion)
     image = study.image
     if source.mask is not None:
-        return replace(request, outlines=(read_mask(source.mask, image, source.segment, source=source),))
+        return replace(request, outlines=read_masks(source.mask, image, source.segment, source=source))
     if source.click is None:
         return request
     name = source.images[0] if source.images else "The image"
@@ -42,14 +46,53 @@ def read_request(source: Source, study: Study) -> Request:
     return replace(request, clicks=(click,))
 
 
-def read_mask(path: AnyPath, image: Image, segment: str | None = None, *, source: Source | None = None) -> Region:
-    """The non-zero voxels of a mask, on the grid of `image`.
+@dataclass(frozen=True, eq=False)
+class _Marks:
+    """What a mask marks, on its own grid."""
 
-    `segment` is a name or a number from 1 in a segmentation, and a value in a label map. `source` is what `image` was
-    read from: if it overrides the spacing or axes, a mask on another grid is still placed by the file's own geometry.
+    parts: Sequence[Image]
+    is_one_lesion: bool = False
+    """Whether its maker means all the pieces as one, however scattered."""
+
+
+def read_masks(
+    path: AnyPath, image: Image, segment: str | None = None, *, source: Source | None = None
+) -> tuple[Region, ...]:
+    """Each lesion of a mask on the grid of `image`, the largest first. An empty mask gives one empty region.
+
+    `segment` is a name or a number from 1 in a segmentation, and a value or several in a label map. `source` is what
+    `image` was read from: if it overrides the spacing or axes, a mask on another grid is still placed by the file's
+    own geometry.
     """
     path = Path(path)
-    mask = _read(path, segment, image)
+    return _lesions(_read(path, segment, image), lambda part: _placed(part, path, image, source), image)
+
+
+def read_mask(
+    path: AnyPath, image: Image, segment: str | None = None, *, source: Source | None = None, any_label: bool = False
+) -> Region:
+    """Like `read_masks`, with all that the mask marks as one region. `any_label` takes labels that touch together."""
+    first, *others = _read(Path(path), segment, image, any_label=any_label).parts
+    whole = first.with_array(np.logical_or.reduce([first.array, *(part.array for part in others)]))
+    return _placed(whole, Path(path), image, source)
+
+
+def regions_of_mask(mask: Array, image: Image) -> tuple[Region, ...]:
+    """Like `read_masks`, for an array of the image's shape."""
+    values = Image.from_array(mask)
+    if values.size != image.size:
+        raise InputError(f"The mask has the shape {mask.shape}, and the image {image.array.shape}; they must match.")
+    return _lesions(_marks(values, "The mask", None), lambda part: Region.from_mask(part.array), image)
+
+
+def _lesions(marks: _Marks, place: Callable[[Image], Region], image: Image) -> tuple[Region, ...]:
+    regions = list(map(place, marks.parts))
+    if not marks.is_one_lesion:
+        regions = [lesion for region in regions for lesion in separate_lesions(region, image)]
+    return largest_first(regions)
+
+
+def _placed(mask: Image, path: Path, image: Image, source: Source | None) -> Region:
     if _shares_pixels(mask, image):
         return Region.from_mask(mask.array)
     grid = _as_stored(image, mask, source)
@@ -97,36 +140,54 @@ def _as_stored(image: Image, mask: Image, source: Source | None) -> Image:
     return stored
 
 
-def _read(path: Path, segment: str | None, image: Image) -> Image:
+def _read(path: Path, segment: str | None, image: Image, *, any_label: bool = False) -> _Marks:
     if volume_format(path) and path.is_file():
         file = inspect_volume(path)
         if "Segment0_ID" in file.fields:
-            return _uncropped(_slicer_segment(file, segment), file, image)
-    elif not path.is_dir() and is_dicom(path):
-        from breastcad.io.dicom.segmentation import is_segmentation, read_segment  # Imports highdicom, which is slow.
+            return _Marks([_uncropped(_slicer_segment(file, segment), file, image)])
+    elif dicom := _dicom_segmentation(path):
+        from breastcad.io.dicom.segmentation import read_segment  # Imports highdicom, which is slow.
 
-        if is_segmentation(path):
-            return read_segment(path, partial(_choose, path=path, segment=segment))
-    mask, *others = open_scans([path], None)[0].load()
+        mask, half = read_segment(dicom, partial(_choose, path=path, segment=segment))
+        tumour = flagged_tumour(mask.array)
+        return _Marks([mask.with_array(mask.array >= half if tumour is None else tumour)], tumour is not None)
+    mask, *others = _load(path, image)
     if others:
         raise InputError(f"The mask {path} holds {len(others) + 1} volumes; save the one that outlines the lesion.")
-    return mask.with_array(_inside(mask.array, path, segment))
+    if path.suffix.lower() in (".jpg", ".jpeg") and segment is None:  # Compression scatters values round the outline.
+        mask = mask.with_array(mask.array > mask.array.max() / 2)
+    return _marks(mask, path, segment, any_label=any_label)
 
 
-def _inside(labels: Array, path: Path, segment: str | None) -> Array:
+def _marks(mask: Image, name: Path | str, segment: str | None, *, any_label: bool = False) -> _Marks:
     if segment is not None:
-        try:
-            inside = labels == float(segment)
-        except ValueError:
-            raise InputError(
-                f'{path} has values, not names; give a value in place of the segment "{segment}".'
-            ) from None
-        if not inside.any():
-            raise InputError(f"No voxel of {path} has the value {segment}; give another segment, or none.")
-        return inside
-    if path.suffix.lower() in (".jpg", ".jpeg"):  # Compression scatters small values around the outline.
-        return labels > labels.max() / 2
-    return np.nan_to_num(labels) if labels.dtype.kind == "f" else labels
+        return _Marks([mask.with_array(chosen_labels(mask.array, name, segment))])
+    if (tumour := flagged_tumour(mask.array)) is not None:
+        return _Marks([mask.with_array(tumour)], is_one_lesion=True)
+    return _Marks([mask.with_array(part) for part in marked_parts(mask.array, name, any_label=any_label)])
+
+
+def _dicom_segmentation(path: Path) -> Path | None:
+    """The file, if it is one. Archives give each series a folder, so it may be alone in one."""
+    file, *others = files_of(path) or [path]
+    if others or file.is_dir() or not is_dicom(file):
+        return None
+    from breastcad.io.dicom.frames import is_segmentation
+
+    return file if is_segmentation(file) else None
+
+
+def _load(path: Path, image: Image) -> list[Image]:
+    """A folder may hold other images beside the mask, as CBIS-DDSM's hold a crop of the mammogram."""
+    if not path.is_dir() or image.size[2] > 1:
+        with suppress(SeriesChoiceError):
+            return open_images([path], None)[0].load()
+    else:
+        opened, _ = open_each([path], None)
+        alike = [each for _, files in opened if files.size == image.size or len(opened) == 1 for each in files.load()]
+        if len(masks := [each for each in alike if len(alike) == 1 or is_mask(each.array)]) == 1:
+            return masks
+    raise InputError(f"{path} holds no single mask of this image; give the mask's own file.")
 
 
 def _choose(names: Sequence[str], path: Path, segment: str | None) -> int:

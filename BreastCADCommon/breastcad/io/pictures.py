@@ -13,7 +13,7 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.image import Array, Image
 from breastcad.io.checks import MAX_SLICE_PIXELS, decoding, require_within_limits
-from breastcad.io.header import Header, Scan
+from breastcad.io.header import FileHeader, OpenedImages
 from breastcad.io.itk import read_array
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm", ".jp2", ".gif", ".webp")
@@ -35,8 +35,40 @@ def to_grey(colours: Array) -> Array:
     return grey
 
 
-def open_picture(path: Path) -> Scan:
+def are_colours(layers: Array) -> bool:
+    """Files mark RGB and three images alike. In grey or green, each colour is empty or equal to the brightest."""
+    if len(layers) not in (3, 4):
+        return False
+    brightest = layers[:3].max(axis=0)
+    return all(not layer.any() or np.array_equal(layer, brightest) for layer in layers[:3])
+
+
+def open_picture(path: Path) -> OpenedImages:
     """One picture, or the pages of a TIFF as slices."""
+    planes = _colour_planes(path)
+    if planes is None:
+        return _open_pages(path)
+    grey = are_colours(planes)
+    array = to_grey(np.moveaxis(planes, 0, -1))[np.newaxis] if grey else planes
+    header = FileHeader(notes=() if grey else (f"Read the TIFF's {len(planes)} colour planes as slices.",))
+    return OpenedImages(header, (array.shape[2], array.shape[1], len(array)), lambda: [header.image(array)])
+
+
+def _colour_planes(path: Path) -> Array | None:
+    """Those of a TIFF that stores them apart, which is also how tifffile saves a stack of three or four slices."""
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        return None
+    import tifffile
+
+    with decoding(path), path.open("rb") as file, tifffile.TiffFile(file) as tiff:
+        page = tiff.pages.first
+        if page.axes != "SYX" or page.samplesperpixel < 3 or len(tiff.pages) > 1:
+            return None
+        require_within_limits(path, page.imagewidth, page.imagelength, page.samplesperpixel)
+        return page.asarray() if page.compression in tifffile.TIFF.DECOMPRESSORS else None
+
+
+def _open_pages(path: Path) -> OpenedImages:
     with _opened(path) as picture:
         pages = _pages(picture, path)
         columns, rows = picture.size
@@ -44,30 +76,32 @@ def open_picture(path: Path) -> Scan:
 
     def load() -> list[Image]:
         with _opened(path) as picture:
-            return [Header().image(stack((_grey_page(picture, page, path) for page in pages), len(pages)))]
+            picture.verify()  # A PNG's checksums, which decoding passes over.
+        with _opened(path) as picture:
+            return [FileHeader().image(stack((_grey_page(picture, page, path) for page in pages), len(pages)))]
 
-    return Scan(Header(), (columns, rows, len(pages)), load)
+    return OpenedImages(FileHeader(), (columns, rows, len(pages)), load)
 
 
-def open_slices(folder: Path, paths: Sequence[Path]) -> Scan:
+def open_slices(folder: Path, paths: Sequence[Path]) -> OpenedImages:
     """The numbered pictures in a folder as one stack. Pictures that are named otherwise are left out."""
     numbered = _numbered(folder, paths)
-    scans = {path: open_picture(path) for path in numbered.values()}
-    size = Counter(scan.size for scan in scans.values()).most_common(1)[0][0]
-    for path, scan in scans.items():
-        if scan.size != size or size[2] > 1:
-            found = " x ".join(map(str, scan.size))
+    opened = {path: _open_pages(path) for path in numbered.values()}
+    size = Counter(picture.size for picture in opened.values()).most_common(1)[0][0]
+    for path, picture in opened.items():
+        if picture.size != size or size[2] > 1:
+            found = " x ".join(map(str, picture.size))
             raise InputError(f"{path} is {found} pixels, not a slice of {size[0]} x {size[1]}; move it elsewhere.")
-    require_within_limits(folder, size[0], size[1], len(scans))
+    require_within_limits(folder, size[0], size[1], len(opened))
     _require_no_gap(folder, numbered)
-    strays = len(paths) - len(scans)
-    header = Header(notes=(f"Left out {strays} picture(s) not named like the slices.",) if strays else ())
+    strays = len(paths) - len(opened)
+    header = FileHeader(notes=(f"Left out {strays} picture(s) not named like the slices.",) if strays else ())
 
     def load() -> list[Image]:
         with decoding(folder):
-            return [header.image(stack((scan.load()[0].array[0] for scan in scans.values()), len(scans)))]
+            return [header.image(stack((picture.load()[0].array[0] for picture in opened.values()), len(opened)))]
 
-    return Scan(header, (size[0], size[1], len(scans)), load)
+    return OpenedImages(header, (size[0], size[1], len(opened)), load)
 
 
 def stack(slices: Iterator[Array], count: int) -> Array:

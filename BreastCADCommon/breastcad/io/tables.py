@@ -2,12 +2,14 @@
 
 import csv
 import math
+import operator
 import re
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import chain
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,12 @@ from breastcad.io.study import AnyPath
 
 Row = list[str]
 
+MAX_WORKBOOK_BYTES = 50_000_000
+"""Unpacked."""
+MAX_WORKBOOK_CELLS = 20_000_000
+
+_EXCEL_ROWS = 1_048_576
+_TITLE_ROWS = 100
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 """Text that a spreadsheet would run, or that looks like such text with its guarding apostrophe."""
 _END = "end"
@@ -35,8 +43,8 @@ def read_table(path: Path, is_header: Callable[[Row], bool]) -> list[tuple[int, 
     if path.suffix.lower() in (".xls", ".ods", ".numbers") or path.is_dir():
         raise InputError(f"{path} is not a CSV or xlsx file; save the table as one of those.")
     with decoding(path):
-        for rows in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splits(path, is_header):
-            filled = [(line, row) for line, row in enumerate(rows, 1) if any(row)]
+        for rows in _sheets(path, is_header) if path.suffix.lower() in (".xlsx", ".xlsm") else _splits(path, is_header):
+            filled = [(line, row) for line, row in rows if any(row)]
             start = next((index for index, (_, row) in enumerate(filled) if is_header(row)), None)
             if start is not None:
                 return filled[start:]
@@ -80,7 +88,7 @@ def _unguarded(cell: str) -> str:
     return cell[1:].strip() if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _splits(path: Path, is_header: Callable[[Row], bool]) -> Iterator[list[Row]]:
+def _splits(path: Path, is_header: Callable[[Row], bool]) -> Iterator[Iterable[tuple[int, Row]]]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -90,16 +98,41 @@ def _splits(path: Path, is_header: Callable[[Row], bool]) -> Iterator[list[Row]]
         *rows, last = ([_unguarded(cell) for cell in row] for row in reader)
         if last != [_END] and any(map(is_header, rows)):
             raise InputError(f"{path}, line {len(rows) + 1} opens a quote that is never closed; close or remove it.")
-        yield rows
+        yield enumerate(rows, 1)
 
 
-def _sheets(path: Path) -> Iterator[list[Row]]:
+def _sheets(path: Path, is_header: Callable[[Row], bool]) -> Iterator[Iterable[tuple[int, Row]]]:
     import openpyxl
 
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise _too_large(path)
     with path.open("rb") as file:
         for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Some programs state them wrongly.
-            yield [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+            top = _filled_rows(sheet.iter_rows(max_row=_TITLE_ROWS))
+            if header := next((row for _, row in top if is_header(row)), None):
+                yield _below_header(sheet, max(index for index, title in enumerate(header, 1) if title), path)
+
+
+def _below_header(sheet: Any, width: int, path: Path) -> Iterator[tuple[int, Row]]:
+    """openpyxl fills in every row and column up to the last that the file names, however far away that is."""
+    rows = sheet.iter_rows(max_col=width)
+    yield from _filled_rows(islice(rows, min(_EXCEL_ROWS, MAX_WORKBOOK_CELLS // width)))
+    if next(rows, None) is not None:
+        raise _too_large(path)
+
+
+def _filled_rows(rows: Iterable[Sequence[Any]]) -> Iterator[tuple[int, Row]]:
+    from openpyxl.cell.read_only import EMPTY_CELL
+
+    for line, row in enumerate(rows, 1):
+        if any(map(operator.is_not, row, repeat(EMPTY_CELL))):
+            yield line, ["" if cell is EMPTY_CELL else _shown(cell) for cell in row]
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path} is too large for a workbook, or has cells far below its table; save the table as CSV.")
 
 
 def _shown(cell: Any) -> str:

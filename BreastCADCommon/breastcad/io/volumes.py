@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Side
 from breastcad.io.checks import decoding, require_within_limits
-from breastcad.io.header import Header, Scan, since_first, times_from_labels
+from breastcad.io.header import FileHeader, OpenedImages, since_first, times_from_labels
 from breastcad.io.itk import itk_reader, read_array
 from breastcad.io.nifti import nifti_affine, require_intact_nifti
-from breastcad.io.pictures import to_grey
+from breastcad.io.pictures import are_colours, to_grey
+from breastcad.io.storage import require_checksums
 
 VOLUME_FORMATS = {
     ".nrrd": "NRRD",
@@ -48,7 +50,10 @@ class VolumeFile:
         """The values as `[layer, z, y, x]`."""
         if self.format == "NIfTI":
             require_intact_nifti(self.path, self.fields, math.prod(self.size) * self.layers)
-        array = read_array(self.path, _IMAGE_IO[self.format])
+        with ThreadPoolExecutor(1) as pool:  # Both unpack the whole file, so they do it side by side.
+            checked = pool.submit(require_checksums, self.path)
+            array = read_array(self.path, _IMAGE_IO[self.format])
+        checked.result()
         shape = self.size[::-1]
         return np.moveaxis(array.reshape(*shape, -1), -1, 0) if self.interleaved else array.reshape(-1, *shape)
 
@@ -77,21 +82,21 @@ def inspect_volume(path: Path) -> VolumeFile:
     return VolumeFile(path, name, (columns, rows, slices), layers, components > 1, affine, layer_spacing, fields)
 
 
-def open_volume(path: Path) -> Scan:
+def open_volume(path: Path) -> OpenedImages:
     file = inspect_volume(path)
     header = volume_header(file)
 
     def load() -> list[Image]:
         layers = file.read()
         with decoding(path):
-            if file.interleaved and _are_colours(layers):
+            if file.interleaved and layers.dtype == np.uint8 and are_colours(layers):
                 return [header.image(to_grey(np.moveaxis(layers, 0, -1)))]
             return [header.image(np.ascontiguousarray(layer)) for layer in layers]
 
-    return Scan(header, (*file.size[:2], file.size[2] * file.layers), load)
+    return OpenedImages(header, (*file.size[:2], file.size[2] * file.layers), load)
 
 
-def volume_header(file: VolumeFile) -> Header:
+def volume_header(file: VolumeFile) -> FileHeader:
     """Every such file has a spacing and directions, since writers fill in 1 mm and the identity when they know none.
 
     A scanner never puts the first voxel at exactly (0, 0, 0). So a file that does, along the plain axes, has no known
@@ -103,7 +108,7 @@ def volume_header(file: VolumeFile) -> Header:
     used = spacing if file.size[2] > 1 else spacing[:2]
     filled_in = np.all(used == 1) or any(np.allclose(spacing[:2], pixel, rtol=1e-3) for pixel in _SCREEN_PIXELS_MM)
     plausible = np.all((used >= PLAUSIBLE_SPACING_MM[0]) & (used <= PLAUSIBLE_SPACING_MM[1]))
-    header = Header(
+    header = FileHeader(
         affine=file.affine,
         spacing_source=f"{file.format} header" if plausible and not (unplaced and filled_in) else UNKNOWN_SPACING,
         oriented=not unplaced and _names_patient_axes(file),
@@ -151,11 +156,3 @@ def _times_s(file: VolumeFile) -> tuple[float, ...] | None:
         else:
             times = None
     return times if times and len(times) == file.layers else None
-
-
-def _are_colours(layers: Array) -> bool:
-    """Files mark RGB and three phases alike. In grey or green, each colour is empty or equal to the brightest."""
-    if layers.dtype != np.uint8 or len(layers) not in (3, 4):
-        return False
-    brightest = layers[:3].max(axis=0)
-    return all(not layer.any() or np.array_equal(layer, brightest) for layer in layers[:3])

@@ -33,11 +33,12 @@ def _trigger_s(frame: Frame) -> float:
     return (frame.tags.number("TriggerTime", "NominalCardiacTriggerDelayTime") or 0) / 1000
 
 
-def ordering(frames: Sequence[Frame], *, across_series: bool = False) -> Callable[[Frame], tuple[float, ...]]:
+def ordering(frames: Sequence[Frame]) -> Callable[[Frame], tuple[float, ...]]:
     """A key that sorts frames by time, from the tags that all of them have."""
     position = _number("TemporalPositionIndex", "TemporalPositionIdentifier")
     times = [_acquisition(frames[0]), _trigger_s, _time_of_day(frames[0], "ContentTime")]
     counts = [_number("AcquisitionNumber"), _number("InstanceNumber"), lambda frame: frame.index]
+    across_series = len({frame.tags.word("SeriesInstanceUID") for frame in frames}) > 1
     clocks = [*times, position, _number("SeriesNumber"), *counts] if across_series else [position, *times, *counts]
     readings = [[clock(frame) for frame in frames] for clock in clocks]
     complete = [reading for reading in readings if None not in reading]

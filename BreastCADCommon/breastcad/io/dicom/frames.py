@@ -1,18 +1,18 @@
 """A DICOM file as a list of frames, so that single-frame and enhanced multi-frame files are treated alike."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pydicom
-from pydicom.pixels.utils import get_expected_length
 
 from breastcad.errors import InputError
 from breastcad.image import Array
 from breastcad.io.checks import damaged, decoding, require_within_limits
-from breastcad.io.dicom.tags import Tags
+from breastcad.io.dicom.tags import ParsedValues, Tags
 
 SEGMENTATION_CLASSES = ("1.2.840.10008.5.1.4.1.1.66.4", "1.2.840.10008.5.1.4.1.1.66.7")
 MAX_FRAMES = 100_000
@@ -28,6 +28,9 @@ class Frame:
     """The number of frames in its file."""
     tags: Tags
     dataset: Any
+    syntax: Any = None
+    pixel_offset: int = 0
+    """Where in the file the pixel data's element starts."""
 
     @property
     def name(self) -> str:
@@ -35,7 +38,7 @@ class Frame:
 
     @cached_property
     def size(self) -> tuple[int, int]:
-        return int(self.dataset.Columns), int(self.dataset.Rows)
+        return _size(self.tags)
 
     @cached_property
     def position(self) -> Array | None:
@@ -47,48 +50,62 @@ class Frame:
     def directions(self) -> Array | None:
         """Unit vectors along a row, along a column and along the normal, as columns."""
         cosines = self.tags.numbers("ImageOrientationPatient", 6)
-        if cosines is None:
-            return None
-        (a, b, c), (d, e, f) = cosines[:3], cosines[3:]
-        axes = np.array([(a, b, c), (d, e, f), (b * f - c * e, c * d - a * f, a * e - b * d)]).T
-        lengths = np.linalg.norm(axes, axis=0)
-        return axes / lengths if lengths.min() > 0.9 else None
+        return cosines and _directions(cosines)
 
 
-def read_frames(path: Path) -> list[Frame]:
+def read_frames(path: Path, parsed: ParsedValues | None = None) -> list[Frame]:
     """The headers of a file's frames: none if it is not meant to hold an image, as a report or a DICOMDIR is not."""
     with decoding(path), path.open("rb") as file:
         dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True)
-        count = _frame_count(dataset)
-        require_within_limits(path, dataset.get("Columns") or 0, dataset.get("Rows") or 0, count)
-        if not (dataset.get("Columns") and dataset.get("Rows") and _has_pixels(dataset, file, path)):
+        tags, pixel_offset = Tags(dataset, parsed=parsed), file.tell()
+        syntax = dataset.file_meta.get("TransferSyntaxUID")
+        size, count = _size(tags), _frame_count(tags)
+        require_within_limits(path, *size, count)
+        if not (all(size) and _has_pixels(tags, syntax, file, path)):
             sop_class = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
             if sop_class and "Image Storage" not in sop_class.name:
                 return []
             raise no_pixels(path)
         if count > MAX_FRAMES:
             raise damaged(path)
-        return frames_of(path, dataset)
+        return [
+            Frame(path, index, count, own, dataset, syntax, pixel_offset)
+            for index, own in enumerate(tags_of_frames(dataset, parsed))
+        ]
 
 
-def frames_of(path: Path, dataset: Any) -> list[Frame]:
-    count = _frame_count(dataset)
-    shared = _macros(dataset, "SharedFunctionalGroupsSequence", 0)
-    own = [_macros(dataset, "PerFrameFunctionalGroupsSequence", index) for index in range(count)]
-    return [Frame(path, index, count, Tags(*own[index], *shared, dataset), dataset) for index in range(count)]
+def is_segmentation(path: Path) -> bool:
+    return any(frame.tags.word("SOPClassUID") in SEGMENTATION_CLASSES for frame in read_frames(path)[:1])
 
 
-def _frame_count(dataset: Any) -> int:
-    return int(dataset.get("NumberOfFrames") or 1)
+def tags_of_frames(dataset: Any, parsed: ParsedValues | None = None) -> list[Tags]:
+    tags = Tags(dataset, parsed=parsed)
+    shared, own = (tags.values(f"{kind}FunctionalGroupsSequence") for kind in ("Shared", "PerFrame"))
+    common = [*(_macros(shared[0]) if shared else ()), dataset]
+    return [Tags(*(_macros(own[index]) if own else ()), *common, parsed=parsed) for index in range(_frame_count(tags))]
+
+
+def _size(tags: Tags) -> tuple[int, int]:
+    return int(tags.number("Columns") or 0), int(tags.number("Rows") or 0)
+
+
+def _frame_count(tags: Tags) -> int:
+    return int(tags.number("NumberOfFrames") or 1)
+
+
+@lru_cache(maxsize=16)
+def _directions(cosines: tuple[float, ...]) -> Array | None:
+    axes = np.column_stack([cosines[:3], cosines[3:], np.cross(cosines[:3], cosines[3:])])
+    lengths = np.linalg.norm(axes, axis=0)
+    return axes / lengths if lengths.min() > 0.9 else None
 
 
 def no_pixels(path: Path) -> InputError:
     return InputError(f"{path} holds no pixel data; give an image, or export it again if it was truncated.")
 
 
-def _has_pixels(dataset: Any, file: Any, path: Path) -> bool:
+def _has_pixels(tags: Tags, syntax: Any, file: Any, path: Path) -> bool:
     """Also refuses pixel data that stop short, which GDCM would fill up without a word."""
-    syntax = dataset.file_meta.get("TransferSyntaxUID")
     if syntax and not syntax.is_transfer_syntax:
         raise InputError(f"{path} is stored in a maker's private transfer syntax; export it uncompressed.")
     if syntax and syntax.is_deflated:
@@ -101,17 +118,14 @@ def _has_pixels(dataset: Any, file: Any, path: Path) -> bool:
         file.seek(start)
         whole = _END_OF_FRAGMENTS in file.read()
     else:
-        whole = remaining >= get_expected_length(dataset) + (12 if syntax and not syntax.is_implicit_VR else 8)
+        samples = 2 if tags.word("PhotometricInterpretation") == "YBR_FULL_422" else tags.number("SamplesPerPixel") or 1
+        bits = math.prod(_size(tags)) * _frame_count(tags) * samples * (tags.number("BitsAllocated") or 0)
+        whole = remaining >= bits / 8 + (12 if syntax and not syntax.is_implicit_VR else 8)
     if not whole:
         raise damaged(path)
     return True
 
 
-def _macros(dataset: Any, keyword: str, index: int) -> list[Any]:
+def _macros(groups: Any) -> list[Any]:
     """The standard functional groups of an enhanced file, which hold what a classic file has at its top level."""
-    groups = dataset.get(keyword)
-    if not groups:
-        return []
-    return [
-        element.value[0] for element in groups[index] if element.VR == "SQ" and element.value and not element.is_private
-    ]
+    return [element.value[0] for element in groups if element.VR == "SQ" and element.value and not element.is_private]

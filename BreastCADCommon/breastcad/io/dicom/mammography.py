@@ -15,11 +15,32 @@ MAX_SLICE_PIXEL_MM = 20.0
 MAX_MAGNIFICATION = 2.5
 
 _FOR_PROCESSING_CLASSES = ("1.2.840.10008.5.1.4.1.1.1.1.1", "1.2.840.10008.5.1.4.1.1.1.2.1")
+_STORAGE_CLASSES = "1.2.840.10008.5.1.4.1.1."
+_MODALITY_OF_CLASS = {
+    **dict.fromkeys(("1.2", "1.2.1", "13.1.3", "13.1.4", "13.1.5"), "MG"),
+    **dict.fromkeys(("2", "2.1"), "CT"),
+    **dict.fromkeys(("4", "4.1"), "MR"),
+    **dict.fromkeys(("3.1", "6.1"), "US"),
+}
+_UNSPECIFIC = ("", "OT", "SC")
 _VIEWS = ("CC", "MLO", "ML", "LM", "LMO", "FB", "SIO", "ISO", "XCC", "XCCL", "XCCM")
 
 
+def modality(tags: Tags) -> str:
+    """Anonymisers may strip the Modality, which the class of the file also tells."""
+    stated = tags.word("Modality")
+    return stated or _MODALITY_OF_CLASS.get(tags.word("SOPClassUID").removeprefix(_STORAGE_CLASSES), "")
+
+
 def is_projection(tags: Tags) -> bool:
-    return tags.word("Modality") in ("MG", "DX", "CR", "RG") or bool(tags.values("ImagerPixelSpacing"))
+    stated = modality(tags)
+    if stated in _UNSPECIFIC and tags.word("ViewPosition") in _VIEWS:
+        return True
+    return stated in ("MG", "DX", "CR", "RG") or bool(tags.values("ImagerPixelSpacing"))
+
+
+def could_be_mammogram(tags: Tags) -> bool:
+    return is_projection(tags) or (modality(tags) in _UNSPECIFIC and not tags.values("ImagePositionPatient"))
 
 
 def pixel_spacing(tags: Tags) -> tuple[tuple[float, float], str]:
@@ -39,10 +60,16 @@ def pixel_spacing(tags: Tags) -> tuple[tuple[float, float], str]:
         return pixel, "DICOM PixelSpacing"
     if not imager:
         return (1.0, 1.0), UNKNOWN_SPACING
-    factor = tags.number("EstimatedRadiographicMagnificationFactor")
-    if factor and 1 < factor <= MAX_MAGNIFICATION:
-        return (imager[0] / factor, imager[1] / factor), f"DICOM ImagerPixelSpacing / magnification {factor:g}"
+    if (factor := _magnification(tags)) > 1:
+        return (imager[0] / factor, imager[1] / factor), f"DICOM ImagerPixelSpacing / magnification {factor:.4g}"
     return imager, "DICOM ImagerPixelSpacing"
+
+
+def _magnification(tags: Tags) -> float:
+    """The stated factor, or else the ratio of the source's distances to the detector and to the breast."""
+    to_detector, to_breast = tags.number("DistanceSourceToDetector"), tags.number("DistanceSourceToPatient")
+    factors = (tags.number("EstimatedRadiographicMagnificationFactor"), to_breast and (to_detector or 0) / to_breast)
+    return next((factor for factor in factors if factor and 1 <= factor <= MAX_MAGNIFICATION), 1.0)
 
 
 def _plausible(tags: Tags, keyword: str, largest_mm: float) -> tuple[float, float] | None:
@@ -84,6 +111,18 @@ _VIEW_CODES = {
     }.items()
     for code in codes
 }
+
+
+def patient_orientation(tags: Tags) -> tuple[str, str] | None:
+    """Where the rows and the columns run in the patient, such as ("A", "R")."""
+    words = tags.words("PatientOrientation")
+    valid = len(words) == 2 and all(re.fullmatch("[APLRHF]{1,3}", word) for word in words)
+    return (words[0], words[1]) if valid else None
+
+
+def polarity_tags_disagree(tags: Tags) -> bool:
+    stated = tags.word("PhotometricInterpretation"), tags.word("PresentationLUTShape")
+    return stated in (("MONOCHROME1", "IDENTITY"), ("MONOCHROME2", "INVERSE"))
 
 
 def is_raw(tags: Tags) -> bool:

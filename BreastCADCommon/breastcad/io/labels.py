@@ -1,0 +1,117 @@
+"""What the values of a mask mean, and which of its voxels are one lesion."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from breastcad.errors import InputError
+from breastcad.image import UNKNOWN_SPACING, Array, Image, Mask, Region
+from breastcad.imaging.voxels import corner_of, voxel_mm
+
+MOST_LABELS = 16
+"""A mask with more values is a soft one, or no mask at all."""
+LESION_GAP_MM = 5.0
+"""Pieces of a mask that lie further apart are different lesions."""
+SPECK_SHARE, SPECK_MM = 0.02, 3.0
+"""A separate piece under both is a slip of the brush. The share is of the largest piece."""
+
+_OUTSIDE_BOX, _ALL_FLAGS = 0x20, 0x7F
+
+
+def flagged_tumour(values: Array) -> Mask | None:
+    """The tumour of an I-SPY 2 analysis mask, or None if this is not one.
+
+    Each bit there gives a reason to leave a voxel out, such as lying outside the analyst's box. So the tumour is 0.
+    """
+    rim = _rim(values)
+    if rim.min() < 1 or rim.max() > _ALL_FLAGS or values.max() > _ALL_FLAGS or np.any(rim % 1):
+        return None
+    in_box = (values > 0) & (values < _OUTSIDE_BOX)
+    varied = rim.min() < rim.max() or in_box.any()
+    return values == 0 if varied and np.mean(rim.astype(np.uint8) & _OUTSIDE_BOX > 0) > 0.5 else None
+
+
+def chosen_labels(values: Array, name: Path | str, segment: str) -> Mask:
+    """The voxels with any of the values that the user lists."""
+    try:
+        inside = np.isin(values, [float(word) for word in segment.replace(",", " ").split()])
+    except ValueError:
+        raise InputError(f'{name} has values, not names; give a value in place of the segment "{segment}".') from None
+    if not inside.any():
+        raise InputError(f"No voxel of {name} has the value {segment}; give another segment, or none.")
+    return inside
+
+
+def marked_parts(values: Array, name: Path | str, *, any_label: bool = False) -> list[Mask]:
+    """What each label marks. Labels that touch may be a lesion in its breast or two parts of it, so they are asked for.
+
+    The background is 0, unless another value runs all round the edge, as with black on white.
+    """
+    values = np.nan_to_num(values) if values.dtype.kind == "f" else values
+    rim = _rim(values)
+    lowest, highest = values.min(), values.max()
+    marked = values != (rim[0] if rim.min() == rim.max() and lowest < highest else 0)
+    labels = np.unique(values[marked])
+    if len(labels) > MOST_LABELS:
+        return [_hardened(values, name)]
+    if len(labels) < 2 or any_label:
+        return [marked]
+    parts = [values == label for label in labels]
+    if _touch(values, marked):
+        listed = ", ".join(f"{label:g}" for label in labels.tolist())
+        raise InputError(
+            f"{name} holds several labels that touch ({listed}); "
+            "give the lesion's value, or values, with --segment or a table's segment column."
+        )
+    return parts
+
+
+def separate_lesions(region: Region, image: Image) -> list[Region]:
+    """A region's pieces, with those that lie close together as one."""
+    from scipy import ndimage
+
+    neighbours = np.ones((3, 3, 3))
+    if image.spacing_source == UNKNOWN_SPACING or ndimage.label(region.mask, neighbours)[1] < 2:
+        return [region]
+    spacing_mm = voxel_mm(image)
+    reach = ndimage.distance_transform_edt(~region.mask, spacing_mm) <= LESION_GAP_MM / 2
+    groups = ndimage.label(reach, neighbours)[0] * region.mask
+    pieces = [
+        Region.from_mask(groups[box] == number, np.add(region.corner, corner_of(box)))
+        for number, box in enumerate(ndimage.find_objects(groups), 1)
+    ]
+    least = SPECK_SHARE * max(piece.voxel_count for piece in pieces)
+    return [
+        piece
+        for piece in pieces
+        if piece.voxel_count >= least or max((np.array(piece.mask.shape) - 1) * spacing_mm) >= SPECK_MM
+    ]
+
+
+def largest_first(regions: Sequence[Region]) -> tuple[Region, ...]:
+    return tuple(sorted(regions, key=lambda region: -region.voxel_count))
+
+
+def _rim(values: Array) -> Array:
+    """The four edges of every slice."""
+    return np.concatenate([values[:, [0, -1]].ravel(), values[:, :, [0, -1]].ravel()])
+
+
+def _hardened(values: Array, name: Path | str) -> Mask:
+    """The far half of the range from the background, in a map of probabilities or a smoothed or compressed mask."""
+    lowest, highest = float(values.min()), float(values.max())
+    upper = values > (lowest + highest) / 2
+    is_probability = lowest >= 0 and highest <= 1
+    if not is_probability and np.median(values[upper]) < highest - 0.15 * (highest - lowest):
+        raise InputError(f"{name} has the many grey levels of an image; give a mask, with 0 outside the lesion.")
+    return ~upper if _rim(upper).all() else upper
+
+
+def _touch(values: Array, marked: Mask) -> bool:
+    region = Region.from_mask(marked)
+    for axis in range(3):
+        labels, inside = np.moveaxis(values[region.box], axis, 0), np.moveaxis(region.mask, axis, 0)
+        if np.any(inside[1:] & inside[:-1] & (labels[1:] != labels[:-1])):
+            return True
+    return False
