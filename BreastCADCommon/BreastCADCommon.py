@@ -26,12 +26,15 @@ class BreastCADCommon(ScriptedLoadableModule):
         window = slicer.util.mainWindow()
         if window is not None and window.visible:
             # The folder was dropped on a running Slicer, and the other three modules are about to be loaded.
-            qt.QTimer.singleShot(0, register_samples)
+            qt.QTimer.singleShot(0, _started)
         else:
-            slicer.app.connect("startupCompleted()", register_samples)
+            slicer.app.connect("startupCompleted()", _started)
 
 
-def register_samples() -> None:
+def _started() -> None:
+    from breastcad_slicer.panels import layouts
+
+    layouts.register()
     if not hasattr(slicer.modules, "sampledata"):
         return
     from SampleData import SampleDataLogic
@@ -53,4 +56,4 @@ def register_samples() -> None:
 def _open_sample(module_name: str, _source: Any) -> None:
     """In its module, which first asks to install the packages that generate it if they are missing."""
     slicer.util.selectModule(module_name)
-    slicer.util.getModuleWidget(module_name).when_ready(lambda panel: panel.action(panel.show_sample)())
+    slicer.util.getModuleWidget(module_name).when_ready(lambda panel: panel.controller.action(panel.show_sample)())

@@ -13,11 +13,12 @@ from breastcad.cases import Source
 from breastcad.findings import Progress, Request
 from breastcad.image import Study
 from breastcad.io import apply_source
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import Node, Scene
 from breastcad_slicer.scene.geometry import index_to_local, to_matrix
+from breastcad_slicer.scene.measurer import Inputs
 from breastcad_slicer.scene.regrid import update_study
-from breastcad_slicer.scene.searched import SearchChoices, SearchedVolume
-from breastcad_slicer.scene.state import decode, encode
+from breastcad_slicer.scene.review import Review
+from breastcad_slicer.scene.state import Choices, SavedState, decode, encode
 from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import (
     add_study,
@@ -42,17 +43,22 @@ Shown = Literal["pre", "early", "late", "subtraction"]
 
 
 @dataclass(frozen=True)
-class MriChoices(SearchChoices):
+class MriChoices(Choices):
     shown: Shown = "early"
     mip: bool = False
     kinetics_map: bool = True
 
 
-class DceVolume(SearchedVolume):
+def mri_review(scene: Scene) -> Review[MriChoices]:
+    state = SavedState(scene, MODULE_NAME, MriChoices)
+    return Review(state, mri.MODALITY, inputs_of=lambda volume: DceVolume(volume).inputs)
+
+
+class DceVolume:
     """What the user says of a study is kept on its volume, so that the next study does not inherit it."""
 
     def __init__(self, volume: Node) -> None:
-        super().__init__(volume, mri.MODALITY, MODULE_NAME)
+        self.volume = volume
 
     @property
     def study(self) -> Study:
@@ -70,9 +76,9 @@ class DceVolume(SearchedVolume):
         return Request(phases=decode(chosen, tuple[int, ...]) if chosen else None)
 
     @property
-    def revision(self) -> object:
-        corrected = self.corrected
-        return super().revision, corrected and revision(corrected)
+    def inputs(self) -> Inputs:
+        request, corrected = self.request, self.corrected
+        return Inputs(self.study, request, (revision(self.volume), request, corrected and revision(corrected)))
 
     @property
     def phases(self) -> mri.Phases:

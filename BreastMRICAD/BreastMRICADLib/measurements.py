@@ -7,10 +7,9 @@ import qt
 from slicer.i18n import tr as _
 
 from breastcad import mri
-from breastcad.findings import Finding
-from breastcad.model import AnyModel
 from breastcad.mri.kinetics import CURVE_COLOURS
 from breastcad.report.wording import capitalised, value_text
+from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import Widget, column, label, swatch
 
 DIAMETERS = ("diameter_mm", "second_diameter_mm", "third_diameter_mm")
@@ -20,7 +19,8 @@ Values = Mapping[str, float | str]
 
 
 class MeasurementsView:
-    def __init__(self) -> None:
+    def __init__(self, controller: AnyController) -> None:
+        self._review = controller.review
         self.size = _line(*DIAMETERS, "volume_mm3", "quadrant", "depth", *DISTANCES)
         self.uptake = _line("pe_percent", "ser", "ftv_mm3")
         self.shares = _line(*(f"{name}_share" for name in CURVE_COLOURS), "worst_curve")
@@ -28,8 +28,10 @@ class MeasurementsView:
         self.unscored = label(_("The score ignores kinetics: weigh them yourself."))
         self.widget = column(self.size, self.uptake, self.shares, self.unscored)
         self.widget.layout().setSpacing(0)
+        controller.updated.connect(self._show)
 
-    def show(self, finding: Finding | None, model: AnyModel) -> None:
+    def _show(self) -> None:
+        finding, model = self._review.current, self._review.model
         values = {**finding.measurements, **finding.features} if finding else {}
         lines = {self.size: _size_and_place, self.uptake: _uptake, self.shares: _shares}
         for line, words in lines.items():

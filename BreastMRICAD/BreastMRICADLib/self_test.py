@@ -5,11 +5,10 @@ from numpy.testing import assert_allclose, assert_array_less, assert_equal
 
 from breastcad import mri
 from breastcad.image import Region
-from breastcad.model_file import load_model
 from breastcad.mri.phantom import MASSES, make_phantom
-from breastcad_slicer.scene import Scene, segments
+from breastcad_slicer.scene import Scene
 from breastcad_slicer.scene.volumes import add_study
-from BreastMRICADLib.logic import DceVolume
+from BreastMRICADLib.logic import mri_review
 
 PLACES = (("L", "upper outer", "washout"), ("R", "lower outer", "persistent"))
 """The side, quadrant and curve of each of the phantom's masses."""
@@ -17,24 +16,24 @@ PLACES = (("L", "upper outer", "washout"), ("R", "lower outer", "persistent"))
 
 def check_phantom(scene: Scene) -> None:
     """Find the phantom's two masses, and then correct an outline and analyse again."""
-    phantom, model = make_phantom(), load_model(mri.MODALITY)
-    view = DceVolume(add_study(scene, phantom.study, "BreastMRIPhantom"))
-    view.keep(view.analysis_job(model).run())
+    phantom, review = make_phantom(), mri_review(scene)
+    review.set_volumes([add_study(scene, phantom.study, "BreastMRIPhantom")])
+    review.analysis_job().run()
 
-    findings = view.findings(model)
+    (image,), findings = review.images, review.findings
     assert_equal(
         [each.score for each in findings.values()], [each.score for each in mri.analyse(phantom.study).findings]
     )
     assert_equal(len(findings), len(MASSES))
     for mass, lesion, place in zip(MASSES, phantom.lesions, PLACES, strict=True):
-        finding = findings[view.key_at(lesion.centroid) or ""]
+        finding = findings[image.key_at(lesion.centroid) or ""]
         assert_array_less(0.85, 2 * finding.region.overlap(lesion) / (finding.region.voxel_count + lesion.voxel_count))
         assert_equal(tuple(finding.measurements[name] for name in ("side", "quadrant", "predominant_curve")), place)
         assert_allclose(finding.curve, (0, mass.early_percent, mass.late_percent), rtol=0.12)
 
     key, finding = next(iter(findings.items()))
     half = Region.from_mask(finding.region.mask[..., : finding.region.mask.shape[2] // 2], finding.region.corner)
-    segments.write_region(view.outlines.node, key, view.volume, half)
-    view.keep(view.analysis_job(model).run())
+    image.correct(key, half)
+    review.analysis_job().run()
     volume_mm3 = half.voxel_count * np.prod(phantom.study.image.spacing_mm)
-    assert_allclose(float(view.findings(model)[key].measurements["volume_mm3"]), volume_mm3)
+    assert_allclose(float(review.findings[key].measurements["volume_mm3"]), volume_mm3)

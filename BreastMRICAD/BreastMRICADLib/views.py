@@ -1,21 +1,18 @@
 """What the slice views, the 3D view and the plot show of a study."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
 import numpy as np
-import qt
 import slicer
 
 from breastcad import mri
-from breastcad.findings import Finding
-from breastcad.image import Box, Image
+from breastcad.image import Image
 from breastcad.imaging.voxels import slice_axis
-from breastcad.mri.kinetics import curve_map
-from breastcad.report.palette import BREAST, UNSCORED, Colour
+from breastcad.report.palette import BREAST, UNSCORED, segment_colour
 from breastcad_slicer.panels import three_d
-from breastcad_slicer.panels.slices import fit_slices, show_in_slices, slice_logics, zoom_slices
+from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.layouts import set_layout
+from breastcad_slicer.panels.slices import fit_slices, jump_to, show_in_slices, slice_logics, zoom_slices
 from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import Surface, Surfaces
 from breastcad_slicer.scene.volumes import voxels
 from BreastMRICADLib import layouts
@@ -30,7 +27,8 @@ CAMERAS = {"Red": ((0, 0, -1), (0, 1, 0)), "Green": ((0, 1, 0), (0, 0, 1)), "Yel
 
 
 class Views:
-    def __init__(self) -> None:
+    def __init__(self, controller: Controller[MriChoices]) -> None:
+        self._review = controller.review
         self.surfaces = Surfaces()
         self.projection = three_d.Projection()
         self.plot: CurvePlot | None = None
@@ -40,105 +38,103 @@ class Views:
         self._projected: object = None
         self._fitted_to: object = None
         self._framed_searched = False
+        controller.updated.connect(self._show)
+        controller.arranged.connect(self._arrange)
+        controller.revealed.connect(self._reveal)
+        controller.analysed.connect(self._reveal_selected)
+        controller.released.connect(self._release)
 
-    def show_study(self, view: DceVolume, choices: MriChoices) -> None:
-        """The image is put into the views only when it changes, so that the user may put another there."""
-        background = view.shown_node(choices.shown)
-        if background is not self._background:
-            _share_window(view.shown_node("early"), view.phase_nodes())
+    def _show(self) -> None:
+        if not self._review.images:
+            self._release()
+            return
+        image, choices, findings = self._review.images[0], self._review.state.choices, self._review.findings
+        dce, study = DceVolume(image.volume), image.study
+        # The image is put into the views only when it changes, so that the user may put another there.
+        if (background := dce.shown_node(choices.shown)) is not self._background:
+            _share_window(dce.shown_node("early"), dce.phase_nodes())
             show_in_slices(background)
             self._background = background
-
-    def show_findings(
-        self,
-        view: DceVolume,
-        choices: MriChoices,
-        findings: Mapping[str, Finding],
-        colours: Mapping[str, Colour],
-        selected: str | None,
-    ) -> None:
-        mip = choices.mip and min(view.study.image.size) > 1
-        surfaces = {key: Surface(view.outlines.region(key), colours[key]) for key in findings}
-        if view.breast_key and not mip:
-            surfaces[view.breast_key] = Surface(view.outlines.region(view.breast_key), BREAST, BREAST_OPACITY)
-        self.surfaces.show(view.volume, surfaces)
-        self._show_projection(view, mip)
-        if view.is_searched and not self._framed_searched:
-            self._frame(view)
-        self._show_map(view, [key for key in findings if choices.kinetics_map])
-        if len(view.study.phases) > 1:
-            self.plot = self.plot or CurvePlot(slicer.mrmlScene)
-            finding, colour = (findings[selected], colours[selected]) if selected else (None, UNSCORED)
-            self.plot.show(view.study, finding, colour, list(findings.values()))
+        mip = choices.mip and min(study.image.size) > 1
+        surfaces = {key: Surface(each.region, segment_colour(each)) for key, each in findings.items()}
+        if image.breast and not mip:
+            surfaces["breast"] = Surface(image.breast, BREAST, BREAST_OPACITY)
+        self.surfaces.show(image.volume, surfaces)
+        self._show_projection(image, mip)
+        if image.is_searched and not self._framed_searched:
+            self._frame(image)
+        self._show_map(image, choices.kinetics_map and bool(findings))
+        if len(study.phases) > 1:
+            self.plot, finding = self.plot or CurvePlot(slicer.mrmlScene), self._review.current
+            self.plot.show(study, finding, segment_colour(finding) if finding else UNSCORED, list(findings.values()))
             self._place_plot()
 
-    def arrange(self, view: DceVolume) -> bool:
-        """The plane that was scanned is shown large. There is a plot if there is a curve, and 3D if there is depth.
-
-        Returns whether the views were fitted afresh, as they are for a new study or grid.
-        """
-        image = view.study.image
-        layout = _layout_for(image, with_curve=view.phases.pre is not None)
+    def _arrange(self) -> None:
+        """The plane that was scanned is shown large. There is a plot if there is a curve, and 3D if there is depth."""
+        if self._background is None:
+            return
+        image = self._review.images[0]
+        grid = image.study.image
+        layout = _layout_for(grid, with_curve=DceVolume(image.volume).phases.pre is not None)
         layouts.register_layouts()
-        if slicer.app.layoutManager().layout != layout:
-            slicer.app.layoutManager().setLayout(layout)
-            # The views get their new size, which fitting depends on.
-            slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
+        set_layout(layout)
         self._place_plot()
-        if self._background is not None:
-            show_in_slices(self._background, self.map.node if self.map else None)
-        if self._fitted_to == (layout, image.affine.tobytes()):
-            return False
-        self._fitted_to = (layout, image.affine.tobytes())
-        fit_slices(view.volume)
-        three_d.darken_view()
-        self._frame(view)
-        return True
+        show_in_slices(self._background, self.map.node if self.map else None)
+        if self._fitted_to != (layout, grid.affine.tobytes()):
+            self._fitted_to = (layout, grid.affine.tobytes())
+            fit_slices(image.volume)
+            three_d.darken_view()
+            self._frame(image)
+            self._reveal_selected()
 
-    def release(self) -> None:
+    def _reveal(self, key: str) -> None:
+        jump_to(self._review.image_of(key).volume, self._review.outline(key).region)
+
+    def _reveal_selected(self) -> None:
+        if key := self._review.selected:
+            self._reveal(key)
+
+    def _release(self) -> None:
         for part in (self.surfaces, self.projection, self.plot, self.map):
             if part is not None:
                 part.release()
         self.plot = self.map = self._background = self._mapped = self._projected = self._fitted_to = None
 
-    def _frame(self, view: DceVolume) -> None:
+    def _frame(self, image: ReviewedImage) -> None:
         """Once it has been searched, the breast fills the views. In 3D it is seen as in the large slice view."""
-        image = view.study.image
-        corners = three_d.corners_in_world(image, _breast_box(view))
-        three_d.frame(corners, *CAMERAS[_main_view(image)])
-        self._framed_searched = view.is_searched
-        if view.is_searched:
+        corners = three_d.corners_in_world(image.study.image, image.breast)
+        three_d.frame(corners, *CAMERAS[_main_view(image.study.image)])
+        self._framed_searched = image.is_searched
+        if image.is_searched:
             zoom_slices(corners)
 
-    def _show_projection(self, view: DceVolume, wanted: bool) -> None:
-        projected = (view.revision, view.breast) if wanted else None
+    def _show_projection(self, reviewed: ReviewedImage, wanted: bool) -> None:
+        inputs, breast = reviewed.inputs, reviewed.breast
+        projected = (inputs.revision, breast) if wanted else None
         if projected == self._projected:
             return
         self._projected = projected
         if not wanted:
             self.projection.release()
             return
-        study, box = view.study, _breast_box(view)
-        image = mri.subtraction(
-            replace(study, phases=tuple(each.crop(box) for each in study.phases)), view.request.phases
-        )
-        if view.breast is not None and view.breast.mask.size:
+        image = mri.subtraction(inputs.study, inputs.request.phases)
+        if breast is not None and breast.mask.size:
             # The heart would outshine everything else.
-            image = image.with_array(image.array * view.breast.mask)
+            image = image.crop(breast.box).with_array(image.array[breast.box] * breast.mask)
         white = max(float(np.percentile(image.array[::2, ::2, ::2], 99.99)), 1e-6)
         self.projection.show(image, 0.1 * white, white)
 
-    def _show_map(self, view: DceVolume, keys: list[str]) -> None:
-        regions = [region for region in map(view.outlines.region, keys) if region.mask.size]
-        if not regions or view.phases.late is None:
+    def _show_map(self, image: ReviewedImage, wanted: bool) -> None:
+        maps = image.measured.analysis.maps if wanted and image.measured else ()
+        if not maps:
             if self.map is not None:
                 self.map.release()
             self.map = self._mapped = None
             return
         self.map = self.map or KineticsMap(slicer.mrmlScene)
-        if self._mapped != (mapped := (view.revision, set(regions))):
-            self.map.show(curve_map(view.study, view.phases, regions), view.study.image)
-            self._mapped = mapped
+        if self._mapped is not maps[0]:
+            self.map.show(maps[0], image.study.image)
+            self._mapped = maps[0]
         for logic in slice_logics():
             composite = logic.GetSliceCompositeNode()
             if composite.GetLabelVolumeID() != self.map.node.GetID():
@@ -149,13 +145,6 @@ class Views:
         plot_view = slicer.mrmlScene.GetSingletonNode(layouts.PLOT_VIEW, "vtkMRMLPlotViewNode")
         if plot_view is not None and self.plot is not None:
             plot_view.SetPlotChartNodeID(self.plot.chart.GetID())
-
-
-def _breast_box(view: DceVolume) -> Box:
-    """The whole image while there is no breast."""
-    if view.breast is not None and view.breast.mask.size:
-        return view.breast.box
-    return tuple(slice(0, length) for length in view.study.image.array.shape)
 
 
 def _main_view(image: Image) -> str:

@@ -7,15 +7,18 @@ from slicer.i18n import tr as _
 
 from breastcad.cohort.annotations import ReaderTable
 from breastcad.errors import InputError
-from breastcad_slicer.panels.cohort import READER_SETTING
-from breastcad_slicer.panels.widgets import Action, button, folded_section, label, row
-from CTLMCADLib.logic import CtlmVolume
+from breastcad.image import Region
+from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.export import READER_SETTING
+from breastcad_slicer.panels.widgets import button, folded_section, label, row
+from CTLMCADLib.logic import CtlmChoices, mark_of, stands_out
 
 TABLE_SETTING = "BreastCAD/CtlmCases"
 
 
 class CasesSection:
-    def __init__(self, on_add: Action) -> None:
+    def __init__(self, controller: Controller[CtlmChoices]) -> None:
+        self._controller, self._review = controller, controller.review
         settings = qt.QSettings()
         self.patient, self.reader = qt.QLineEdit(), qt.QLineEdit(settings.value(READER_SETTING, ""))
         self.patient.placeholderText = _("a code, the same for both breasts")
@@ -26,43 +29,54 @@ class CasesSection:
         tip = _(
             "Save a copy of the image and the abnormal outlines beside the table. Adding it again replaces its rows."
         )
-        self.add_button = button("", tip, on_add)
+        self.add_button = button("", tip, controller.action(self._add))
         self.status = label()
-        self.widget = folded_section(_("Add to a cases table"))
-        self.widget.layout().addRow(_("Table:"), row(self.table, self.choose_button, stretch=0))
-        self.widget.layout().addRow(_("Reader:"), self.reader)
-        self.widget.layout().addRow(_("Patient:"), self.patient)
-        self.widget.layout().addRow(self.add_button)
-        self.widget.layout().addRow(self.status)
+        self.widget = folded_section(
+            _("Add to a cases table"),
+            (_("Table:"), row(self.table, self.choose_button, stretch=0)),
+            (_("Reader:"), self.reader),
+            (_("Patient:"), self.patient),
+            self.add_button,
+            self.status,
+        )
+        self._images: object = None
         self._added: object = None
+        controller.updated.connect(self._show)
 
-    def show(self, view: CtlmVolume | None) -> None:
-        self.widget.enabled = view is not None and view.is_searched
-        count = len(view.abnormal) if view else 0
-        abnormal = _("Add with {count} abnormal, the rest normal").format(count=count)
-        self.add_button.text = abnormal if count else _("Add as a normal study")
-        self.status.visible = view is not None and self._added == (view.revision, view.abnormal)
+    @property
+    def _abnormal(self) -> list[Region]:
+        return [each.region for each in self._review.findings.values() if mark_of(each) == "abnormal"]
 
-    def add(self, view: CtlmVolume) -> None:
+    def _show(self) -> None:
+        if self._images != self._review.images:
+            # The next study must not be filed under this one's patient.
+            self._images, self._added, self.patient.text = list(self._review.images), None, ""
+        self.widget.enabled = any(image.is_searched for image in self._review.images)
+        abnormal = _("Add with {count} abnormal, the rest normal").format(count=len(self._abnormal))
+        self.add_button.text = abnormal if self._abnormal else _("Add as a normal study")
+        self.status.visible = self._added == self._abnormal
+
+    def _add(self) -> None:
+        (analysis,) = self._review.result().analyses
+        for finding in analysis.findings:
+            if stands_out(finding) and not mark_of(finding):
+                self._controller.choose(finding.id)
+                sentence = _("{name} is suspicious; mark it normal or abnormal first.")
+                raise InputError(sentence.format(name=finding.lesion))
         if not self.table.text.strip():
             raise InputError(_("Choose the cases table first; it may be a new file."))
         path = Path(self.table.text.strip()).expanduser()
         if not path.is_absolute():
             raise InputError(_('"{path}" names no folder; give the whole path, or press Choose.').format(path=path))
         table = ReaderTable.at(path, self.reader.text)
-        table.add_study(view.study, self.patient.text, view.abnormal)
+        table.add_study(self._review.images[0].study, self.patient.text, self._abnormal)
         qt.QSettings().setValue(READER_SETTING, self.reader.text)
         qt.QSettings().setValue(TABLE_SETTING, str(path))
         patients = {case.patient for case in table.cases}
         text = _("Saved in {name}. Patients in it: {count}.")
         self.status.text = text.format(name=table.path.name, count=len(patients))
         self.status.toolTip = str(table.path)
-        self._added = (view.revision, view.abnormal)
-
-    def forget(self) -> None:
-        """The next study must not be filed under this one's patient."""
-        self.patient.text = ""
-        self._added = None
+        self._added = self._abnormal
 
     def _choose(self) -> None:
         title, kinds = _("Choose or name a cases table"), _("Cases tables (*.csv *.xlsx)")

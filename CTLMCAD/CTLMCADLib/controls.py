@@ -1,26 +1,19 @@
 """What the user can say of a study, and how it is shown."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import ctk
 import qt
 from slicer.i18n import tr as _
 
-from breastcad_slicer.panels.widgets import Action, Widget, button, column, form, let_shrink, row
+from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.widgets import Action, Slider, button, check_box, column, combo_box, form, row, silenced
 from breastcad_slicer.scene import Node
-from CTLMCADLib.logic import CtlmChoices, CtlmVolume, Facing
-
-Slot = Callable[[Action], Callable[..., None]]
-"""Makes a slot of a user's action, as `Panel.action` does."""
-
-
-@contextmanager
-def silenced(widget: Widget) -> Iterator[None]:
-    was_blocked = widget.blockSignals(True)
-    yield
-    widget.blockSignals(was_blocked)
+from breastcad_slicer.scene.regrid import update_study
+from CTLMCADLib.logic import CtlmChoices, Facing, facing_of, set_facing
 
 
 class Question:
@@ -28,14 +21,10 @@ class Question:
 
     def __init__(self, question: str, tip: str, answers: Sequence[tuple[object, str]], on_answer: Action) -> None:
         self._values = [None, *(value for value, _title in answers)]
-        self.combo = qt.QComboBox()
-        self.combo.addItems([question, *(title for _value, title in answers)])
-        self.combo.toolTip = tip
-        self.combo.connect("activated(int)", on_answer)
-        let_shrink(self.combo)
+        self.combo = combo_box(dict(enumerate([question, *(title for _value, title in answers)])), tip, on_answer)
 
     @property
-    def answer(self) -> object:
+    def answer(self) -> Any:
         return self._values[self.combo.currentIndex]
 
     def show(self, answer: object) -> None:
@@ -48,7 +37,8 @@ class FacingRow:
     It shows in `asked` while the file leaves anything to the user, and otherwise in `known`, among the settings.
     """
 
-    def __init__(self, on_answer: Action, on_restate: Action) -> None:
+    def __init__(self, controller: Controller[CtlmChoices]) -> None:
+        self._controller, on_answer = controller, controller.action(self._answered)
         self.side = Question(
             _("Side?"), _("Which breast."), (("L", _("Left breast")), ("R", _("Right breast"))), on_answer
         )
@@ -65,61 +55,91 @@ class FacingRow:
             on_answer,
         )
         tip = _("If the file's own orientation is wrong, say which way its slices run.")
-        self.restate_button = button(_("State the orientation"), tip, on_restate)
+        self.restate_button = button(_("State the orientation"), tip, controller.action(self._restate))
         self._row = row(self.side.combo, self.first_slice.combo, self.mirrored.combo)
         self.asked, self.known = column(self._row), row(self.restate_button)
+        controller.updated.connect(self._show)
 
-    @property
-    def facing(self) -> Facing:
-        return Facing(self.side.answer, self.first_slice.answer, self.mirrored.answer)  # type: ignore[arg-type]
+    def _show(self) -> None:
+        self.asked.visible = self.known.visible = bool(self._controller.review.images)
+        for image in self._controller.review.images:
+            stated, side = facing_of(image.volume), image.study.side
+            is_asked = stated is not None or side is None
+            holder = self.asked if is_asked else self.known
+            if holder.layout().indexOf(self._row) < 0:
+                holder.layout().insertWidget(0, self._row)
+            self.asked.visible, self.known.visible = is_asked, stated is None
+            facing = stated or Facing(side)
+            self.side.show(facing.side)
+            self.first_slice.show(facing.first_slice)
+            self.mirrored.show(facing.mirrored)
+            self.first_slice.combo.visible = self.mirrored.combo.visible = stated is not None
 
-    def show(self, view: CtlmVolume | None) -> None:
-        asked = view is not None and (view.facing is not None or view.study.side is None)
-        holder = self.asked if asked else self.known
-        if holder.layout().indexOf(self._row) < 0:
-            holder.layout().insertWidget(0, self._row)
-        self.asked.visible, self.known.visible = asked, view is not None and view.facing is None
-        if view is None:
-            return
-        facing = view.facing or Facing(view.study.side)
-        self.side.show(facing.side)
-        self.first_slice.show(facing.first_slice)
-        self.mirrored.show(facing.mirrored)
-        self.first_slice.combo.visible = self.mirrored.combo.visible = view.facing is not None
+    def _answered(self) -> None:
+        (image,) = self._controller.review.images
+        facing = Facing(self.side.answer, self.first_slice.answer, self.mirrored.answer)
+        if facing_of(image.volume):
+            set_facing(image.volume, facing)
+        else:
+            update_study(image.volume, replace(image.study, side=facing.side))
+        self._controller.arrange()
+
+    def _restate(self) -> None:
+        (image,) = self._controller.review.images
+        set_facing(image.volume, Facing(image.study.side))
+        self._controller.arrange()
 
 
-class Slider:
-    def __init__(self, limits: tuple[float, float], step: float, tip: str, on_move: Callable[..., None]) -> None:
-        self._limits = limits
-        self.widget = ctk.ctkSliderWidget()
-        self.widget.decimals = 2 if step < 0.1 else 1
-        self.widget.singleStep, self.widget.pageStep = step, 5 * step
-        self.widget.toolTip = f"<p>{tip}</p>"
-        self.widget.minimum, self.widget.maximum = limits
-        self.widget.connect("valueChanged(double)", on_move)
+class Sliders:
+    """The threshold in `widget`, and the dissociation distance in `settings`."""
 
-    @property
-    def value(self) -> float:
-        return round(self.widget.value, self.widget.decimals)
+    def __init__(self, controller: Controller[CtlmChoices]) -> None:
+        self._controller, update = controller, controller.state.update
+        tip = _("Objects that score at least this are suspicious, and red.")
+        self.threshold: Slider = Slider(
+            (0.01, 0.99), 0.01, tip, controller.action(lambda: update(threshold=self.threshold.value))
+        )
+        tip = _(
+            "Pieces of neighbouring slices are one object if their centres are this close. "
+            "Objects that you have corrected or marked stay as they are."
+        )
+        self.dissociation = Slider((2, 12), 0.5, tip, controller.action(self._dissociate))
+        self.dissociation.widget.suffix, self.dissociation.widget.tracking = _(" mm"), False
+        tip = _("Put the threshold and the dissociation distance back to the model's own.")
+        self.reset_button = button(_("Reset sliders"), tip, controller.action(self._reset_pressed))
+        self.widget = form((_("Threshold:"), self.threshold.widget))
+        self.settings = form((_("Dissociation:"), self.dissociation.widget), self.reset_button)
+        controller.updated.connect(self._show)
 
-    def show(self, value: float) -> None:
-        # Setting the same value again would rewrite a number that is still being typed.
-        if value != self.value and not self.widget.findChild(qt.QSlider).isSliderDown():
-            with silenced(self.widget):
-                self.widget.minimum, self.widget.maximum = min(self._limits[0], value), max(self._limits[1], value)
-                self.widget.value = value
+    def reset(self) -> None:
+        self._controller.state.update(threshold=None, dissociation_mm=None)
+
+    def _show(self) -> None:
+        review, choices = self._controller.review, self._controller.state.choices
+        self.widget.visible = bool(review.findings)
+        self.reset_button.enabled = bool(choices.threshold or choices.dissociation_mm)
+        self.threshold.show(review.model.threshold)
+        self.dissociation.show(review.model.method.settings.dissociation_mm)
+
+    def _dissociate(self) -> None:
+        self._controller.state.update(dissociation_mm=self.dissociation.value)
+        self._controller.analyse_again()
+
+    def _reset_pressed(self) -> None:
+        self.reset()
+        self._controller.analyse_again()
 
 
 class ViewControls:
-    def __init__(self, slot: Slot, update: Callable[..., None], look_from: Callable[[str], None]) -> None:
-        """`update` takes fields of `CtlmChoices`."""
+    def __init__(self, controller: Controller[CtlmChoices], look_from: Callable[[str], None]) -> None:
+        self._controller, slot, update = controller, controller.action, controller.state.update
         self._display: Node = None
         self._observer = 0
-        self.rendering = qt.QComboBox()
-        self.rendering.addItems([_("Maximum intensity"), _("Front to back")])
-        self.rendering.toolTip = _("The brightest blood along each line of sight, or the nearest, which shows depth.")
-        self.rendering.connect("activated(int)", slot(lambda: update(front_to_back=self.rendering.currentIndex == 1)))
-        let_shrink(self.rendering)
+        self.rendering = combo_box(
+            {0: _("Maximum intensity"), 1: _("Front to back")},
+            _("The brightest blood along each line of sight, or the nearest, which shows depth."),
+            slot(lambda: update(front_to_back=self.rendering.currentIndex == 1)),
+        )
         self.cameras = {}
         for name, title, tip in (
             ("front", _("Front"), _("The whole breast, facing the patient.")),
@@ -129,23 +149,30 @@ class ViewControls:
             camera = self.cameras[name] = qt.QToolButton()
             camera.text, camera.toolTip = title, tip
             camera.connect("clicked()", slot(partial(look_from, name)))
-        self.clock_face = qt.QCheckBox(_("Clock face"))
-        self.clock_face.connect("clicked()", slot(lambda: update(clock_face=self.clock_face.checked)))
+        self.clock_face = check_box(_("Clock face"), "", slot(lambda: update(clock_face=self.clock_face.checked)))
         self.window = ctk.ctkDoubleRangeSlider()
         self.window.orientation = qt.Qt.Horizontal
         self.window.toolTip = _("The grey levels shown, in the slices and in 3D. It changes no outline or score.")
         self.window.connect("valuesChanged(double,double)", self._set_window)
-        self.widget = form()
-        self.widget.layout().addRow(_("3D:"), row(self.rendering, *self.cameras.values(), stretch=0))
-        self.widget.layout().addRow(_("Window:"), row(self.window, self.clock_face, stretch=0))
+        self.widget = form(
+            (_("3D:"), row(self.rendering, *self.cameras.values(), stretch=0)),
+            (_("Window:"), row(self.window, self.clock_face, stretch=0)),
+        )
+        controller.updated.connect(self._show)
+        controller.released.connect(self._release)
 
-    def show(self, volume: Node, choices: CtlmChoices | None = None) -> None:
-        self.widget.visible = volume is not None
+    def _release(self) -> None:
         if self._display is not None:
             self._display.RemoveObserver(self._observer)
-        self._display = volume.GetDisplayNode() if volume else None
-        if self._display is None or choices is None:
+        self._display = None
+
+    def _show(self) -> None:
+        self._release()
+        volume, choices = next(iter(self._controller.state.volumes), None), self._controller.state.choices
+        self.widget.visible = volume is not None
+        if volume is None:
             return
+        self._display = volume.GetDisplayNode()
         self._observer = self._display.AddObserver("ModifiedEvent", self._show_window)
         self.rendering.currentIndex = int(choices.front_to_back)
         self.clock_face.checked = choices.clock_face

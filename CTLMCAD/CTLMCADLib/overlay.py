@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-import slicer
 import vtk
 
-from breastcad_slicer.panels.three_d import view_node
+from breastcad_slicer.panels.three_d import view_widget
 from breastcad_slicer.scene import Node
 
 LAYER = 1
@@ -21,7 +20,7 @@ class Overlay:
         self._renderer.InteractiveOff()
 
     def show(self, models: Iterable[Node]) -> None:
-        if (node := view_node()) is None or (widget := slicer.app.layoutManager().viewWidget(node)) is None:
+        if (widget := view_widget()) is None:
             return
         if self._view is None:
             self._view = widget.threeDView()

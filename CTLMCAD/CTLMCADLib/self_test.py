@@ -4,19 +4,19 @@ from numpy.testing import assert_allclose, assert_equal
 
 from breastcad import ctlm
 from breastcad.ctlm.phantom import DEMO, simulate
-from breastcad.model_file import load_model
 from breastcad_slicer.scene import Scene
 from breastcad_slicer.scene.volumes import add_study
-from CTLMCADLib.logic import CtlmVolume
+from CTLMCADLib.logic import ctlm_review, merge
 
 
 def check_phantom(scene: Scene) -> None:
     """Find a phantom's one lesion among its vessels, merge a vessel into it, and analyse again."""
-    phantom, model = simulate(3, ["polypoid"], DEMO), load_model(ctlm.MODALITY)
-    view, (lesion,) = CtlmVolume(add_study(scene, phantom.study, "CTLMPhantom")), phantom.lesions
-    view.keep(view.analysis_job(model).run())
+    phantom, review = simulate(3, ["polypoid"], DEMO), ctlm_review(scene)
+    (lesion,) = phantom.lesions
+    review.set_volumes([add_study(scene, phantom.study, "CTLMPhantom")])
+    review.analysis_job().run()
 
-    findings = view.findings(model)
+    findings = review.findings
     first, *_, last = findings
     assert_equal([key for key, each in findings.items() if each.score and each.score.suspicious], [first])
     assert_equal(findings[first].region.contains(lesion.position), True)
@@ -25,9 +25,9 @@ def check_phantom(scene: Scene) -> None:
     direct = ctlm.analyse(phantom.study).findings
     assert_equal([each.score for each in findings.values()], [each.score for each in direct])
 
-    view.merge(first, last)
-    view.keep(view.analysis_job(model).run())
-    merged = view.findings(model)
+    merge(review, first, last)
+    review.analysis_job().run()
+    merged = review.findings
     assert_equal(len(merged), len(findings) - 1)
     assert_equal(merged[first].region.voxel_count, sum(findings[key].region.voxel_count for key in (first, last)))
     assert_equal(merged[first].origin, "outline")

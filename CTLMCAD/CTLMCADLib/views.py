@@ -1,21 +1,22 @@
 """What the slice views and the 3D view show of a study."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import qt
 import slicer
 
 from breastcad.image import Image, Region
-from breastcad.report.palette import BREAST, Colour
+from breastcad.report.palette import BREAST, Colour, segment_colour
 from breastcad_slicer.panels import three_d
-from breastcad_slicer.panels.flight import Flight
-from breastcad_slicer.panels.slices import fit_slices, show_in_slices, slice_logics
+from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.layouts import set_layout
+from breastcad_slicer.panels.slices import fit_slices, jump_to, show_in_slices, slice_logics
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.state import SavedState
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import Surface, Surfaces, add_unsaved_node, remove_nodes
 from CTLMCADLib.clock import ClockFace
-from CTLMCADLib.logic import CtlmChoices, CtlmVolume
+from CTLMCADLib.flight import Flight
+from CTLMCADLib.logic import CtlmChoices, stands_out
 from CTLMCADLib.overlay import Overlay
 from CTLMCADLib.rendered import RIM_MM, breast_only, object_only, without_objects
 
@@ -31,8 +32,8 @@ SURROUNDINGS_MM = 32.0
 
 
 class Views:
-    def __init__(self, state: SavedState[CtlmChoices]) -> None:
-        self._state = state
+    def __init__(self, controller: Controller[CtlmChoices]) -> None:
+        self._review, self._state = controller.review, controller.state
         self.surfaces = Surfaces()
         self.projection = three_d.Projection()
         self.overlay = Overlay()
@@ -44,80 +45,104 @@ class Views:
         self._front_to_back = False
         self._colour = GREEN
         self._made_from: dict[str, object] = {}
+        controller.updated.connect(self._show)
+        controller.arranged.connect(self._arrange)
+        controller.analysed.connect(self._show_analysed)
+        controller.revealed.connect(self._reveal)
+        controller.released.connect(self._release)
 
-    def show_study(self, view: CtlmVolume, choices: CtlmChoices) -> None:
+    def pickable(self) -> Sequence[Iterable[str]]:
+        """A solid object shows through the vessels in front of it, so it comes first."""
+        return () if self._state.choices.isolated else (self.surfaces.models, self._review.findings)
+
+    def look_from(self, name: str) -> None:
+        (image,) = self._review.images
+        self._state.update(isolated=False)
+        points = three_d.corners_in_world(image.study.image, image.breast)
+        self.flight.stop()
+        three_d.frame(points if self.clock is None else np.vstack([points, self.clock.corners]), *CAMERAS[name])
+
+    def _show(self) -> None:
+        if not self._review.images:
+            self._release()
+        for image in self._review.images:
+            self._show_study(image, self._state.choices)
+            self._show_objects(image, self._review.selected, self._state.choices.isolated)
+
+    def _show_study(self, image: ReviewedImage, choices: CtlmChoices) -> None:
         """The image is put into the views only when it changes, so that the user may put another there."""
-        if self._changed("volume", view.volume.GetDisplayNode()):
-            _dress(view.volume.GetDisplayNode(), view.study.image)
-            self._follow(view.volume.GetDisplayNode())
-            show_in_slices(view.volume)
-        if self._changed("clock", view.revision, view.breast):
-            self._make_clock(view.study.image, view.breast)
+        if self._changed("volume", image.volume.GetDisplayNode()):
+            _dress(image.volume.GetDisplayNode(), image.study.image)
+            self._follow(image.volume.GetDisplayNode())
+            show_in_slices(image.volume)
+        if self._changed("clock", image.inputs.revision, image.breast):
+            self._make_clock(image.study.image, image.breast)
         if self.clock_model is not None:
             self.clock_model.SetDisplayVisibility(choices.clock_face and not choices.isolated)
         self._front_to_back = choices.front_to_back
 
-    def show_objects(
-        self, view: CtlmVolume, colours: Mapping[str, Colour], selected: str | None, *, isolated: bool
-    ) -> None:
-        """These objects are drawn solid. The rest of the blood is the rendering, or hidden if one is isolated."""
+    def _show_objects(self, image: ReviewedImage, selected: str | None, isolated: bool) -> None:
+        """Those that stand out are solid. The rest of the blood is the rendering, or hidden if one is isolated."""
         surfaces = {
-            key: Surface(view.outlines.region(key), colour if key == selected else _shaded(colour))
-            for key, colour in colours.items()
+            key: Surface(each.region, segment_colour(each) if key == selected else _shaded(segment_colour(each)))
+            for key, each in self._review.findings.items()
+            if each.region.mask.size and (key == selected or stands_out(each))
         }
-        alone = surfaces[selected].region if isolated and selected and surfaces[selected].region.mask.size else None
-        self._colour = colours[selected] if alone and selected else GREEN
-        surfaces = {key: each for key, each in surfaces.items() if alone is None and each.region.mask.size}
-        self.surfaces.show(view.volume, surfaces)
-        if self._changed("overlay", view.revision, surfaces, self._front_to_back):
+        alone = surfaces.get(selected or "") if isolated else None
+        self._colour, surfaces = (alone.colour, {}) if alone else (GREEN, surfaces)
+        self.surfaces.show(image.volume, surfaces)
+        grid, revision = image.study.image, image.inputs.revision
+        if self._changed("overlay", revision, surfaces, self._front_to_back):
             self._show_overlay()
         cleared = {each.region for each in surfaces.values() if self._front_to_back}
-        if min(view.study.image.size) > 1 and self._changed("rendering", view.revision, view.breast, alone, cleared):
-            image = without_objects(view.study.image, cleared) if cleared else view.study.image
-            self.projection.set_image(object_only(image, alone) if alone else breast_only(image, view.breast))
+        if min(grid.size) > 1 and self._changed("rendering", revision, image.breast, alone, cleared):
+            blood = without_objects(grid, cleared) if cleared else grid
+            self.projection.set_image(object_only(blood, alone.region) if alone else breast_only(blood, image.breast))
         self._show_window()
 
-    def arrange(self, view: CtlmVolume) -> None:
-        if slicer.app.layoutManager().layout != LAYOUT:
-            slicer.app.layoutManager().setLayout(LAYOUT)
-            # The views get their new size, which fitting depends on.
-            slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
-        show_in_slices(view.volume)
-        three_d.darken_view()
-        # A view that was not in the earlier layout has only now been made.
-        self._show_overlay()
-        self.fit(view)
+    def _arrange(self) -> None:
+        for image in self._review.images:
+            is_new_layout = set_layout(LAYOUT)
+            show_in_slices(image.volume)
+            three_d.darken_view()
+            # A view that was not in the earlier layout has only now been made.
+            self._show_overlay()
+            self._fit(image, always=is_new_layout)
 
-    def fit(self, view: CtlmVolume) -> None:
+    def _show_analysed(self) -> None:
+        """The whole breast stays in view, with the slices on the chosen object."""
+        for image in self._review.images:
+            self._fit(image)
+            if finding := self._review.current:
+                jump_to(image.volume, finding.region)
+
+    def _fit(self, image: ReviewedImage, *, always: bool = False) -> None:
         """The whole breast, and its clock face, in every view. After that, the views are the user's."""
-        fitted_to = (
-            *view.study.image.affine.round(3).ravel().tolist(),
-            float(view.breast is None),
-            float(self.clock is None),
-        )
-        if fitted_to == self._state.choices.fitted_to:
+        grid = image.study.image
+        fitted_to = (*grid.affine.round(3).ravel().tolist(), float(image.breast is None), float(self.clock is None))
+        if fitted_to == self._state.choices.fitted_to and not always:
             return
         self._state.update(fitted_to=fitted_to)
-        fit_slices(view.volume)
+        fit_slices(image.volume)
         for node in (logic.GetSliceNode() for logic in slice_logics()):
             if self.clock is not None and node.GetLayoutName() == CORONAL_VIEW:
                 width, height, depth = node.GetFieldOfView()
                 zoom = float(np.ptp(self.clock.corners, axis=0).max()) / min(width, height)
                 node.SetFieldOfView(zoom * width, zoom * height, depth)
-        self.look_from(view, "front")
+        self.look_from("front")
+        if finding := self._review.current:
+            jump_to(image.volume, finding.region)
 
-    def look_from(self, view: CtlmVolume, name: str) -> None:
-        image = view.study.image
-        points = three_d.corners_in_world(image, _shown_box(image, view.breast))
-        self.flight.stop()
-        three_d.frame(points if self.clock is None else np.vstack([points, self.clock.corners]), *CAMERAS[name])
+    def _reveal(self, key: str) -> None:
+        image, region = self._review.image_of(key), self._review.outline(key).region
+        if region.mask.size:
+            jump_to(image.volume, region)
+            corners = three_d.corners_in_world(image.study.image, region)
+            radius_mm = float(np.linalg.norm(np.ptp(corners, axis=0))) / 2
+            margin_mm = 2 * RIM_MM if self._state.choices.isolated else SURROUNDINGS_MM
+            self.flight.start(corners.mean(axis=0), radius_mm + margin_mm)
 
-    def fly_to(self, view: CtlmVolume, region: Region, *, isolated: bool) -> None:
-        corners = three_d.corners_in_world(view.study.image, region.box)
-        radius_mm = float(np.linalg.norm(np.ptp(corners, axis=0))) / 2
-        self.flight.start(corners.mean(axis=0), radius_mm + (2 * RIM_MM if isolated else SURROUNDINGS_MM))
-
-    def release(self) -> None:
+    def _release(self) -> None:
         self.flight.stop()
         self._follow(None)
         self.overlay.release()
@@ -176,7 +201,3 @@ def _dress(display: Node, image: Image) -> None:
 def _shaded(colour: Colour) -> Colour:
     red, green, blue = (round(UNCHOSEN_SHADE * value) for value in colour)
     return red, green, blue
-
-
-def _shown_box(image: Image, region: Region | None) -> tuple[slice, ...]:
-    return region.box if region and region.mask.size else tuple(slice(0, length) for length in image.array.shape)

@@ -1,56 +1,50 @@
 """The mammograms in the slice views. CC and MLO lie at the same place in the scene, so each is confined to one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
-import qt
 import slicer
 
 from breastcad.findings import Finding, Stroke
 from breastcad.image import Array, Point, Region
+from breastcad_slicer.panels import layouts
+from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.slices import jump_slice
 from breastcad_slicer.scene import Node, points
 from breastcad_slicer.scene.geometry import index_to_world, to_array, to_matrix, to_world, transformed
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import voxels
 from MammoCADLib.evidence import add_evidence
-from MammoCADLib.mammogram import Mammogram
+from MammoCADLib.logic import MammoChoices
 
-VIEW_NAMES = {"CC": "Red", "MLO": "Yellow"}
+VIEWS_IN_A_ROW = 4
 
 
 class Pane:
     """Owns the nodes that only show things: the draggable clicks and the evidence."""
 
-    def __init__(self, slot: str, view: Mammogram, on_click_moved: Callable[[], None]) -> None:
-        self.view = view
-        self._view_name = VIEW_NAMES[slot]
-        self._view_id = f"vtkMRMLSliceNode{self._view_name}"
+    def __init__(self, view_name: str, view: ReviewedImage, on_click_moved: Callable[[], None]) -> None:
+        self.view_name, self.view = view_name, view
+        self._view_id = f"vtkMRMLSliceNode{view_name}"
         self._grid: Array | None = None
         self.clicks = points.add_point_list(view.volume, f"{view.volume.GetName()} clicks")
         self.evidence: Node = None
         self._strokes: list[Stroke] = []
         self.clicks.AddObserver(self.clicks.PointEndInteractionEvent, lambda *_event: on_click_moved())
-        for node in (view.outlines.node, self.clicks):
+        for node in (view.segmentation.node, self.clicks):
             node.GetDisplayNode().SetViewNodeIDs([self._view_id])
-        view.outlines.set_visible(True)
-        view.outlines.node.GetDisplayNode().SetSliceIntersectionThickness(1)
-
-    @property
-    def is_in_scene(self) -> bool:
-        return bool(slicer.mrmlScene.IsNodePresent(self.clicks))
-
-    @property
-    def composite(self) -> Node:
-        """What the slice view shows. None when Slicer runs with no main window."""
-        logic = self._slice_logic()
-        return logic.GetSliceCompositeNode() if logic else None
+        view.segmentation.node.GetDisplayNode().SetSliceIntersectionThickness(1)
 
     def moved_clicks(self) -> dict[str, Point]:
-        """Those that the user has dragged to another pixel, by segment ID."""
-        were = self.view.clicks
-        now = points.read_points(self.clicks, self.view.volume)
+        """Those that the user has dragged to another pixel, by key."""
+        were, now = self._marked_clicks, points.read_points(self.clicks, self.view.volume)
         return {key: pixel for key, pixel in now.items() if key in were and pixel != were[key]}
+
+    @property
+    def _marked_clicks(self) -> dict[str, Point]:
+        return {key: each.click for key, each in self.view.annotation.findings.items() if each.click}
 
     def show_evidence(self, findings: Sequence[Finding]) -> None:
         strokes = [stroke for finding in findings for stroke in finding.evidence]
@@ -61,13 +55,14 @@ class Pane:
             self._strokes = strokes
 
     def show_image(self) -> None:
-        points.write_points(self.clicks, self.view.volume, self.view.clicks)
+        points.write_points(self.clicks, self.view.volume, self._marked_clicks)
         before, self._grid = self._grid, index_to_world(self.view.volume)
+        if (logic := self._slice_logic()) is None:
+            return
         # Loading any volume puts it into every view, where it would lie under our outlines.
-        displaced = self.composite is not None and self.composite.GetBackgroundVolumeID() != self.view.volume.GetID()
-        if before is None or displaced:
+        if before is None or logic.GetSliceCompositeNode().GetBackgroundVolumeID() != self.view.volume.GetID():
             self.fit()
-        elif self.composite is not None and not np.array_equal(before, self._grid):
+        elif not np.array_equal(before, self._grid):
             self._keep_zoom(before, self._grid)
 
     def fit(self) -> None:
@@ -98,9 +93,7 @@ class Pane:
         x, y, z = region.centroid
         jump_slice(logic.GetSliceNode(), to_world(self.view.volume, (x, y, round(z))))
 
-    def remove(self, hide_outlines: bool = False) -> None:
-        if hide_outlines:
-            self.view.outlines.set_visible(False)
+    def remove(self) -> None:
         remove_nodes(self.clicks, self.evidence)
 
     def _keep_zoom(self, before: Array, after: Array) -> None:
@@ -115,42 +108,55 @@ class Pane:
         node.JumpSliceByCentering(*middle)
 
     def _slice_logic(self) -> Node:
+        """None until the layout has made the view, and when Slicer runs with no main window."""
         layout = slicer.app.layoutManager()
-        return layout.sliceWidget(self._view_name).sliceLogic() if layout else None
+        widget = layout.sliceWidget(self.view_name) if layout else None
+        return widget.sliceLogic() if widget else None
 
 
 class Panes:
-    def __init__(self, on_click_moved: Callable[[], None]) -> None:
-        self._on_click_moved = on_click_moved
-        self.by_slot: dict[str, Pane] = {}
+    """One for each of the review's images, in their order."""
 
-    @property
-    def composites(self) -> list[Node]:
-        return [pane.composite for pane in self.by_slot.values()]
+    def __init__(self, controller: Controller[MammoChoices]) -> None:
+        self._controller, self._review = controller, controller.review
+        self.panes: list[Pane] = []
+        controller.updated.connect(self._show)
+        controller.arranged.connect(self._arrange)
+        controller.revealed.connect(self._reveal)
+        controller.released.connect(self._release)
+        controller.exited.connect(self._release)
 
-    def hold(self, views: Mapping[str, Mammogram]) -> None:
-        """Have one pane for each of these views."""
-        for slot, pane in list(self.by_slot.items()):
-            if pane.view is not views.get(slot) or not pane.is_in_scene:
-                self.by_slot.pop(slot).remove(hide_outlines=True)
-        for slot in views.keys() - self.by_slot.keys():
-            self.by_slot[slot] = Pane(slot, views[slot], self._on_click_moved)
+    def _show(self) -> None:
+        review, chosen = self._review, self._review.current
+        if [pane.view for pane in self.panes] != review.images:
+            self._release()
+            moved = self._controller.action(self._clicks_moved)
+            self.panes = [Pane(f"Mammo{number}", image, moved) for number, image in enumerate(review.images, start=1)]
+        lesion_id = chosen.lesion_id if chosen and review.state.choices.show_evidence else None
+        for pane in self.panes:
+            pane.show_image()
+            pane.clicks.SetDisplayVisibility(not review.unaided)
+            pane.show_evidence([each for each in pane.view.findings.values() if each.lesion_id == lesion_id])
 
-    def arrange(self) -> None:
-        """Side by side, or one view alone."""
-        layouts = slicer.vtkMRMLLayoutNode
-        alone = {"CC": layouts.SlicerLayoutOneUpRedSliceView, "MLO": layouts.SlicerLayoutOneUpYellowSliceView}
-        if not self.by_slot:
-            return
-        layout = layouts.SlicerLayoutSideBySideView if len(self.by_slot) > 1 else alone[next(iter(self.by_slot))]
-        if slicer.app.layoutManager().layout != layout:
-            slicer.app.layoutManager().setLayout(layout)
-            # The views get their new size, which fitting depends on.
-            slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
-            for pane in self.by_slot.values():
+    def _arrange(self) -> None:
+        views = [layouts.slice_view(pane.view_name) for pane in self.panes]
+        rows = (views[start : start + VIEWS_IN_A_ROW] for start in range(0, len(views), VIEWS_IN_A_ROW))
+        sizes = {layouts.split("horizontal", dict.fromkeys(row, 500)): 500 for row in rows}
+        if sizes and layouts.set_layout(layouts.split("vertical", sizes)):
+            for pane in self.panes:
                 pane.fit()
 
-    def release(self) -> None:
-        for pane in self.by_slot.values():
+    def _reveal(self, key: str) -> None:
+        for pane in self.panes:
+            if outline := pane.view.annotation.outlines.get(key):
+                pane.reveal(outline.region)
+
+    def _clicks_moved(self) -> None:
+        for pane in self.panes:
+            for key, pixel in pane.moved_clicks().items():
+                self._controller.run(partial(self._review.outlining_job, key, pixel))
+
+    def _release(self) -> None:
+        for pane in self.panes:
             pane.remove()
-        self.by_slot = {}
+        self.panes = []

@@ -4,9 +4,9 @@ import ctk
 import numpy as np
 import qt
 import slicer
+from application.breastmricad_steps import analyse, use_editor
 from PIL import Image as Pillow
 
-from application.breastmricad_steps import analyse, use_editor
 from application.driving import drag_on, open_module, press, settle
 from breastcad.ctlm.phantom import demo_studies
 from breastcad.image import as_point

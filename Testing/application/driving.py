@@ -40,15 +40,14 @@ def settle(panel=None):
     """Let layouts, renders, and the panel's task and rescoring, come to an end."""
     for _ in range(3):
         slicer.app.processEvents()
-        wait_until(lambda: panel is None or not panel.busy)
+        wait_until(lambda: panel is None or not panel.controller.busy)
         time.sleep(0.01)
 
 
 def press(button):
     assert button.enabled
     assert button.height, "it lies in a folded section"
-    _mouse(button, qt.QEvent.MouseButtonPress, button.rect.center(), qt.Qt.LeftButton, qt.Qt.LeftButton)
-    _mouse(button, qt.QEvent.MouseButtonRelease, button.rect.center(), qt.Qt.LeftButton, qt.Qt.NoButton)
+    click_on(button, button.rect.center())
 
 
 def type_into(field, text):
@@ -68,12 +67,6 @@ def choose(combo, index):
 def choose_node(selector, node):
     """The selector does this by pressing Enter on the item, as a user would."""
     selector.setCurrentNode(node)
-
-
-def choose_effect(editor, name):
-    """Press an effect's button in an `OutlineEditor`, or "UndoButton" or "RedoButton"; "NULL" puts the effect down."""
-    press(editor.widget.findChild(qt.QToolButton, name))
-    settle()
 
 
 def answer_file_dialog(path):
@@ -111,6 +104,11 @@ def drag(view_name, volume, pixels):
     settle()
     points = [on_screen(view_name, volume, pixel) for pixel in pixels]
     drag_on(slicer.app.layoutManager().sliceWidget(view_name).sliceView(), points)
+
+
+def click_on(widget, point):
+    _mouse(widget, qt.QEvent.MouseButtonPress, point, qt.Qt.LeftButton, qt.Qt.LeftButton)
+    _mouse(widget, qt.QEvent.MouseButtonRelease, point, qt.Qt.LeftButton, qt.Qt.NoButton)
 
 
 def drag_on(view, points):

@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 import slicer
-
 from application.breastmricad_steps import (
     add_by_click,
     analyse,
@@ -18,6 +17,7 @@ from application.breastmricad_steps import (
     tick,
     use_editor,
 )
+
 from application.driving import (
     answer_file_dialog,
     beside,

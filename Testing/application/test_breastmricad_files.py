@@ -8,8 +8,6 @@ import PIL.Image
 import pytest
 import qt
 import slicer
-from DICOMLib import DICOMUtils
-
 from application.breastmricad_steps import (
     SMALL_STUDY,
     add_by_click,
@@ -22,6 +20,8 @@ from application.breastmricad_steps import (
     tick,
     use_editor,
 )
+from DICOMLib import DICOMUtils
+
 from application.driving import answer_file_dialog, beside, choose, open_module, press, settle, shown, type_into
 from breastcad.cli import main
 from breastcad.io import write_image

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import slicer
+from application.mammocad_steps import stroke, use_editor
 
 from application.cohort_steps import open_table, run, start_review, step
 from application.driving import choose, choose_effect, drag, press, settle, wait_until
-from application.mammocad_steps import stroke, use_editor
 from breastcad.cohort.measuring import open_case
 from breastcad.io import read_cases, read_mask
 from breastcad_slicer.scene.segments import fingerprint

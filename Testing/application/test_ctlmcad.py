@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import slicer
+from application.breastmricad_steps import analyse, choose_row, findings, outlines, stroke, tick, use_editor
 from DICOMLib import DICOMUtils
 from PIL import Image as Pillow
 
-from application.breastmricad_steps import analyse, choose_row, findings, outlines, stroke, tick, use_editor
 from application.ctlmcad_steps import (
     analysed_sample,
     beside_from_the_front,

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import slicer
 import vtk
+from application.mammocad_steps import PHANTOM, PHANTOM_CLICKS, findings, mark, outlines, stroke, use_editor
 
 from application.driving import (
     answer_file_dialog,
@@ -23,7 +24,6 @@ from application.driving import (
     type_into,
     wait_until,
 )
-from application.mammocad_steps import PHANTOM, PHANTOM_CLICKS, findings, mark, outlines, stroke, use_editor
 from breastcad import mammo
 from breastcad.image import Region
 from breastcad.model_file import load_model, save_model

@@ -6,10 +6,10 @@ import json
 import numpy as np
 import pytest
 import slicer
+from application.mammocad_steps import findings, mark, open_file, stroke, use_editor
 from DICOMLib import DICOMUtils
 
 from application.driving import answer_file_dialog, beside, choose_node, open_module, press, settle, shown, type_into
-from application.mammocad_steps import findings, mark, open_file, stroke, use_editor
 from breastcad.cli import main
 from breastcad.io import read_study
 from breastcad.mammo.phantom import phantom_case

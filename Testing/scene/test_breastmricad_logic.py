@@ -17,7 +17,7 @@ from breastcad_slicer.scene import nodes_of_class
 from breastcad_slicer.scene.geometry import index_to_world, to_index, to_world
 from breastcad_slicer.scene.volumes import add_study, voxels
 from BreastMRICADLib.kinetics_map import KineticsMap
-from BreastMRICADLib.logic import DceVolume
+from BreastMRICADLib.logic import DceVolume, mri_review
 from BreastMRICADLib.self_test import check_phantom
 from scene_helpers import block, put_under, saved_and_reopened
 
@@ -90,16 +90,17 @@ def test_motion_correction_gives_the_commands_numbers_and_is_saved(scene, tmp_pa
     pre, early, late = CASE.study.phases
     study = replace(CASE.study, phases=(pre, early, late.with_array(ndimage.shift(late.array, (0, 2, 0), order=0))))
     model, request = load_model(mri.MODALITY), Request(clicks=(CLICK,))
-    view = view_of(scene, study)
-    (key,) = view.keep(view.adding_job(model, request).run())
-    uncorrected = view.findings(model)[key]
+    view, review = view_of(scene, study), mri_review(scene)
+    review.set_volumes([view.volume])
+    review.adding_job({review.images[0]: request}).run()
+    uncorrected = review.current
     view.keep_corrected(view.motion_work()(no_progress))
-    view.keep(view.analysis_job(model, search=False).run())
+    review.analysis_job(search=False).run()
 
     expected = scoring.analyse(mri.MODALITY, study, replace(request, correct_motion=True), model)
     reopened = saved_and_reopened(scene, tmp_path)
-    for each in (view, DceVolume(reopened.GetFirstNodeByName("Study"))):
-        (analysis,) = each.result(model).analyses
+    for each in (review, mri_review(reopened)):
+        (analysis,) = each.result().analyses
         assert analysis.findings[0].features == pytest.approx(expected.findings[0].features)
         assert analysis.findings[0].curve != uncorrected.curve
         assert "Motion was corrected" in " ".join((*analysis.study.notes, *analysis.notes))

@@ -1,6 +1,3 @@
-from dataclasses import replace
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -8,16 +5,15 @@ from breastcad import ctlm
 from breastcad.ctlm.phantom import demo_studies
 from breastcad.errors import InputError
 from breastcad.image import Image, Region, Study
-from breastcad.model_file import load_model
+from breastcad_slicer.scene.annotation import Outline
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, transformed
 from breastcad_slicer.scene.picking import first_hit
-from breastcad_slicer.scene.state import SavedState
 from breastcad_slicer.scene.volumes import add_study
 from CTLMCADLib.clock import ClockFace
-from CTLMCADLib.logic import CtlmChoices, CtlmVolume, Facing
+from CTLMCADLib.logic import Facing, ctlm_review, facing_of, mark_of, merge, set_facing, split
 from CTLMCADLib.pieces import pieces_of
 from CTLMCADLib.self_test import check_phantom
-from scene_helpers import block, opened, saved_and_reopened
+from scene_helpers import block, saved_and_reopened
 
 GRID = Image.from_array(np.zeros((20, 40, 40)), (1, 1, 2))
 
@@ -27,131 +23,87 @@ def study():
     return demo_studies()[0][0]
 
 
-@pytest.fixture(scope="module")
-def model():
-    return load_model(ctlm.MODALITY)
+def review_of(scene, study):
+    review = ctlm_review(scene)
+    review.set_volumes([add_study(scene, study, "study")])
+    return review
 
 
-def analysed(scene, study, model):
-    view = CtlmVolume(add_study(scene, study, "study"))
-    view.keep(view.analysis_job(model).run())
-    return view
+def analysed(scene, study):
+    review = review_of(scene, study)
+    review.analysis_job().run()
+    return review
 
 
-def first(view, model):
-    return next(iter(view.findings(model).items()))
+def first(review):
+    return review.result().analyses[0].findings[0]
 
 
 def test_the_self_test_passes(scene):
     check_phantom(scene)
 
 
-def test_a_scene_of_format_1_keeps_its_model_and_so_its_scores(tmp_path):
-    state = SavedState(opened(Path(__file__).with_name("ctlmcad-format-1.mrb"), tmp_path), "CTLMCAD", CtlmChoices)
-    assert state.choices == CtlmChoices("shape", threshold=0.35, front_to_back=True)
-    view = CtlmVolume(state.node("Study"))
-    findings = view.findings(state.choices.applied_to(load_model(ctlm.MODALITY, state.choices.model)))
-    flagged = {key: finding.score.value for key, finding in findings.items() if finding.score.suspicious}
-    assert (len(findings), [view.mark(key) for key in flagged]) == (25, ["abnormal", ""])
-    assert list(flagged.values()) == pytest.approx([0.9792, 0.3763], abs=0.005)
-    state.update(model="default")
-    assert state.choices.model == "default"
-
-
-def test_pictures_are_scored_at_once_and_get_a_clock_position_after_the_last_answer(scene, study, model):
+def test_pictures_are_scored_at_once_and_get_a_clock_position_after_the_last_answer(scene, study, tmp_path):
     expected = ctlm.analyse(study).findings[0]
-    pictures = Study((Image.from_array(study.image.array[::-1, :, ::-1], study.image.spacing_mm),))
-    view = analysed(scene, pictures, model)
-    for facing in (
-        Facing(),
-        Facing(None, "nipple", True),
-        Facing(study.side, "nipple"),
-        Facing(study.side, None, True),
-    ):
-        view.set_facing(facing)
-        _, finding = first(view, model)
-        assert finding.score.value == pytest.approx(expected.score.value)
-        assert "clock" not in finding.measurements
+    review = analysed(scene, Study((Image.from_array(study.image.array[::-1, :, ::-1], study.image.spacing_mm),)))
+    (volume,) = review.state.volumes
+    for facing in (Facing(), Facing(None, "nipple", True)):
+        set_facing(volume, facing)
+        assert first(review).score.value == pytest.approx(expected.score.value)
+        assert "clock" not in first(review).measurements
 
-    view.set_side(study.side)
-    view.set_facing(replace(view.facing, first_slice="nipple"))
-    _, finding = first(view, model)
-    assert finding.measurements == pytest.approx(expected.measurements)
-    assert finding.origin == "search"
+    set_facing(volume, Facing(study.side, "nipple", True))
+    again = ctlm_review(saved_and_reopened(scene, tmp_path))
+    assert (first(again).measurements, first(again).origin) == (pytest.approx(expected.measurements), "search")
+    assert facing_of(again.state.volumes[0]) == Facing(study.side, "nipple", True)
 
 
-def test_a_files_own_orientation_is_left_alone(scene, study):
-    view = CtlmVolume(add_study(scene, replace(study, side=None), "study"))
-    view.set_side("R")
-    assert (view.facing, view.study.side, view.study.image.oriented) == (None, "R", True)
-    assert view.study.image.has_grid_of(study.image)
+def test_the_threshold_changes_verdicts_and_another_dissociation_recuts_all_but_what_is_marked(scene, study):
+    review = analysed(scene, study)
+    scores = [each.score.value for each in review.findings.values()]
+    review.state.update(threshold=scores[2])
+    (analysis,) = review.result().analyses
+    assert [each.score.value for each in analysis.findings] == scores
+    assert [each.score.suspicious for each in analysis.findings[:4]] == [True, True, True, False]
+    assert "user set the threshold" in analysis.notes[-1]
+
+    review.state.update(dissociation_mm=2)
+    direct = {each.region.voxel_count for each in ctlm.analyse(study, model=review.model).findings}
+    marked = next(each for each in analysis.findings if each.region.voxel_count not in direct)
+    review.remark(marked.id, mark="abnormal")
+    review.analysis_job().run()
+    kept, others = review.findings[marked.id], [it.region for it in review.findings.values() if it.id != marked.id]
+    assert (kept.region, kept.origin, mark_of(kept)) == (marked.region, "search", "abnormal")
+    assert {each.voxel_count for each in others} <= direct
 
 
-def test_the_threshold_changes_verdicts_and_no_score(scene, study, model):
-    view = analysed(scene, study, model)
-    scores = [each.score.value for each in view.findings(model).values()]
-    result = view.result(CtlmChoices(threshold=scores[2]).applied_to(model))
-    assert [each.score.value for each in result.analyses[0].findings] == scores
-    assert [each.score.suspicious for each in result.analyses[0].findings[:4]] == [True, True, True, False]
-
-
-def test_another_dissociation_recuts_all_but_what_is_marked(scene, study, model):
-    view, finer = analysed(scene, study, model), CtlmChoices(dissociation_mm=2).applied_to(model)
-    direct = {each.region.voxel_count for each in ctlm.analyse(study, model=finer).findings}
-    recut = [key for key in view.keys if view.outlines.region(key).voxel_count not in direct]
-    marked, region = recut[0], view.outlines.region(recut[0])
-    view.set_mark(marked, "abnormal")
-
-    view.keep(view.analysis_job(finer).run())
-
-    assert view.abnormal == [region]
-    assert view.findings(finer)[marked].origin == "search"
-    assert {view.outlines.region(key).voxel_count for key in view.keys if key != marked} <= direct
-    assert not any(view.outlines.region(key).overlap(region) for key in view.keys if key != marked)
-
-
-def test_a_split_object_is_rescored_and_survives_another_analysis(scene, study, model):
-    view = analysed(scene, study, model)
-    key, whole = first(view, model)
-    count, cut = len(view.keys), whole.region.mask.copy()
+def test_a_split_object_is_rescored_and_survives_another_analysis(scene, study):
+    review = analysed(scene, study)
+    whole, before = first(review), set(review.findings)
     with pytest.raises(InputError, match="one piece"):
-        view.split(key)
+        split(review, whole.id)
+    cut = whole.region.mask.copy()
     cut[:, :, cut.shape[2] // 2] = False
-    view.outlines.write(key, Region.from_mask(cut, whole.region.corner))
+    review.images[0].correct(whole.id, Region.from_mask(cut, whole.region.corner))
 
-    (other,) = view.split(key)
-    view.keep(view.analysis_job(model).run())
+    split(review, whole.id)
+    review.analysis_job().run()
 
-    findings = view.findings(model)
-    assert len(findings) == count + 1
-    assert findings[key].region.voxel_count + findings[other].region.voxel_count == cut.sum()
-    assert findings[other].score == ctlm.analyse(study, mask=findings[other].region).findings[0].score
+    (other,) = (review.findings[key] for key in review.findings.keys() - before)
+    assert review.findings[whole.id].region.voxel_count + other.region.voxel_count == cut.sum()
+    assert other.score == ctlm.analyse(study, mask=other.region).findings[0].score
 
 
 @pytest.mark.parametrize(
     ("marks", "merged"), [(("", "abnormal"), "abnormal"), (("normal", "normal"), "normal"), (("normal", ""), "")]
 )
 def test_the_mark_of_merged_objects(scene, study, marks, merged):
-    view = CtlmVolume(add_study(scene, study, "study"))
-    keys = [view.add_outline(block(x, 70, 5, 5, 10, 3)) for x in (70, 73)]
-    for key, mark in zip(keys, marks, strict=True):
-        view.set_mark(key, mark)
-    view.merge(*keys)
-    assert (view.keys, view.mark(keys[0]), view.outlines.region(keys[0]).voxel_count) == (keys[:1], merged, 8 * 5 * 3)
-
-
-def test_a_reopened_scene_has_the_marks_the_answers_and_the_numbers(scene, study, model, tmp_path):
-    view = analysed(scene, Study((Image.from_array(study.image.array, study.image.spacing_mm),)), model)
-    view.set_facing(Facing("L", "chest-wall", True))
-    key, finding = first(view, model)
-    view.set_mark(key, "abnormal")
-
-    reopened = saved_and_reopened(scene, tmp_path)
-    again = CtlmVolume(reopened.GetFirstNodeByName("study"))
-
-    assert (again.facing, again.mark(key)) == (view.facing, "abnormal")
-    assert first(again, model)[1].measurements == pytest.approx(finding.measurements)
-    assert first(again, model)[1].score.value == pytest.approx(finding.score.value)
+    review = review_of(scene, study)
+    review.edit(review.images[0], {key: Outline(block(x, 70, 5, 5, 10, 3)) for key, x in (("a", 70), ("b", 73))})
+    for key, mark in zip("ab", marks, strict=True):
+        review.remark(key, mark=mark)
+    merge(review, "a", "b")
+    assert (list(review.findings), mark_of(review.current), review.current.region.voxel_count) == (["a"], merged, 120)
 
 
 def test_crumbs_go_with_the_nearest_piece():

@@ -5,10 +5,11 @@ import pytest
 
 from breastcad.errors import InputError
 from breastcad.image import EMPTY_REGION, Image, Region, Study
-from breastcad_slicer.scene import points, segments
+from breastcad_slicer.scene import points
+from breastcad_slicer.scene.annotation import fingerprint
 from breastcad_slicer.scene.geometry import nearest_pixel, to_world
 from breastcad_slicer.scene.regrid import follow_volume, set_spacing, update_study
-from breastcad_slicer.scene.segments import add_segment, add_segmentation, fingerprint, read_region, write_region
+from breastcad_slicer.scene.segments import add_segment, add_segmentation, read_region, write_region
 from breastcad_slicer.scene.volumes import add_study, study_from_volume
 from sample_files import placed, texture
 from scene_helpers import block, put_under, saved_and_reopened
@@ -65,17 +66,6 @@ def test_transforms_on_either_node_are_honoured(volume, outlines):
     assert read(outlines, segment_id, volume) != fingerprint(RAGGED)
     outlines.SetAndObserveTransformNodeID(transform.GetID())
     assert read(outlines, segment_id, volume) == fingerprint(RAGGED)
-
-
-def test_a_click_is_saved_with_its_segment(scene, volume, outlines, tmp_path):
-    with_click, without = (add_segment(outlines, volume, RAGGED, "", RED) for _ in range(2))
-    segments.write_click(segments.get_segment(outlines, with_click), (7.0, 14.0, 3.0))
-    reopened = saved_and_reopened(scene, tmp_path)
-    again = reopened.GetFirstNodeByName("Outlines")
-    assert [segments.read_click(segments.get_segment(again, key)) for key in (with_click, without)] == [
-        (7, 14, 3),
-        None,
-    ]
 
 
 def test_a_position_belongs_to_the_nearest_pixel_centre(volume):

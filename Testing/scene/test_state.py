@@ -18,23 +18,23 @@ class Example(Choices):
 def test_choices_and_nodes_are_saved_with_the_scene(scene, tmp_path):
     state = SavedState(scene, "Example", Example)
     state.update(model='C:\\Müller; <b> "100%" & co.json', phases=(0, 2, 5))
-    state.set_node("Notes", scene.AddNewNodeByClass("vtkMRMLTextNode", "Notes"))
+    state.set_volumes([scene.AddNewNodeByClass("vtkMRMLTextNode", name) for name in ("B", "A")])
     again = SavedState(saved_and_reopened(scene, tmp_path), "Example", Example)
-    assert again.choices == Example('C:\\Müller; <b> "100%" & co.json', 0.5, (0, 2, 5))
-    assert again.node("Notes").GetName() == "Notes"
+    assert again.choices == Example('C:\\Müller; <b> "100%" & co.json', phases=(0, 2, 5))
+    assert [node.GetName() for node in again.volumes] == ["B", "A"]
 
 
 def test_closing_the_scene_restores_the_defaults(scene):
     state = SavedState(scene, "Example", Example)
     state.update(threshold=0.9)
-    state.set_node("Notes", scene.AddNewNodeByClass("vtkMRMLTextNode"))
+    state.set_volumes([scene.AddNewNodeByClass("vtkMRMLTextNode")])
     scene.Clear(False)
-    assert (state.choices, state.node("Notes")) == (Example(), None)
+    assert (state.choices, state.volumes) == (Example(), [])
 
 
 @pytest.mark.parametrize(
     ("saved", "words"),
-    [('{"format_version": 3, "value": []}', "newer BreastCAD"), ('{"format_version": 1, "val', "damaged")],
+    [('{"format_version": 4, "value": []}', "newer BreastCAD"), ('{"format_version": 1, "val', "damaged")],
 )
 def test_a_newer_or_damaged_scene_is_refused(scene, saved, words):
     state = SavedState(scene, "Example", Example)

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import qt
 import slicer
@@ -13,31 +12,30 @@ from slicer.i18n import tr as _
 from breastcad.cohort.annotations import ReaderTable
 from breastcad.io import read_cases
 from breastcad_slicer.panels.cohort_options import CohortOptions
-from breastcad_slicer.panels.cohort_review import ReviewBar
+from breastcad_slicer.panels.cohort_review import AddRequests, ReviewBar
 from breastcad_slicer.panels.cohort_run import CohortRun
+from breastcad_slicer.panels.controller import AnyController
+from breastcad_slicer.panels.export import READER_SETTING
 from breastcad_slicer.panels.messages import Messages
+from breastcad_slicer.panels.model_chooser import ModelChooser
 from breastcad_slicer.panels.widgets import Action, Widget, button, column, folded_section, label, row
 
-if TYPE_CHECKING:
-    from breastcad_slicer.panels.panel import Panel
-
 FOLDER_SETTING = "BreastCAD/TableFolder"
-READER_SETTING = "BreastCAD/Reader"
 SIMULATED_PATIENTS = 20
 
 
 class CohortSection:
-    def __init__(self, panel: "Panel[Any]", module_name: str) -> None:
-        self._panel = panel
+    def __init__(self, controller: AnyController, models: ModelChooser, add_requests: AddRequests) -> None:
+        self._controller, self._models, self._modality = controller, models, controller.review.modality
         self._chosen: Path | None = None
         self.table: Path | None = None
         """What the commands run on: the chosen table, or the copy that holds a reader's changes."""
         self.output: Path | None = None
         """The table, model or report that the last finished run wrote."""
         self.messages = Messages()
-        self.options = CohortOptions(panel.modality)
+        self.options = CohortOptions(self._modality)
         self.run = CohortRun(self.messages)
-        self.review = ReviewBar(panel, module_name, lambda table: self._show_table(table.path))
+        self.review = ReviewBar(controller, add_requests, lambda table: self._show_table(table.path))
 
         self.name = qt.QLineEdit()
         self.name.readOnly, self.name.placeholderText = True, _("No cases table")
@@ -51,19 +49,17 @@ class CohortSection:
         self.evaluate_button = self._button(_("Evaluate"), tip, self._evaluate)
         self.reader = qt.QLineEdit(qt.QSettings().value(READER_SETTING, ""))
         self.reader.placeholderText = _("your name or initials")
-        self.blind = qt.QCheckBox(_("Blind"))
-        self.blind.toolTip = _("Hide the scores, the table's labels and the patients' codes during the review.")
         tip = _("Step through the cases to correct and label them. Your table is never changed.")
         self.review_button = self._button(_("Review"), tip, self._review)
 
         choosing = row(self.name, self.open_button, self.simulate_button, stretch=0)
         commands = row(self.batch_button, self.train_button, self.evaluate_button)
-        reviewing = row(qt.QLabel(_("Reader:")), self.reader, self.blind, self.review_button, stretch=1)
+        reviewing = row(qt.QLabel(_("Reader:")), self.reader, self.review_button, stretch=1)
         self._need_a_table = (self.counts, commands, self.options.widget, reviewing)
         self.run.blocks += [choosing, commands, self.options.widget]
-        self.widget = folded_section(_("Cohort"))
         parts = (choosing, self.counts, commands, self.messages.widget, self.run.widget, self.options.widget, reviewing)
-        self.widget.layout().addRow(column(*parts))
+        self.widget = folded_section(_("Cohort"), column(*parts))
+        controller.ended.connect(self.run.clear)
         for widget in self._need_a_table:
             widget.hide()
 
@@ -101,17 +97,17 @@ class CohortSection:
         assert self._chosen
         table = ReaderTable.at(self._chosen, self.reader.text, shared=False)
         qt.QSettings().setValue(READER_SETTING, table.reader)
-        self.review.start(table, blind=self.blind.checked)
+        self.review.start(table)
         self._show_table(table.path if table.path.exists() else self._chosen)
         if table.path.exists() and table.path.stat().st_mtime < self._chosen.stat().st_mtime:
             text = _("{table} is newer than your copy {copy}, which does not follow it; rename the copy to start anew.")
-            self._panel.messages.refuse(text.format(table=self._chosen.name, copy=table.path.name))
+            self._controller.messages.refuse(text.format(table=self._chosen.name, copy=table.path.name))
         slicer.util.findChild(slicer.util.mainWindow(), "ModulePanel").findChild(qt.QScrollArea).ensureVisible(0, 0)
 
     def _simulate(self) -> None:
         folder = qt.QSettings().value(FOLDER_SETTING, "")
         if name := qt.QFileDialog.getExistingDirectory(self.widget, _("Write phantoms to a new folder inside"), folder):
-            modality = self._panel.modality.name
+            modality = self._modality.name
             table = _first_free(lambda number: Path(name) / f"{modality}-phantoms-{number}" / "cases.csv")
             arguments = ["simulate", modality, f"--count={SIMULATED_PATIENTS}", f"--out={table.parent}"]
             self.run.start(arguments, Path(name), partial(self.choose_table, table))
@@ -123,7 +119,7 @@ class CohortSection:
         self._start("train", "model-{}.json", _("Score with this model"), self._use_model)
 
     def _use_model(self, model: Path) -> None:
-        self._panel.models.choose(model)
+        self._models.choose(model)
         self.run.next_button.hide()
         self.run.summary.text = _("The panel now scores with {model}.").format(model=model.name)
 
@@ -138,14 +134,14 @@ class CohortSection:
         folder = self.options.output_folder(table)
         result = _first_free(lambda number: folder / f"{table.stem}-{pattern.format(number)}")
         out = result if command == "train" else result.parent
-        model = self._panel.state.choices.model or self._panel.modality.methods[0].name
+        model = self._controller.state.choices.model or self._modality.methods[0].name
 
         def done() -> None:
             self.output = result
             self.run.offer(offer, str(result), partial(use, result))
 
         options = self.options.arguments(command, model)
-        self.run.start([command, self._panel.modality.name, str(table), *options, f"--out={out}"], folder, done)
+        self.run.start([command, self._modality.name, str(table), *options, f"--out={out}"], folder, done)
 
 
 def _first_free(path: Callable[[int], Path]) -> Path:

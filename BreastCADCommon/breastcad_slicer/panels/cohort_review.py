@@ -1,45 +1,44 @@
 """The bar at the top of a panel with which a reader steps through a table's cases, and labels them."""
 
-import contextlib
 import logging
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import qt
-import slicer
 from slicer.i18n import tr as _
 
 from breastcad.cohort.annotations import LABELLED_BY, OUTLINED_BY, ReaderTable
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Study
+from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import button, label, let_shrink, row
-from breastcad_slicer.scene import nodes_of_class
-from breastcad_slicer.scene.review import Review
+from breastcad_slicer.scene.cohort_labels import CaseLabels
+from breastcad_slicer.scene.cohort_visits import Visit, plan_visits
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
-from breastcad_slicer.scene.visits import Visit, plan_visits
-from breastcad_slicer.scene.volumes import is_study_volume
 
-if TYPE_CHECKING:
-    from breastcad_slicer.panels.panel import Panel
+AddRequests = Callable[[Sequence[Request]], None]
+"""`Controller.add_requests`, or a module's own that does more first."""
 
 
 class ReviewBar:
     """Whatever takes a case off the screen saves its changes first, and is refused if they cannot be saved."""
 
-    def __init__(self, panel: "Panel[Any]", module_name: str, on_saved: Callable[[ReaderTable], None]) -> None:
-        self._panel, self._module_name, self._on_saved = panel, module_name, on_saved
+    def __init__(
+        self, controller: AnyController, add_requests: AddRequests, on_saved: Callable[[ReaderTable], None]
+    ) -> None:
+        self._controller, self._review = controller, controller.review
+        self._add_requests, self._on_saved = add_requests, on_saved
         self._table: ReaderTable | None = None
         self._visits: list[Visit] = []
         self._place = 0
         self._images: list[ReviewedImage] = []
-        self.review: Review | None = None
+        self.labels: CaseLabels | None = None
         """None until the case has been read and outlined."""
-        self._model = ""
         self._note = ""
+        self._is_new = False
 
-        act = panel.action
+        act = controller.action
         self.previous_button = button(_("Previous"), _("Save, and go back."), act(lambda: self.go_to(self._place - 1)))
         self.next_button = button(_("Next"), _("Save, and go on."), act(lambda: self.go_to(self._place + 1)))
         self.cases = qt.QComboBox()
@@ -64,24 +63,25 @@ class ReviewBar:
         layout.addWidget(row(self.benign, self.malignant, qt.QWidget(), *endings, stretch=2))
         layout.addWidget(self.status)
         self.widget.hide()
+        controller.updated.connect(self._show)
+        controller.analysed.connect(self._pair_views)
+        controller.closed.connect(self._scene_closing)
 
     @property
     def active(self) -> bool:
         return self._table is not None
 
-    def start(self, table: ReaderTable, *, blind: bool) -> None:
+    def start(self, table: ReaderTable) -> None:
         """At the case after the last one that this reader has saved."""
         self.finish()
-        self._visits, self._table = plan_visits(self._panel.modality, table.cases), table
+        self._visits, self._table = plan_visits(self._review.modality, table.cases), table
         saved = [place for place, visit in enumerate(self._visits) if self._is_saved(visit)]
         self._place = min(max(saved, default=-1) + 1, len(self._visits) - 1)
-        title = _("Blind review by {reader}") if blind else _("Review by {reader}")
-        self.widget.title = title.format(reader=table.reader.replace("&", "&&"))
+        self.widget.title = _("Review by {reader}").format(reader=table.reader.replace("&", "&&"))
         self.widget.show()
-        self._panel.set_blind(blind)
         self._list_cases()
         self._open()
-        self._panel.refresh()
+        self._controller.refresh()
 
     def go_to(self, place: int) -> None:
         self.save()
@@ -89,10 +89,13 @@ class ReviewBar:
         self._open()
 
     def save(self) -> None:
-        if self._table is None or self.review is None or not self.review.save():
+        if self._table is None or self.labels is None:
+            return
+        self._review.refresh()
+        if not self.labels.save():
             return
         first_row = self._visits[self._place].cases[0].row
-        self._visits = plan_visits(self._panel.modality, self._table.cases)
+        self._visits = plan_visits(self._review.modality, self._table.cases)
         self._place = min(self._place, len(self._visits) - 1)
         self._note = _("Saved row {row} to {table}.").format(row=first_row, table=self._table.path.name)
         self._list_cases()
@@ -104,7 +107,7 @@ class ReviewBar:
             self._remove_case()
             self._end()
 
-    def scene_closing(self) -> None:
+    def _scene_closing(self) -> None:
         try:
             self.save()
         except InputError as error:
@@ -112,72 +115,61 @@ class ReviewBar:
         if self.active:
             self._end()
 
-    def refresh(self) -> None:
+    def _show(self) -> None:
         if self._table is None:
             return
-        if self._images and self.review is None and not self._panel.task.busy:
-            self.review = Review(self._panel.modality, self._table, self._visits[self._place], self._images)
-        if not self._panel.task.busy and self._model != self._panel.models.combo.currentData:
-            self._model = self._panel.models.combo.currentData
-            for image in self._images:
-                image.follow_model()
+        if self._images and self.labels is None and not self._controller.task.busy:
+            self.labels = CaseLabels(self._review.modality, self._table, self._visits[self._place], self._images)
         self.cases.currentIndex = self._place
         self.previous_button.enabled = self._place > 0
         self.next_button.enabled = self._place < len(self._visits) - 1
-        self.save_button.enabled = self.review is not None
+        self.save_button.enabled = self.labels is not None
         lesion = self._lesion()
-        malignant = None if lesion is None or not self.review else self.review.label(lesion, blind=self._panel.blind)
+        malignant = None if lesion is None or not self.labels else self.labels.label(lesion)
         self.benign.enabled = self.malignant.enabled = lesion is not None
         self.benign.checked, self.malignant.checked = malignant is False, malignant is True
         self.status.text = " ".join(filter(None, (self._describe(self._visits[self._place]), self._note)))
 
     def _open(self) -> None:
-        assert self._table
         self._remove_case()
-        visit, blind_reader = self._visits[self._place], self._table.reader if self._panel.blind else None
-        self._panel.task.start(_("Reading the images"), lambda _progress: visit.read(blind_reader), self._show)
+        visit = self._visits[self._place]
+        self._controller.task.start(_("Reading the images"), lambda _progress: visit.read(), self._show_case)
 
-    def _show(self, studies: Sequence[tuple[Study, Request]]) -> None:
-        visit, before = self._visits[self._place], nodes_of_class(slicer.mrmlScene, "vtkMRMLScalarVolumeNode")
-        try:
-            with slicer.util.RenderBlocker():
-                # Named by its row, since the names of files often tell the label.
-                self._panel.show_studies(studies, _("Row {row}").format(row=visit.cases[0].row))
-        finally:
-            volumes = nodes_of_class(slicer.mrmlScene, "vtkMRMLScalarVolumeNode")
-            added = [volume for volume in volumes if volume not in before and is_study_volume(volume)]
-            self._images = [
-                ReviewedImage(volume, study, cases, self._module_name)
-                for volume, (study, _request), cases in zip(added, studies, visit.cases_by_image, strict=False)
-            ]
-            self._panel.refresh()
+    def _show_case(self, studies: Sequence[tuple[Study, Request]]) -> None:
+        # Named by its row, since the names of files often tell the label.
+        name = _("Row {row}").format(row=self._visits[self._place].cases[0].row)
+        self._controller.show_studies([study for study, _request in studies], name)
+        self._add_requests([request for _study, request in studies])
+        self._images, self._is_new = list(self._review.images), True
+
+    def _pair_views(self) -> None:
+        """The table says that they show one lesion."""
+        is_new, self._is_new = self._is_new, False
+        if is_new and self._images == self._review.images:
+            firsts = [key for image in self._images for key in [*image.annotation.findings][:1]]
+            for key in firsts[1:]:
+                self._review.pair(key, firsts[0])
 
     def _remove_case(self) -> None:
-        images, review, self._images, self.review = self._images, self.review, [], None
-        self._panel.task.cancel()
-        if review is not None and review.has_corrected_breast:
+        images, labels, self._images, self.labels = self._images, self.labels, [], None
+        self._controller.task.cancel()
+        if labels is not None and labels.has_corrected_breast:
             self._note = _("A table has no place for a corrected breast, so that study stays in the scene.")
-        else:
-            with slicer.util.RenderBlocker():
-                for image in images:
-                    image.remove()
+        elif images:
+            self._controller.set_volumes([])
+            for image in images:
+                image.remove()
 
     def _end(self) -> None:
-        self._table, self._images, self.review, self._note = None, [], None, ""
+        self._table, self._images, self.labels, self._note = None, [], None, ""
         self.widget.hide()
-        self._panel.set_blind(False)
 
     def _lesion(self) -> str | None:
-        # Whatever keeps the finding from being scored has been said by the panel.
-        with contextlib.suppress(InputError):
-            if self.review is not None:
-                current = self._panel.current
-                return self.review.lesion_of(current[1] if current else None)
-        return None
+        return self.labels.lesion_of(self._review.current) if self.labels else None
 
     def _set_label(self, malignant: bool) -> None:
-        if self.review is not None and (lesion := self._lesion()) is not None:
-            self.review.set_label(lesion, malignant)
+        if self.labels is not None and (lesion := self._lesion()) is not None:
+            self.labels.set_label(lesion, malignant)
 
     def _is_saved(self, visit: Visit) -> bool:
         assert self._table
@@ -193,8 +185,7 @@ class ReviewBar:
     def _describe(self, visit: Visit) -> str:
         rows = ", ".join(str(case.row) for case in visit.cases)
         words = [(_("Rows {rows}") if len(visit.cases) > 1 else _("Row {rows}")).format(rows=rows)]
-        if not self._panel.blind:
-            labels = {case.truth.malignant for case in visit.cases}
-            told = _("malignant") if True in labels else _("benign") if False in labels else _("no label")
-            words += [visit.cases[0].patient, told]
+        labels = {case.truth.malignant for case in visit.cases}
+        told = _("malignant") if True in labels else _("benign") if False in labels else _("no label")
+        words += [visit.cases[0].patient, told]
         return f"{', '.join(filter(None, words))}."

@@ -1,128 +1,150 @@
-"""Slicer's Segment Editor, cut down to what correcting an outline takes."""
+"""Slicer's Segment Editor, cut down to what correcting an outline takes. Undo is the review's, not the editor's."""
 
-from collections.abc import Sequence
+from functools import partial
 
 import qt
 import slicer
+from slicer.i18n import tr as _
 from slicer.i18n import translate
 
-from breastcad_slicer.panels.widgets import Action, Widget
+from breastcad.findings import Request
+from breastcad.image import EMPTY_REGION
+from breastcad_slicer.panels.controller import AnyController
+from breastcad_slicer.panels.widgets import Widget, button, folded_section, row, shortcut
 from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
+from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
 
 EFFECTS = ("Paint", "Erase", "Draw", "Scissors", "Smoothing")
-UNDO_STATES = 30
 
 
 class OutlineEditor:
-    """Edits one segmentation, in the views that show it. A stroke on one segment never overwrites another."""
+    """It works on the chosen finding or on the breast, of the image that the mouse was last over."""
 
-    def __init__(self, on_effect: Action = lambda: None, effects: Sequence[str] = EFFECTS) -> None:
-        """`on_effect` is told when an effect is chosen, put down or adjusted."""
-        self._on_effect = on_effect
-        self._observers: list[int] = []
-        self.node: Node = None
-        self.widget = slicer.qMRMLSegmentEditorWidget()
-        self.widget.setMaximumNumberOfUndoStates(UNDO_STATES)
-        self.widget.setUndoEnabled(True)
-        self.widget.setEffectNameOrder(list(effects))
-        self.widget.unorderedEffectsVisible = False
-        self.widget.effectColumnCount = len(effects) + 1
-        # It would put its source into every view.
-        self.widget.autoShowSourceVolumeNode = False
-        self.widget.segmentationNodeSelectorVisible = False
-        self.widget.sourceVolumeNodeSelectorVisible = False
-        self.widget.specifyGeometryButtonVisible = False
-        self.widget.show3DButtonVisible = False
-        self.widget.addRemoveSegmentButtonsVisible = False
-        self.widget.switchToSegmentationsButtonVisible = False
-        # The panel's findings table chooses the segment.
-        self.widget.findChild(qt.QWidget, "SegmentsTableResizableFrame").hide()
-        _put_effects_on_top(self.widget)
-        self.widget.enabled = False
+    def __init__(self, controller: AnyController, title: str, *more: Widget) -> None:
+        """`more` are the module's own tools, which stand above the effects."""
+        self._controller, self._review = controller, controller.review
+        self._node: Node = None
+        self._under_mouse: ReviewedImage | None = None
+        self.finding, self.breast = qt.QRadioButton(_("Chosen finding")), qt.QRadioButton(_("Breast"))
+        self.finding.checked = True
+        self.breast.connect("toggled(bool)", controller.refresh_soon)
+        self.draw_button = button(_("New finding"), _("Paint a finding yourself."), controller.action(self._draw))
+        self.effects = _plain_editor()
+        self.widget = folded_section(title, row(self.finding, self.breast, self.draw_button), *more, self.effects)
+        self.widget.connect("contentsCollapsed(bool)", lambda folded: self.put_down() if folded else None)
+        shortcut(self.widget, "Escape", self.put_down)
+        for number, name in enumerate(EFFECTS, start=1):
+            shortcut(self.widget, str(number), partial(self.take_up, name))
+        controller.updated.connect(self._show)
+        controller.revealed.connect(lambda _key: self.finding.setChecked(True))
+        controller.released.connect(self._release)
+        controller.exited.connect(self.put_down)
 
     @property
     def effect_name(self) -> str:
         """Empty while no effect is chosen."""
-        return (self.node.GetActiveEffectName() or "") if self.node else ""
+        return (self._node.GetActiveEffectName() or "") if self._node else ""
 
-    def edit(self, segmentation: Node, volume: Node) -> None:
-        """Undo reaches back to when this segmentation was first given."""
-        if segmentation is None or volume is None:
-            self.release()
-            return
-        if self.node is None:
-            self._attach(segmentation.GetScene())
-        self.widget.setSegmentationNode(segmentation)
-        self.widget.setSourceVolumeNode(volume)
-        self.widget.enabled = True
+    @property
+    def is_on_findings(self) -> bool:
+        """Whether a stroke would now change a finding."""
+        return bool(self.effect_name) and self.finding.checked
 
-    def select(self, segment_id: str | None) -> None:
-        if self.node is not None and (self.node.GetSelectedSegmentID() or "") != (segment_id or ""):
-            self.node.SetSelectedSegmentID(segment_id or "")
-
-    def save_for_undo(self) -> None:
-        """Call before each automatic change."""
-        if self.node is not None:
-            self.widget.saveStateForUndo()
-
-    def forget_undo(self) -> None:
-        """Call after the grid has changed: the saved states lie on the old one."""
-        if self.node is not None:
-            segmentation, volume = self.node.GetSegmentationNode(), self.node.GetSourceVolumeNode()
-            self.widget.setSegmentationNode(None)
-            self.edit(segmentation, volume)
+    def take_up(self, effect_name: str) -> None:
+        if self._node is not None and self._node.GetSelectedSegmentID():
+            self.widget.collapsed = False
+            self.effects.setActiveEffectByName(effect_name)
 
     def put_down(self) -> None:
         if self.effect_name:
-            self.widget.setActiveEffect(None)
+            self.effects.setActiveEffect(None)
 
-    def copy_effect(self, other: "OutlineEditor") -> None:
-        """Take up the other editor's effect, with its brush size and other options."""
-        if self.node is None or other.node is None:
-            return
-        with slicer.util.NodeModify(self.node):
-            for name in other.node.GetAttributeNames():
-                self.node.SetAttribute(name, other.node.GetAttribute(name))
-            self.node.SetActiveEffectName(other.effect_name)
+    def follow(self, image: ReviewedImage) -> None:
+        """It listens only to the views of one segmentation, so it goes with the mouse while it has an effect."""
+        if self.effect_name and self._key_in(image):
+            self._under_mouse = image
+            self._edit(image)
 
-    def set_shortcuts(self, installed: bool) -> None:
-        """The keys of Slicer's own editor, such as Ctrl+Z. Only one editor may have them at a time."""
-        if installed and self.node is not None and slicer.util.mainWindow() is not None:
-            self.widget.installKeyboardShortcuts()
+    def _show(self) -> None:
+        review = self._review
+        self.widget.enabled = self._controller.is_ready and not review.unaided
+        self.breast.visible = self.finding.visible = any(image.breast for image in review.images)
+        self.finding.checked |= self.breast.isHidden()
+        if not self.widget.enabled:
+            self._release()
+        elif self.effect_name and self._under_mouse in review.images:
+            self._edit(self._under_mouse)
         else:
-            self.widget.uninstallKeyboardShortcuts()
+            self._under_mouse = None
+            self._edit(review.image_of(review.selected) if review.selected else review.images[0])
 
-    def release(self) -> None:
-        """Let go of every node, as when the scene starts closing."""
-        if self.node is None:
-            return
-        self.put_down()
-        for observer in self._observers:
-            self.node.RemoveObserver(observer)
-        self.widget.uninstallKeyboardShortcuts()
-        self.widget.setSourceVolumeNode(None)
-        self.widget.setSegmentationNode(None)
-        self.widget.removeViewObservations()
-        self.widget.setMRMLSegmentEditorNode(None)
-        self.widget.enabled = False
-        if self.node.GetScene() is not None:
-            self.node.GetScene().RemoveNode(self.node)
-        self.node = None
+    def _key_in(self, image: ReviewedImage) -> str | None:
+        keys, selected = image.annotation.findings, self._review.selected
+        return (
+            image.annotation.breast_key
+            if self.breast.checked
+            else selected
+            if selected in keys
+            else next(iter(keys), None)
+        )
 
-    def _attach(self, scene: Node) -> None:
-        node = slicer.vtkMRMLSegmentEditorNode()
-        node.SetSaveWithScene(False)
-        node.SetOverwriteMode(node.OverwriteNone)
-        self.node = scene.AddNode(node)
-        self.widget.setMRMLSegmentEditorNode(self.node)
-        self.widget.setMRMLScene(scene)
-        self.widget.maskingSectionVisible = False
-        events = ("ModifiedEvent", node.EffectParameterModified)
-        self._observers = [node.AddObserver(event, lambda *_event: self._on_effect()) for event in events]
+    def _edit(self, image: ReviewedImage) -> None:
+        if self._node is None:
+            self._attach()
+        effect_name, key = self.effect_name, self._key_in(image)
+        # Another segmentation puts the effect down.
+        self.effects.setSegmentationNode(image.segmentation.node)
+        self.effects.setSourceVolumeNode(image.volume)
+        if (self._node.GetSelectedSegmentID() or "") != (key or ""):
+            self._node.SetSelectedSegmentID(key or "")
+        if key is None:
+            self.put_down()
+        elif effect_name != self.effect_name:
+            self.effects.setActiveEffectByName(effect_name)
+
+    def _draw(self) -> None:
+        """Through a job, which finds the breast if nothing has yet, so that no stroke has to."""
+        review = self._review
+        image = review.image_of(review.selected) if review.selected else review.images[0]
+        self.finding.checked, self._under_mouse = True, None
+        job = partial(review.adding_job, {image: Request(outlines=(EMPTY_REGION,))})
+        self._controller.run(job, partial(self.take_up, "Paint"))
+
+    def _attach(self) -> None:
+        self._node = add_unsaved_node(slicer.mrmlScene, "vtkMRMLSegmentEditorNode", "BreastCAD editor")
+        # A stroke on one segment never overwrites another.
+        self._node.SetOverwriteMode(self._node.OverwriteNone)
+        self.effects.setMRMLSegmentEditorNode(self._node)
+        self.effects.setMRMLScene(slicer.mrmlScene)
+        self.effects.maskingSectionVisible = False
+        self._node.AddObserver("ModifiedEvent", self._controller.refresh_soon)
+
+    def _release(self) -> None:
+        if self._node is not None:
+            self.put_down()
+            self.effects.setSourceVolumeNode(None)
+            self.effects.setSegmentationNode(None)
+            self.effects.setMRMLSegmentEditorNode(None)
+            remove_nodes(self._node)
+        self._node = self._under_mouse = None
 
 
-def _put_effects_on_top(editor: Widget) -> None:
-    """With their options beside them, choosing an effect would widen the panel at the views' cost."""
+def _plain_editor() -> Widget:
+    editor = slicer.qMRMLSegmentEditorWidget()
+    editor.setMaximumNumberOfUndoStates(0)
+    editor.setUndoEnabled(False)
+    editor.setEffectNameOrder(list(EFFECTS))
+    editor.unorderedEffectsVisible = False
+    editor.effectColumnCount = len(EFFECTS) + 1
+    # It would put its source into every view.
+    editor.autoShowSourceVolumeNode = False
+    editor.segmentationNodeSelectorVisible = editor.sourceVolumeNodeSelectorVisible = False
+    editor.specifyGeometryButtonVisible = editor.show3DButtonVisible = False
+    editor.addRemoveSegmentButtonsVisible = editor.switchToSegmentationsButtonVisible = False
+    # The panel's findings table chooses the segment.
+    editor.findChild(qt.QWidget, "SegmentsTableResizableFrame").hide()
+    # With their options beside them, choosing an effect would widen the panel at the views' cost.
     tools = editor.findChild(qt.QVBoxLayout, "verticalLayout_3")
     tools.setDirection(qt.QBoxLayout.LeftToRight)
     tools.parent().setDirection(qt.QBoxLayout.TopToBottom)
@@ -133,3 +155,4 @@ def _put_effects_on_top(editor: Widget) -> None:
     for box in editor.findChildren(qt.QCheckBox):
         if box.text in unwanted:
             box.hide()
+    return editor

@@ -4,73 +4,89 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import qt
+from slicer.i18n import tr as _
 
-from breastcad.report.palette import Colour
+from breastcad.findings import Finding
+from breastcad.report.palette import segment_colour
+from breastcad_slicer.panels.controller import AnyController
+from breastcad_slicer.panels.widgets import silenced
 
 MOST_ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Row:
-    key: str
-    """What the panel knows the finding by, such as its segment's ID."""
-    colour: Colour
-    cells: tuple[str, ...]
-    scores: tuple[str, ...]
-    """The cells that a blind reader must not see."""
+class Column:
+    title: str
+    cell: Callable[[Finding], str]
+    tip: str = ""
+
+
+def score_text(finding: Finding) -> str:
+    return f"{finding.score.value:.2f}" if finding.score else _("none")
+
+
+def number_text(name: str, pattern: str) -> Callable[[Finding], str]:
+    """The cell of a measurement."""
+    return lambda finding: pattern.format(finding.measurements[name]) if name in finding.measurements else ""
 
 
 class FindingsTable:
-    def __init__(self, on_select: Callable[[str], None]) -> None:
-        """`on_select` hears of the user's choices only, not of `show`."""
-        self._on_select = on_select
-        self._plain_columns = 0
-        self._blind = False
-        self.rows: Sequence[Row] = ()
-        self.widget = qt.QTableWidget()
+    """A column that is empty in every row is hidden."""
+
+    def __init__(
+        self,
+        controller: AnyController,
+        columns: Sequence[Column],
+        is_listed: Callable[[Finding], bool] = lambda _finding: True,
+    ) -> None:
+        """The chosen finding is always listed."""
+        self._controller, self._columns, self._is_listed = controller, columns, is_listed
+        self.keys: list[str] = []
+        self.widget = qt.QTableWidget(0, len(columns))
+        self.widget.setHorizontalHeaderLabels([column.title for column in columns])
+        for place, column in enumerate(columns):
+            self.widget.horizontalHeaderItem(place).setToolTip(column.tip and f"<p>{column.tip}</p>")
         self.widget.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
         self.widget.setSelectionMode(qt.QAbstractItemView.SingleSelection)
         self.widget.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
         self.widget.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
-        self.widget.showGrid = False
-        self.widget.wordWrap = False
+        self.widget.showGrid = self.widget.wordWrap = False
         self.widget.verticalHeader().hide()
         self.widget.verticalHeader().defaultSectionSize = self.widget.fontMetrics().height() + 6
         self.widget.horizontalHeader().highlightSections = False
         self.widget.horizontalHeader().defaultAlignment = qt.Qt.AlignLeft | qt.Qt.AlignVCenter
         self.widget.horizontalHeader().stretchLastSection = True
         self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
-        self.widget.connect("itemSelectionChanged()", self._selected)
-        self.widget.hide()
+        # The first is for the keyboard, and the second for a click on the row that is chosen already.
+        for signal in ("itemSelectionChanged()", "cellClicked(int,int)"):
+            self.widget.connect(signal, controller.action(self._chosen))
+        controller.updated.connect(self._show)
 
-    def set_columns(self, titles: Sequence[str], score_titles: Sequence[str]) -> None:
-        self._plain_columns = len(titles)
-        self.widget.columnCount = len(titles) + len(score_titles)
-        self.widget.setHorizontalHeaderLabels([*titles, *score_titles])
-        self.set_blind(self._blind)
+    def _show(self) -> None:
+        review, table = self._controller.review, self.widget
+        selected = review.selected
+        listed = [each for key, each in review.findings.items() if key == selected or self._is_listed(each)]
+        self.keys = [each.id for each in listed]
+        with silenced(table):
+            self._fill(listed, selected)
+        rows_height = min(len(listed), MOST_ROWS_SHOWN) * table.verticalHeader().defaultSectionSize
+        table.setFixedHeight(table.horizontalHeader().sizeHint.height() + rows_height + 2 * table.frameWidth)
+        table.visible = bool(listed)
 
-    def set_blind(self, blind: bool) -> None:
-        self._blind = blind
-        for place in range(self.widget.columnCount):
-            self.widget.setColumnHidden(place, blind and place >= self._plain_columns)
+    def _fill(self, listed: list[Finding], selected: str | None) -> None:
+        table = self.widget
+        table.clearSelection()
+        table.rowCount = len(listed)
+        for place, column in enumerate(self._columns):
+            cells = list(map(column.cell, listed))
+            table.setColumnHidden(place, not any(cells))
+            for row, text in enumerate(cells):
+                table.setItem(row, place, qt.QTableWidgetItem(text))
+        for row, finding in enumerate(listed):
+            table.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor(*segment_colour(finding)))
+        if selected is not None:
+            table.selectRow(self.keys.index(selected))
 
-    def show(self, rows: Sequence[Row], selected: str | None = None) -> None:
-        self.rows = rows
-        was_blocked = self.widget.blockSignals(True)
-        self.widget.clearSelection()
-        self.widget.rowCount = len(rows)
-        for place, row in enumerate(rows):
-            for column, text in enumerate((*row.cells, *row.scores)):
-                self.widget.setItem(place, column, qt.QTableWidgetItem(text))
-            self.widget.item(place, 0).setData(qt.Qt.DecorationRole, qt.QColor(*row.colour))
-            if row.key == selected:
-                self.widget.selectRow(place)
-        self.widget.blockSignals(was_blocked)
-        rows_height = min(len(rows), MOST_ROWS_SHOWN) * self.widget.verticalHeader().defaultSectionSize
-        header_height = self.widget.horizontalHeader().sizeHint.height()
-        self.widget.setFixedHeight(header_height + rows_height + 2 * self.widget.frameWidth)
-        self.widget.visible = bool(rows)
-
-    def _selected(self) -> None:
+    def _chosen(self) -> None:
         for index in self.widget.selectionModel().selectedRows():
-            self._on_select(self.rows[index.row()].key)
+            self._controller.choose(self.keys[index.row()])

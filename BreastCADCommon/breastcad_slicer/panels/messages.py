@@ -40,8 +40,7 @@ class Messages:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Around a user's action: show an `InputError`, and let bugs propagate."""
-        self.refuse("")
+        """Show an `InputError`, and let bugs propagate."""
         try:
             yield
         except InputError as error:
@@ -51,6 +50,7 @@ class Messages:
         """The action as a slot that reports refusals, and ignores the signal's arguments."""
 
         def slot(*_arguments: object) -> None:
+            self.refuse("")
             with self.reporting():
                 action()
 

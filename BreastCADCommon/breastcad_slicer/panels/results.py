@@ -6,24 +6,26 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from breastcad.findings import Finding, GroupRating, Score
+from breastcad.findings import GroupRating, Score
 from breastcad.model import AnyModel
-from breastcad.pipeline.modality import AnyModality
 from breastcad.report import wording
 from breastcad.report.gauges import rating_svg, score_svg
 from breastcad.report.palette import NOT_SUSPICIOUS, SUSPICIOUS
 from breastcad.scoring import model_summary
+from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.gauge import Gauge
 from breastcad_slicer.panels.widgets import Widget, column, label, swatch
 
 
 class ResultsView:
-    def __init__(self, modality: AnyModality) -> None:
-        self._modality = modality
-        self._features = {feature.name: feature for feature in modality.features}
+    """Those of the chosen finding. They are greyed while its outline is being measured again."""
+
+    def __init__(self, controller: AnyController, *measurements: Widget) -> None:
+        """`measurements` are the module's own, and stand above the score."""
+        self._review = controller.review
+        self._features = {feature.name: feature for feature in self._review.modality.features}
         self._bars: list[Gauge] = []
-        self._blind = False
-        self._shown: tuple[Finding, AnyModel, str] | None = None
+        self._grouped: Score | None = None
         self.headline = label()
         font = self.headline.font
         font.setBold(True)
@@ -37,45 +39,37 @@ class ResultsView:
             self.groups.connect(signal, self._fit_height)
         self.trained_on = label()
         self.reasons = column(self.groups, _legend(), self.trained_on)
-        self.widget = column(self.headline, self.gauge, self.details, self.reasons)
-        self.clear()
+        self.widget = column(*measurements, self.headline, self.gauge, self.details, self.reasons)
+        controller.updated.connect(self._show)
 
-    def set_blind(self, blind: bool) -> None:
-        self._blind = blind
-        if self._shown:
-            self.show(*self._shown)
-
-    def clear(self) -> None:
-        self._shown = None
-        self.headline.text = self.details.text = ""
-        self.widget.hide()
-
-    def show(self, finding: Finding, model: AnyModel, title: str) -> None:
-        self._shown = (finding, model, title)
-        score = None if self._blind else finding.score
-        if score is not None:
-            text = _("{title}: {name} {value:.2f} (range {low:.2f} to {high:.2f})")
-            self.headline.text = text.format(
-                title=title, name=model.card.score_name, value=score.value, low=score.low, high=score.high
-            )
-            meaning = wording.SHAPE_SCORE_MEANING if model.card.simulated else wording.SCORE_MEANING
-            self.headline.toolTip = self.gauge.toolTip = f"<p>{meaning} {wording.RANGE_MEANING}</p>"
-            self.gauge.draw(partial(score_svg, score, model.threshold))
-            self.details.text = _verdict(score, model)
-            self.trained_on.text = model_summary(self._modality, model)
-            self._show_groups(score)
-        elif self._blind:
-            self.headline.text, self.details.text = title, _("Scores are hidden for blind reading.")
-        else:
-            self.headline.text, self.details.text = _("{title}: no score").format(title=title), finding.problem
+    def _show(self) -> None:
+        finding = self._review.current
+        self.widget.visible = finding is not None
+        if finding is None:
+            self.headline.text = self.details.text = ""
+            return
+        model, score = self._review.model, finding.score
+        self.widget.enabled = self._review.image_of(finding.id).is_measured(model)
         self.reasons.visible = self.gauge.visible = score is not None
-        self.widget.show()
+        if score is None:
+            self.headline.text, self.details.text = _("{title}: no score").format(title=finding.lesion), finding.problem
+            return
+        self.headline.text = _("{title}: {name} {value:.2f} (range {low:.2f} to {high:.2f})").format(
+            title=finding.lesion, name=model.card.score_name, value=score.value, low=score.low, high=score.high
+        )
+        meaning = wording.SHAPE_SCORE_MEANING if model.card.simulated else wording.SCORE_MEANING
+        self.headline.toolTip = self.gauge.toolTip = f"<p>{meaning} {wording.RANGE_MEANING}</p>"
+        self.gauge.draw(partial(score_svg, score, model.threshold))
+        self.details.text = _verdict(score, model)
+        self.trained_on.text = model_summary(self._review.modality, model)
+        if score != self._grouped:
+            self._show_groups(score)
 
     def _show_groups(self, score: Score) -> None:
         items = map(self.groups.topLevelItem, range(self.groups.topLevelItemCount))
         expanded = {item.text(0) for item in items if item.isExpanded()}
         self.groups.clear()
-        self._bars = []
+        self._bars, self._grouped = [], score
         for rating in score.groups:
             item = self._add_group(rating)
             item.setExpanded(item.text(0) in expanded)
@@ -87,7 +81,7 @@ class ResultsView:
         self.groups.addTopLevelItem(item)
         bar = Gauge()
         bar.draw(partial(rating_svg, rating))
-        bar.toolTip = _("Pushes higher than in {rating:.0f}% of the training cases.").format(rating=rating.rating)
+        bar.toolTip = _("Contributes more than in {rating:.0f}% of the training cases.").format(rating=rating.rating)
         self._bars.append(bar)
         self.groups.setItemWidget(item, 1, bar)
         for contribution in rating.contributions:
@@ -112,12 +106,12 @@ def _verdict(score: Score, model: AnyModel) -> str:
     else:
         verdict = _("Not suspicious at the threshold of {threshold:.2f}.")
     words = f" {', '.join(score.descriptors).capitalize()}." if score.descriptors else ""
-    return verdict.format(threshold=model.threshold) + words
+    return f"{verdict.format(threshold=model.threshold)}{words} {score.note}".strip()
 
 
 def _group_tree() -> Widget:
     tree = qt.QTreeWidget()
-    tree.setHeaderLabels([_("Why"), _("Rating"), _("Push")])
+    tree.setHeaderLabels([_("Why"), _("Rating"), _("Contribution")])
     tree.headerItem().setToolTip(0, _("Expand a group to see its features."))
     tree.headerItem().setToolTip(1, f"<p>{wording.RATING_MEANING}</p>")
     tree.headerItem().setToolTip(2, _("What it adds to the score, in log-odds. Positive is towards malignant."))

@@ -3,9 +3,9 @@
 import numpy as np
 import slicer
 
-from breastcad.image import Array, Point
+from breastcad.image import Array, Point, Region, as_point
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.geometry import to_array, transformed
+from breastcad_slicer.scene.geometry import to_array, to_world, transformed
 
 VIEW_NAMES = ("Red", "Green", "Yellow")
 ZOOM_MARGIN = 1.1
@@ -38,13 +38,18 @@ def zoom_slices(points: Array) -> None:
     """Fill each view with these points, given in world RAS, and leave it on its slice."""
     for logic in slice_logics():
         node = logic.GetSliceNode()
-        to_world = to_array(node.GetSliceToRAS())
-        in_plane = transformed(np.linalg.inv(to_world), points)[:, :2]
+        plane = to_array(node.GetSliceToRAS())
+        in_plane = transformed(np.linalg.inv(plane), points)[:, :2]
         field = np.array(node.GetFieldOfView())
         field[:2] *= ZOOM_MARGIN * (np.ptp(in_plane, axis=0) / field[:2]).max()
         node.SetFieldOfView(*field)
         node.SetXYZOrigin(0, 0, 0)
-        node.JumpSliceByCentering(*transformed(to_world, (*(in_plane.min(axis=0) + in_plane.max(axis=0)) / 2, 0)))
+        node.JumpSliceByCentering(*transformed(plane, (*(in_plane.min(axis=0) + in_plane.max(axis=0)) / 2, 0)))
+
+
+def jump_to(volume: Node, region: Region) -> None:
+    if region.mask.size:
+        jump_slices(to_world(volume, as_point(np.round(region.centroid))))
 
 
 def jump_slices(world: Point) -> None:

@@ -1,31 +1,31 @@
 """Shows an image's spacing and where it came from, and asks for it when it is unknown."""
 
-from collections.abc import Callable
-
 import qt
 from slicer.i18n import tr as _
 
 from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING
-from breastcad_slicer.panels.messages import Messages
-from breastcad_slicer.panels.widgets import label
+from breastcad_slicer.panels.controller import AnyController
+from breastcad_slicer.panels.widgets import label, row
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.volumes import read_header
+from breastcad_slicer.scene.regrid import set_spacing
+from breastcad_slicer.scene.volumes import read_header, study_from_volume
 
 
 class SpacingField:
-    def __init__(self, messages: Messages, on_entered: Callable[[tuple[float, ...]], None], axes: int = 3) -> None:
+    def __init__(self, controller: AnyController, axes: int = 3) -> None:
         """`axes` is 2 where the distance between slices does not matter."""
-        self._on_entered = on_entered
-        self._axes = axes
-        self._shown = ""
+        self._controller, self._axes = controller, axes
+        self._volume_id = self._shown = ""
         self.field = qt.QLineEdit()
-        self.field.connect("editingFinished()", messages.guarded(self._entered))
+        enter = controller.action(self._entered)
+        # Losing the focus also finishes editing, and must not count as an action.
+        self.field.connect("editingFinished()", lambda: self.field.text.strip() in ("", self._shown) or enter())
         self.source = label()
-        """The unit and the source in words, to put beside `field` where there is room."""
+        self.widget = row(qt.QLabel(_("Spacing:")), self.field, self.source, stretch=2)
 
     def show(self, volume: Node) -> None:
-        header = read_header(volume)
+        header, self._volume_id = read_header(volume), volume.GetID()
         axes = self._axes if volume.GetImageData().GetDimensions()[2] > 1 else 2
         values = [f"{value:.5g}" for value in header.spacing_mm[:axes]]
         if header.spacing_source == UNKNOWN_SPACING:
@@ -41,9 +41,10 @@ class SpacingField:
             self.field.text = self._shown = text
 
     def _entered(self) -> None:
-        text = self.field.text.strip()
-        if text and text != self._shown:
-            self._on_entered(parse_spacing(text))
+        volume = self._controller.state.scene.GetNodeByID(self._volume_id)
+        set_spacing(volume, parse_spacing(self.field.text.strip()))
+        self._controller.arrange()
+        study_from_volume(volume).image.require_spacing()
 
 
 def parse_spacing(text: str) -> tuple[float, ...]:

@@ -10,11 +10,11 @@ import slicer
 from slicer.i18n import tr as _
 
 from breastcad.cases import Source
+from breastcad.errors import InputError
 from breastcad.image import Study
 from breastcad.io import SeriesChoiceError, read_study
-from breastcad_slicer.panels.messages import Messages
-from breastcad_slicer.panels.task import BackgroundTask
-from breastcad_slicer.panels.widgets import let_shrink, row
+from breastcad_slicer.panels.controller import AnyController
+from breastcad_slicer.panels.widgets import let_shrink, row, silenced
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import local_to_world
 from breastcad_slicer.scene.loaded import adopt, source_files, study_volume_of
@@ -30,10 +30,8 @@ logging.getLogger("PIL").setLevel(logging.INFO)
 class StudyChooser:
     """Either way, `on_chosen` gets a volume that `study_from_volume` can read, or None. Files are read on the task."""
 
-    def __init__(
-        self, messages: Messages, task: BackgroundTask, on_chosen: Callable[[Node], None], *, several_files: bool = True
-    ) -> None:
-        self._task = task
+    def __init__(self, controller: AnyController, on_chosen: Callable[[Node], None]) -> None:
+        self._task, messages = controller.task, controller.messages
         self._on_chosen = on_chosen
         self._shown_id = ""
         self.selector = slicer.qMRMLNodeComboBox()
@@ -46,15 +44,12 @@ class StudyChooser:
         let_shrink(self.selector.findChild(qt.QComboBox))
         # Not currentNodeChanged, which also fires when the selector replaces a deleted node by its neighbour.
         self.selector.connect("nodeActivated(vtkMRMLNode*)", messages.guarded(self._activated))
-        self.open_button = qt.QPushButton(_("Open") if several_files else _("Open..."))
+        self.open_button = qt.QPushButton(_("Open"))
         self.open_button.toolTip = _("Read DICOM, NRRD, NIfTI or pictures as the breastcad command does.")
-        if several_files:
-            menu = qt.QMenu(self.open_button)
-            menu.addAction(_("Folder...")).connect("triggered()", messages.guarded(self._ask_for_folder))
-            menu.addAction(_("Files...")).connect("triggered()", messages.guarded(self._ask_for_files))
-            self.open_button.setMenu(menu)
-        else:
-            self.open_button.connect("clicked()", messages.guarded(self._ask_for_file))
+        menu = qt.QMenu(self.open_button)
+        menu.addAction(_("Folder...")).connect("triggered()", messages.guarded(self._ask_for_folder))
+        menu.addAction(_("Files...")).connect("triggered()", messages.guarded(self._ask_for_files))
+        self.open_button.setMenu(menu)
         self.widget = row(self.selector, self.open_button, stretch=0)
 
     def show(self, volume: Node) -> None:
@@ -77,12 +72,13 @@ class StudyChooser:
         find = database.fileForInstance if database and database.isOpen else lambda _uid: ""
         each = [source_files(volume, find) for volume in volumes]
         files = [file for own in each for file in own] if all(each) else []
-        self._task.start(
-            _("Reading the header"),
-            lambda _progress: read_study(files) if files else None,
-            lambda study: self._on_chosen(adopt(volumes, files, study)),
-            inputs=lambda: [revision(volume) for volume in volumes],
-        )
+
+        def adopt_read(study: Study | None) -> None:
+            if not all(map(revision, volumes)):
+                raise InputError(_("The image was deleted meanwhile."))
+            self._on_chosen(adopt(volumes, files, study))
+
+        self._task.start(_("Reading the header"), lambda _progress: read_study(files) if files else None, adopt_read)
 
     def _opened(self, source: Source, read: Study | SeriesChoiceError) -> None:
         if isinstance(read, Study):
@@ -97,9 +93,8 @@ class StudyChooser:
             self.open(replace(source, series=choices[dialog.textValue()]))
 
     def _reset_selector(self) -> None:
-        was_blocked = self.selector.blockSignals(True)
-        self.selector.setCurrentNodeID(self._shown_id)
-        self.selector.blockSignals(was_blocked)
+        with silenced(self.selector):
+            self.selector.setCurrentNodeID(self._shown_id)
 
     def _activated(self) -> None:
         volume = self.selector.currentNode()
@@ -109,9 +104,6 @@ class StudyChooser:
             self._on_chosen(None)
         else:
             self.choose(volume)
-
-    def _ask_for_file(self) -> None:
-        self._open_paths([qt.QFileDialog.getOpenFileName(self.widget, _("Open an image"), _last_folder())])
 
     def _ask_for_files(self) -> None:
         self._open_paths(qt.QFileDialog.getOpenFileNames(self.widget, _("Open a study"), _last_folder()))

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import slicer
 
-from breastcad.image import Array, Box, Image, Point
+from breastcad.image import Array, Image, Point, Region
 from breastcad.report.palette import Colour
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, to_matrix, transformed
@@ -23,6 +23,11 @@ def view_node() -> Node:
     return slicer.mrmlScene.GetSingletonNode("1", "vtkMRMLViewNode")
 
 
+def view_widget() -> Node:
+    """None until a layout has shown it."""
+    return slicer.app.layoutManager().viewWidget(node) if (node := view_node()) is not None else None
+
+
 def darken_view() -> None:
     """Black and bare, as a projection needs, with a figure that shows which way the patient faces."""
     if (node := view_node()) is not None:
@@ -36,16 +41,18 @@ def darken_view() -> None:
             node.SetOrientationMarkerSize(node.OrientationMarkerSizeSmall)
 
 
-def corners_in_world(image: Image, box: Box) -> Array:
+def corners_in_world(image: Image, region: Region | None) -> Array:
+    """Those of the region's box, or with no region of the whole image."""
+    box = region.box if region and region.mask.size else tuple(slice(0, length) for length in image.array.shape)
     corners = list(product(*((part.start - 0.5, part.stop - 0.5) for part in reversed(box))))
     return transformed(RAS_TO_LPS @ image.affine, corners)
 
 
 def frame(points: Array, towards_camera: Point, up: Point) -> None:
     """Fill the view with these points. The directions are unit vectors at right angles; all is in world RAS."""
-    if (node := view_node()) is None:
+    if (widget := view_widget()) is None:
         return
-    view = slicer.app.layoutManager().viewWidget(node).threeDView()
+    node, view = view_node(), widget.threeDView()
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     width, height = (np.ptp(points @ np.asarray(axis)) for axis in (np.cross(up, towards_camera), up))
     camera = view.cameraNode()

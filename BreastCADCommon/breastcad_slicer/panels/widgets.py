@@ -1,6 +1,7 @@
 """Small pieces of Qt that keep the panels alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import ctk
@@ -8,6 +9,8 @@ import qt
 
 Widget = Any
 Action = Callable[[], object]
+FormRow = Widget | tuple[str, Widget]
+"""A widget across the whole width, or one beside its title."""
 
 LAYOUT_MS = 50
 
@@ -26,11 +29,71 @@ def swatch(colour: tuple[int, int, int]) -> str:
     return f'<font color="{qt.QColor(*colour).name()}">&#9632;</font>'
 
 
-def button(text: str, tip: str, action: Callable[..., object]) -> Widget:
+def button(text: str, tip: str, action: Callable[..., object], *, checkable: bool = False) -> Widget:
     widget = qt.QPushButton(text)
+    widget.toolTip, widget.checkable = tip, checkable
+    widget.connect("clicked()", action)
+    return widget
+
+
+def check_box(text: str, tip: str, action: Callable[..., object]) -> Widget:
+    widget = qt.QCheckBox(text)
     widget.toolTip = tip
     widget.connect("clicked()", action)
     return widget
+
+
+def combo_box(items: Mapping[Any, str], tip: str, action: Callable[..., object]) -> Widget:
+    """`items` are the titles by their data. A long one does not widen the panel."""
+    widget = qt.QComboBox()
+    widget.toolTip = tip
+    let_shrink(widget)
+    set_items(widget, items)
+    widget.connect("activated(int)", action)
+    return widget
+
+
+def set_items(combo: Widget, items: Mapping[Any, str], current: object = None) -> None:
+    """It is filled anew only if they differ, since its list may be open."""
+    if [(combo.itemData(n), combo.itemText(n)) for n in range(combo.count)] != list(items.items()):
+        combo.clear()
+        for data, title in items.items():
+            combo.addItem(title, data)
+    combo.currentIndex = list(items).index(current) if current in items else 0
+
+
+class Slider:
+    def __init__(self, limits: tuple[float, float], step: float, tip: str, on_move: Callable[..., None]) -> None:
+        self._limits = limits
+        self.widget = ctk.ctkSliderWidget()
+        self.widget.decimals = 2 if step < 0.1 else 1
+        self.widget.singleStep, self.widget.pageStep = step, 5 * step
+        self.widget.toolTip = f"<p>{tip}</p>"
+        self.widget.minimum, self.widget.maximum = limits
+        self.widget.connect("valueChanged(double)", on_move)
+
+    @property
+    def value(self) -> float:
+        return round(self.widget.value, self.widget.decimals)
+
+    def show(self, value: float) -> None:
+        # Setting the same value again would rewrite a number that is still being typed.
+        if value != self.value and not self.widget.findChild(qt.QSlider).isSliderDown():
+            with silenced(self.widget):
+                self.widget.minimum, self.widget.maximum = min(self._limits[0], value), max(self._limits[1], value)
+                self.widget.value = value
+
+
+@contextmanager
+def silenced(widget: Widget) -> Iterator[None]:
+    was_blocked = widget.blockSignals(True)
+    yield
+    widget.blockSignals(was_blocked)
+
+
+def shortcut(widget: Widget, keys: str, action: Action) -> None:
+    """It works anywhere in the main window, for as long as `widget` is shown."""
+    qt.QShortcut(qt.QKeySequence(keys), widget).connect("activated()", action)
 
 
 def row(*widgets: Widget, stretch: int | None = None) -> Widget:
@@ -52,22 +115,27 @@ def column(*widgets: Widget) -> Widget:
     return widget
 
 
-def form() -> Widget:
-    """Add rows to its `layout()`."""
+def form(*rows: FormRow) -> Widget:
     widget = qt.QWidget()
-    qt.QFormLayout(widget).setContentsMargins(0, 0, 0, 0)
+    _add_rows(widget, rows).setContentsMargins(0, 0, 0, 0)
     return widget
 
 
-def folded_section(title: str) -> Widget:
-    """A collapsed section. Add rows to its `layout()`, a form."""
+def folded_section(title: str, *rows: FormRow) -> Widget:
     widget = ctk.ctkCollapsibleButton()
     widget.text = title
     widget.collapsedHeight = 0
     widget.collapsed = True
-    qt.QFormLayout(widget)
+    _add_rows(widget, rows)
     widget.connect("contentsCollapsed(bool)", lambda folded: None if folded else scroll_to(widget))
     return widget
+
+
+def _add_rows(widget: Widget, rows: tuple[FormRow, ...]) -> Widget:
+    layout = qt.QFormLayout(widget)
+    for each in rows:
+        layout.addRow(*each) if isinstance(each, tuple) else layout.addRow(each)
+    return layout
 
 
 def scroll_to(widget: Widget) -> None:

@@ -1,99 +1,121 @@
-"""One image of a review: which of its segments shows which row, and which the reader has changed."""
+"""One image of a review: its volume, what is marked on it, and what was last measured there."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from breastcad.cases import Case
-from breastcad.errors import InputError
-from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Point, Study
-from breastcad.pipeline.modality import AnyModality
-from breastcad_slicer.scene import Node, segments
-from breastcad_slicer.scene.outlines import Outlines
-from breastcad_slicer.scene.searched import BREAST_TAG, DISMISSED_TAG
+import numpy as np
+
+from breastcad.findings import Analysis, Finding
+from breastcad.image import Point, Region, Study
+from breastcad.model import AnyModel
+from breastcad.scoring import ranked
+from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.annotation import Annotation
+from breastcad_slicer.scene.measurer import Inputs, Measured, as_marked
+from breastcad_slicer.scene.outlines import OutlinesNode
+from breastcad_slicer.scene.regrid import follow_volume
 from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import phase_volumes
 
-NO_FINDING = ""
-"""In place of a segment's ID: the label of a case in which nothing is outlined."""
+STROKE_REACH_MM = 6.0
 
 
 class ReviewedImage:
-    def __init__(self, volume: Node, study: Study, cases: Sequence[Case], module_name: str) -> None:
-        self.volume, self.study, self.cases = volume, study, list(cases)
-        self.links: dict[int, str] = {}
-        """The segment that shows each of the cases, by their place."""
-        self.saved: dict[str, str] = {}
-        """Each segment's fingerprint as it was first shown, or last saved."""
-        self._clicks: dict[str, Point | None] = {}
-        self._module_name = module_name
-        self._outlines = Outlines(volume, module_name)
+    def __init__(self, volume: Node, module_name: str, inputs_of: Callable[[Node], Inputs]) -> None:
+        self.volume = volume
+        self.segmentation = OutlinesNode(volume, module_name)
+        self.measured: Measured | None = None
+        """It may be of earlier outlines, until the review's `measuring_job` has run."""
+        self._inputs_of = inputs_of
+        self.annotation = self.read()
+        """As of the review's last `refresh` or change."""
 
     @property
-    def outlines(self) -> Outlines:
-        if not self._outlines.is_in_scene and self.volume.GetScene() is not None:
-            self._outlines = Outlines(self.volume, self._module_name)
-        return self._outlines
+    def inputs(self) -> Inputs:
+        return self._inputs_of(self.volume)
 
     @property
-    def keys(self) -> list[str]:
-        outlines = self.outlines
-        keys = outlines.keys if outlines.is_in_scene else []
-        return [key for key in keys if not (outlines.tag(key, BREAST_TAG) or outlines.tag(key, DISMISSED_TAG))]
+    def study(self) -> Study:
+        return self.inputs.study
 
-    def name(self, key: str) -> str:
-        return self.outlines.segment(key).GetName()
+    @property
+    def is_in_scene(self) -> bool:
+        nodes = (self.volume, self.segmentation.node)
+        return all(node.GetScene() and node.GetScene().IsNodePresent(node) for node in nodes)
 
-    def take_as_saved(self, key: str) -> None:
-        self.saved[key], self._clicks[key] = self.outlines.fingerprint(key), self._click(key)
+    @property
+    def is_searched(self) -> bool:
+        return self.annotation.search_notes is not None
 
-    def follow_model(self) -> None:
-        """Another model outlines the same clicks in its own way, which is no correction of the reader's."""
-        for key in self.keys:
-            if key in self.saved and self.outlines.is_automatic(key) and self._click(key) == self._clicks[key]:
-                self.take_as_saved(key)
+    @property
+    def breast(self) -> Region | None:
+        return self.annotation.breast.region if self.annotation.breast else None
 
-    def is_changed(self, key: str) -> bool:
-        """Not so what a search has found anew, nor a new finding that has yet to be painted."""
-        outlines = self.outlines
-        if outlines.is_automatic(key) and self._click(key) is None:
-            return False
-        if key not in self.saved:
-            return bool(outlines.region(key).voxel_count)
-        return outlines.fingerprint(key) != self.saved[key]
+    @property
+    def findings(self) -> dict[str, Finding]:
+        """As last measured, but with their present outlines and names."""
+        measured = {each.id: each for each in self.measured.analysis.findings} if self.measured else {}
+        return {
+            key: as_marked(measured.get(key) or Finding(each.region, "outline", problem="Measuring..."), key, each)
+            for key, each in self.annotation.findings.items()
+        }
 
-    def link_marked(self, modality: AnyModality) -> None:
-        """Link each row that says where its lesion is to the finding that training would take for it."""
-        from breastcad.cohort.observation import observe
+    @property
+    def analysis(self) -> Analysis:
+        """Ranked. Like `findings`, it may lag behind the outlines."""
+        study, search_notes = self.study, self.annotation.search_notes or ()
+        is_of_study = self.measured and self.measured.measurer.inputs.revision == self.inputs.revision
+        analysis = self.measured.analysis if self.measured and is_of_study else Analysis(study, (), study.image)
+        analysis = replace(analysis, findings=ranked(self.findings.values()), search_notes=search_notes)
+        return replace(analysis, notes=analysis.notes + search_notes, searched=self.is_searched)
 
-        keys = self.keys
-        findings = tuple(Finding(self.outlines.region(key), "search") for key in keys)
-        for place, case in enumerate(self.cases):
-            if self.links.get(place) in keys or not is_located(case):
-                continue
-            # Training lists a row whose truth is unusable. Here it only stays without a finding.
-            with suppress(InputError):
-                (seen,) = observe(modality, Analysis(self.study, findings, self.study.image), Request(), [case])
-                marked = (keys[each.index] for each in seen.findings if each.marked and each.index is not None)
-                self.links[place] = next((key for key in marked if key not in self.links.values()), NO_FINDING)
+    def is_measured(self, model: AnyModel) -> bool:
+        measured = self.measured
+        return self.annotation.is_blank or (
+            measured is not None and measured.is_of(self.inputs, model, self.annotation)
+        )
+
+    def read(self) -> Annotation:
+        follow_volume(self.segmentation.node, self.volume)
+        return self.segmentation.read()
+
+    def write(self, annotation: Annotation) -> None:
+        self.segmentation.write(annotation)
+        self.annotation = annotation
+
+    def correct(self, key: str, region: Region) -> None:
+        """Change a segment's voxels, as a stroke does. The review notices at its next `refresh`."""
+        annotation = self.segmentation.read()
+        self.segmentation.write(annotation.changed({key: replace(annotation.outlines[key], region=region)}))
 
     def remove(self) -> None:
-        """With all that a panel has made from it, so that memory does not grow from case to case."""
-        if self.outlines.is_in_scene:
-            # In this order, or the Segment Editor takes up the next volume while it has no segmentation.
-            remove_nodes(*reversed(_volumes_from(self.volume)), self.outlines.node)
+        """From the scene, with its outlines and all the volumes that were made from it."""
+        if self.is_in_scene:
+            roles: list[str] = []
+            self.volume.GetNodeReferenceRoles(roles)
+            made = [node for node in map(self.volume.GetNodeReference, roles) if node and node.IsA("vtkMRMLVolumeNode")]
+            remove_nodes(
+                *(node for first in (*made, self.volume) for node in phase_volumes(first)), self.segmentation.node
+            )
 
-    def _click(self, key: str) -> Point | None:
-        return segments.read_click(self.outlines.segment(key))
+    def key_at(self, pixel: Point, keys: Iterable[str] | None = None) -> str | None:
+        """The smallest outline there, among `keys` or else among the findings."""
+        keys = self.annotation.findings if keys is None else keys
+        regions = {key: self.annotation.outlines[key].region for key in keys}
+        around = (key for key, region in regions.items() if region.contains(pixel))
+        return min(around, key=lambda key: regions[key].voxel_count, default=None)
 
+    def key_for_stroke(self, pixel: Point, chosen: str | None) -> str | None:
+        """The chosen finding, unless the stroke starts well away from it and at another, or in another image."""
+        findings, spacing_mm = self.annotation.findings, self.study.image.spacing_mm
 
-def is_located(case: Case) -> bool:
-    return case.truth.position is not None or case.truth.reference_mask is not None
+        def gap_mm(key: str) -> float:
+            box = zip(pixel, reversed(findings[key].region.box), strict=True)
+            gaps = [max(part.start - value, value - part.stop + 1, 0) for value, part in box]
+            return float(np.linalg.norm(np.multiply(gaps, spacing_mm)))
 
-
-def _volumes_from(volume: Node) -> list[Node]:
-    roles: list[str] = []
-    volume.GetNodeReferenceRoles(roles)
-    referred = (volume.GetNodeReference(role) for role in roles)
-    made = [node for node in referred if node is not None and node.IsA("vtkMRMLVolumeNode")]
-    return [node for first in (volume, *made) for node in phase_volumes(first)]
+        nearest = self.key_at(pixel) or min(findings, key=gap_mm, default=None)
+        if chosen is None or chosen not in findings:
+            return nearest
+        is_meant = not findings[chosen].region.mask.size or gap_mm(chosen) <= STROKE_REACH_MM
+        return nearest if nearest and not is_meant and gap_mm(nearest) <= STROKE_REACH_MM else chosen

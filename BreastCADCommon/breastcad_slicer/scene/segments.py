@@ -1,21 +1,18 @@
 """Segments as regions of a volume's grid. The cost follows the size of the segments, not of the image."""
 
-import hashlib
-
 import numpy as np
 import slicer
 import vtk
 from vtk.util import numpy_support
 
 from breastcad.errors import InputError
-from breastcad.image import EMPTY_REGION, Array, Image, Point, Region, as_point
+from breastcad.image import EMPTY_REGION, Array, Image, Region
 from breastcad.io import region_on_grid
 from breastcad.report.palette import Colour
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import grid_to_local, index_to_world, local_to_world, to_matrix
 
 LABELMAP = "Binary labelmap"
-CLICK_TAG = "BreastCAD.Click"
 SAME_GRID_TOLERANCE_PIXELS = 1e-2
 
 
@@ -44,9 +41,9 @@ def get_segment(segmentation: Node, segment_id: str) -> Node:
     return segmentation.GetSegmentation().GetSegment(segment_id)
 
 
-def add_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour) -> str:
+def add_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour, key: str = "") -> str:
     """Returns its ID, which stays the same when the segment is renamed."""
-    segment_id = segmentation.GetSegmentation().AddEmptySegment("", name, [value / 255 for value in colour])
+    segment_id = segmentation.GetSegmentation().AddEmptySegment(key, name, [value / 255 for value in colour])
     # Slicer would start it in another segment's labelmap, and every write would then go through all of that.
     get_segment(segmentation, segment_id).AddRepresentation(LABELMAP, slicer.vtkOrientedImageData())
     write_region(segmentation, segment_id, volume, region)
@@ -93,30 +90,8 @@ def _blank(volume: Node) -> Array:
     return np.broadcast_to(False, volume.GetImageData().GetDimensions()[::-1])
 
 
-def set_colour(segment: Node, colour: Colour) -> None:
-    """Only if it differs, since any change to a segment ends what can be redone."""
-    if tuple(round(255 * value) for value in segment.GetColor()) != colour:
-        segment.SetColor([value / 255 for value in colour])
-
-
-def fingerprint(region: Region) -> str:
-    """Equal for equal regions: it tells which segments a stroke or an undo has changed."""
-    place = repr((region.corner, region.mask.shape)).encode()
-    return hashlib.blake2b(place + np.packbits(region.mask).tobytes(), digest_size=8).hexdigest()
-
-
 def read_tag(segment: Node, tag: str) -> str:
-    """Empty if it was never set. Tags are saved with the scene, and undo restores them with the voxels."""
+    """Empty if it was never set."""
     text = vtk.reference("")
     segment.GetTag(tag, text)
     return str(text)
-
-
-def read_click(segment: Node) -> Point | None:
-    """The pixel from which the segment was outlined."""
-    text = read_tag(segment, CLICK_TAG)
-    return as_point([float(value) for value in text.split()]) if text else None
-
-
-def write_click(segment: Node, click: Point) -> None:
-    segment.SetTag(CLICK_TAG, " ".join(map(str, click)))

@@ -1,15 +1,19 @@
 """What a panel saves with the scene."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import slicer
 
 from breastcad.errors import InputError
+from breastcad.model import AnyModel
+from breastcad.scoring import Fusion
 from breastcad_slicer.scene import Node, Scene
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+STUDY_ROLE = "Study"
 
 
 @dataclass(frozen=True)
@@ -17,10 +21,13 @@ class Choices:
     """What every module saves with the scene. Each adds fields of its own, all with defaults."""
 
     model: str = ""
+    selected: str = ""
+    """A finding's key. Empty stands for the first one."""
+    fusion: Fusion = "mean"
 
-    def upgraded(self, format_version: int) -> Self:
-        """What these choices, saved in that format, are in today's."""
-        return self
+    def applied_to(self, model: AnyModel) -> AnyModel:
+        """The model with whatever the user has set in place of its own."""
+        return model
 
 
 T = TypeVar("T")
@@ -38,53 +45,62 @@ def encode(value: object) -> str:
 
 
 def decode(text: str, kind: type[T]) -> T:
+    return _decoded(text, kind)[1]
+
+
+def _decoded(text: str, kind: type[T]) -> tuple[int, T]:
     try:
         saved = msgspec.json.decode(text, type=_Saved)
         if saved.format_version > FORMAT_VERSION:
             raise InputError("This scene was saved by a newer BreastCAD; update the extension to work on it.")
-        value = msgspec.json.decode(saved.value, type=kind)
-        return value.upgraded(saved.format_version) if isinstance(value, Choices) else value
+        return saved.format_version, msgspec.json.decode(saved.value, type=kind)
     except msgspec.DecodeError as error:
         raise InputError(f"What BreastCAD saved in this scene is damaged ({error}); open the images afresh.") from error
 
 
 class SavedState(Generic[C]):
-    """A module's choices, and its nodes by role.
-
-    It keeps hold of no node, so one instance serves across closing and opening scenes.
-    """
+    """A module's choices and volumes. It keeps hold of no node, so it serves across closing and opening scenes."""
 
     def __init__(self, scene: Scene, module_name: str, choices_type: type[C]) -> None:
-        self._scene = scene
-        self._module_name = module_name
+        self.scene = scene
+        self.module_name = module_name
         self._choices_type = choices_type
 
     @property
     def choices(self) -> C:
-        text = self._parameter_node().GetParameter("Choices")
+        text = self.parameter_node.GetParameter("Choices")
         return decode(text, self._choices_type) if text else self._choices_type()
 
-    def update(self, **changes: Any) -> None:
-        self._parameter_node().SetParameter("Choices", encode(replace(self.choices, **changes)))
+    @property
+    def saved(self) -> tuple[int, dict[str, Any]]:
+        """The format, and the choices as they were written in it."""
+        return _decoded(self.parameter_node.GetParameter("Choices") or encode({}), dict[str, Any])
 
-    def node(self, role: str) -> Node:
-        """None if none was set, or it has been deleted."""
-        return self._parameter_node().GetNodeReference(role)
+    def save(self, choices: object) -> None:
+        self.parameter_node.SetParameter("Choices", encode(choices))
+
+    def update(self, **changes: Any) -> None:
+        self.save(replace(self.choices, **changes))
 
     @property
-    def has_nodes(self) -> bool:
-        roles = self._parameter_node()
-        return any(self.node(roles.GetNthNodeReferenceRole(n)) for n in range(roles.GetNumberOfNodeReferenceRoles()))
+    def volumes(self) -> list[Node]:
+        """Without those that have been deleted."""
+        node = self.parameter_node
+        volumes = (node.GetNthNodeReference(STUDY_ROLE, n) for n in range(node.GetNumberOfNodeReferences(STUDY_ROLE)))
+        return list(filter(None, volumes))
 
-    def set_node(self, role: str, node: Node) -> None:
-        self._parameter_node().SetNodeReferenceID(role, node.GetID() if node else None)
+    def set_volumes(self, volumes: Sequence[Node]) -> None:
+        self.parameter_node.RemoveNodeReferenceIDs(STUDY_ROLE)
+        for volume in dict.fromkeys(volumes):
+            self.parameter_node.AddNodeReferenceID(STUDY_ROLE, volume.GetID())
 
-    def _parameter_node(self) -> Node:
-        node = self._scene.GetSingletonNode(self._module_name, "vtkMRMLScriptedModuleNode")
+    @property
+    def parameter_node(self) -> Node:
+        node = self.scene.GetSingletonNode(self.module_name, "vtkMRMLScriptedModuleNode")
         if node is None:
             node = slicer.vtkMRMLScriptedModuleNode()
-            node.SetSingletonTag(self._module_name)
-            node.SetName(self._module_name)
+            node.SetSingletonTag(self.module_name)
+            node.SetName(self.module_name)
             node.SetHideFromEditors(True)
-            node = self._scene.AddNode(node)
+            node = self.scene.AddNode(node)
         return node

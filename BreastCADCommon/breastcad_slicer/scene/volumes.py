@@ -4,8 +4,9 @@ A study in the scene is the volume node of its first phase. That node carries wh
 and refers to the later phases. `loaded.adopt` makes one from a volume that Slicer loaded itself.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import slicer
@@ -37,6 +38,18 @@ class Header:
     view: str | None = None
     dicom_files: tuple[tuple[str, ...], ...] = ()
     notes: tuple[str, ...] = ()
+    phase_names: tuple[str, ...] = ()
+    times_are_starts: bool = False
+    grey_scale_problem: str = ""
+    polarity: Literal["assumed", "disputed", "known"] = "assumed"
+    modality: str = ""
+    body_part: str = ""
+    patient_orientation: tuple[str, str] | None = None
+    patient_key: str = ""
+    examination_key: str = ""
+
+
+_AS_IN_STUDY = {each.name for each in fields(Header)} & {each.name for each in fields(Study)} - {"dicom_files"}
 
 
 def is_study_volume(volume: Node) -> bool:
@@ -56,12 +69,8 @@ def write_header(volume: Node, study: Study) -> None:
         spacing_mm=volume.GetSpacing(),
         phase_count=len(phase_volumes(volume)),
         oriented=study.image.oriented,
-        times_s=study.times_s,
-        timed_from_injection=study.timed_from_injection,
-        side=study.side,
-        view=study.view,
         dicom_files=tuple(tuple(map(str, files)) for files in study.dicom_files),
-        notes=study.notes,
+        **{name: getattr(study, name) for name in _AS_IN_STUDY},
     )
     volume.SetAttribute(STUDY_ATTRIBUTE, encode(header))
 
@@ -93,16 +102,9 @@ def study_from_volume(volume: Node) -> Study:
     if header.phase_count != len(phases) or any(phase.size != phases[0].size for phase in phases):
         raise InputError(f'A phase of "{volume.GetName()}" has been deleted or resized; open the study again.')
     files = tuple(tuple(map(Path, files)) for files in header.dicom_files)
-    return Study(
-        phases,
-        times_s=header.times_s,
-        timed_from_injection=header.timed_from_injection,
-        side=header.side,
-        view=header.view,
-        # A scene may be reopened on a machine that does not have them.
-        dicom_files=files if files and files[0][0].exists() else (),
-        notes=header.notes,
-    )
+    # A scene may be reopened on a machine that does not have them.
+    files = files if files and files[0][0].exists() else ()
+    return Study(phases, dicom_files=files, **{name: getattr(header, name) for name in _AS_IN_STUDY})
 
 
 def has_spacing(volume: Node) -> bool:

@@ -1,6 +1,7 @@
 """docs/tutorials/breastmricad.md, step by step."""
 
 from application.breastmricad_steps import analyse, choose_row, findings, middle, stroke, tick, use_editor
+
 from application.driving import answer_file_dialog, beside, choose, load_sample, press, settle, shown
 
 

@@ -2,10 +2,10 @@
 
 import qt
 import slicer
+from application.mammocad_steps import stroke, use_editor
 
 from application.cohort_steps import run, start_review, step
 from application.driving import answer_file_dialog, choose, open_module, settle
-from application.mammocad_steps import stroke, use_editor
 
 
 def scroll_to(widget):

@@ -1,6 +1,7 @@
 """docs/tutorials/ctlmcad.md, step by step."""
 
 from application.breastmricad_steps import analyse, choose_row, findings, stroke, use_editor
+
 from application.ctlmcad_steps import (
     beside_from_the_front,
     click_in_three_d,

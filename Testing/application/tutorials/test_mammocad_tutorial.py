@@ -1,7 +1,8 @@
 """docs/tutorials/mammocad.md, step by step."""
 
-from application.driving import answer_file_dialog, beside, open_module, press, settle, shown
 from application.mammocad_steps import PHANTOM_CLICKS, findings, mark, stroke, use_editor
+
+from application.driving import answer_file_dialog, beside, open_module, press, settle, shown
 
 
 def test_the_tutorial(screenshot, tmp_path):

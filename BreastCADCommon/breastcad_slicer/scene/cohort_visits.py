@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from breastcad.cases import Case
-from breastcad.cohort.annotations import OUTLINED_BY
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Study
@@ -26,11 +25,11 @@ class Visit:
     def cases_by_image(self) -> list[tuple[Case, ...]]:
         return [self.cases] if self.searched else [(case,) for case in self.cases]
 
-    def read(self, blind_reader: str | None) -> list[tuple[Study, Request]]:
-        """A search comes with its true outlines. They give the label away, so a blind reader gets only their own."""
-        return [self._read(cases, blind_reader) for cases in self.cases_by_image]
+    def read(self) -> list[tuple[Study, Request]]:
+        """A search comes with its true outlines."""
+        return [self._read(cases) for cases in self.cases_by_image]
 
-    def _read(self, cases: Sequence[Case], blind_reader: str | None) -> tuple[Study, Request]:
+    def _read(self, cases: Sequence[Case]) -> tuple[Study, Request]:
         source = cases[0].source
         study = read_study(source)
         try:
@@ -40,8 +39,7 @@ class Visit:
         request = read_request(source, study)
         if not self.searched:
             return study, request
-        shown = (case for case in cases if blind_reader in (None, case.columns.get(OUTLINED_BY, "")))
-        paths = filter(None, (case.truth.reference_mask for case in shown))
+        paths = filter(None, (case.truth.reference_mask for case in cases))
         outlines = (read_mask(path, study.image, source=source) for path in paths)
         return study, replace(request, search=True, outlines=tuple(each for each in outlines if each.voxel_count))
 

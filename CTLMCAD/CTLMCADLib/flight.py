@@ -4,10 +4,9 @@ import time
 
 import numpy as np
 import qt
-import slicer
 
 from breastcad.image import Array
-from breastcad_slicer.panels.three_d import view_node
+from breastcad_slicer.panels.three_d import view_node, view_widget
 
 FLIGHT_S = 0.4
 FRAME_MS = 15
@@ -30,9 +29,9 @@ class Flight:
 
     def start(self, centre: Array, radius_mm: float) -> None:
         """Until a ball of this radius about `centre`, in world RAS, fills the view. The camera does not turn."""
-        if (node := view_node()) is None:
+        if view_widget() is None:
             return
-        view = slicer.app.layoutManager().viewWidget(node).threeDView()
+        view = view_widget().threeDView()
         camera, half_height = view.cameraNode(), radius_mm * max(view.height / max(view.width, 1), 1)
         self._path = np.array([[*camera.GetFocalPoint(), camera.GetParallelScale()], [*centre, half_height]])
         self._started_s = time.monotonic()
@@ -47,7 +46,7 @@ class Flight:
             self.stop()
         eased = share**2 * (3 - 2 * share)
         *focus, half_height = ((1 - eased) * self._path[0] + eased * self._path[1]).tolist()
-        camera = slicer.app.layoutManager().viewWidget(node).threeDView().cameraNode()
+        camera = view_widget().threeDView().cameraNode()
         camera.SetPosition((np.subtract(camera.GetPosition(), camera.GetFocalPoint()) + focus).tolist())
         camera.SetFocalPoint(focus)
         node.SetFieldOfView(half_height)
