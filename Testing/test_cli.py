@@ -2,9 +2,11 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -213,3 +215,33 @@ def test_only_ctlm_phantoms_have_quirks(tmp_path, capsys):
     assert (read_study(tmp_path / "images" / "0001.nrrd").image.array == expected).all()
     assert run("simulate", "mri", "--quirks", "--out", tmp_path / "mri") == 2
     assert "without --quirks" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "option", ["--jobs 99999999999", "--times 0,nan", "--at inf,3,3", "--set working_spacing_mm=nan"]
+)
+def test_an_impossible_number_is_refused(option, tmp_path, capsys):
+    assert main(["mri", "study.nrrd", "--out", str(tmp_path), *option.split()]) == 2
+    assert option.split()[1].split("=")[-1] in capsys.readouterr().err
+
+
+def test_a_finished_run_survives_its_pipe(tmp_path):
+    image = Path(__file__).with_name("release") / "models" / "mri.nrrd"
+    command = [
+        sys.executable,
+        "-m",
+        "breastcad",
+        "mri",
+        image,
+        "--at",
+        "20,20,8",
+        "--out",
+        tmp_path / "乳房",
+        "--overwrite",
+    ]
+    narrow = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (narrow.returncode, narrow.stderr) == (0, b"")
+    assert rb"\u4e73" in narrow.stdout
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as closed:
+        closed.stdout.close()
+        assert (closed.stderr.read(), closed.wait()) == (b"", 0)

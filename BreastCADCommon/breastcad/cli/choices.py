@@ -1,5 +1,6 @@
 """The model, method and recipe that the options ask for."""
 
+import math
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -60,7 +61,10 @@ def _with_settings(method: Method[S], assignments: Sequence[str]) -> Method[S]:
         if name not in types:
             raise InputError(f'There is no setting "{name}"; choose from {", ".join(types)}.')
         try:
-            settings = replace(settings, **{name: msgspec.convert(text, types[name], strict=False)})
+            value = msgspec.convert(text, types[name], strict=False)
         except msgspec.ValidationError as error:
             raise InputError(f'The setting {name} cannot be "{text}" ({error}).') from None
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f'The setting {name} cannot be "{text}"; give a finite number.')
+        settings = replace(settings, **{name: value})
     return replace(method, settings=settings)

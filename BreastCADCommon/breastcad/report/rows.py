@@ -127,3 +127,13 @@ def image_rows(result: Result, files: Sequence[Mapping[str, str]] = ()) -> list[
         }
         for number, (analysis, names) in enumerate(zip_longest(result.analyses, files), start=1)
     ]
+
+
+def breast_readings(result: Result) -> dict[tuple[str | None, Feature], float | str]:
+    """By side and measurement. The views of one breast share theirs."""
+    return {
+        (analysis.study.side, item): analysis.measurements[item.name]
+        for analysis in sorted(result.analyses, key=lambda each: each.study.side != "R")
+        for item in result.modality.image_measurements
+        if item.name in analysis.measurements
+    }

@@ -12,7 +12,7 @@ from breastcad.report.dictation import impressions
 from breastcad.report.page import render
 from breastcad.report.pictures import Picture, finding_pictures, marked_image, overview_at, projections
 from breastcad.report.record import settings_of
-from breastcad.report.rows import Entry, entries, notes_of, outlined, readings
+from breastcad.report.rows import Entry, breast_readings, entries, notes_of, outlined, readings
 from breastcad.scoring import Result, model_summary
 
 ALWAYS_SHOWN = 3
@@ -40,7 +40,7 @@ def study_html(result: Result, notes: Sequence[str] = ()) -> str:
         entries=listed,
         lesions=lesions,
         diagram=lesion_diagram(lesions),
-        breasts=_breast_readings(result),
+        breasts=breast_readings(result),
         overviews=overviews + [p for each in hung for p in projections(each, outlined(shown, each), look)],
         sections=[_section(result, entry, flats.get(entry.analysis)) for entry in shown],
         declared={feature.name: feature for feature in modality.features},
@@ -71,13 +71,3 @@ def _section(result: Result, entry: Entry, flat: Overview | None) -> Section:
     if len(entry.finding.curve) > 1:
         pictures.append(enhancement_curve(entry.analysis.study, entry.finding))
     return Section(entry, pictures, readings(result.modality, entry.finding))
-
-
-def _breast_readings(result: Result) -> dict[tuple[str | None, Feature], float | str]:
-    """By side and measurement. The views of one breast share theirs."""
-    return {
-        (analysis.study.side, item): analysis.measurements[item.name]
-        for analysis in sorted(result.analyses, key=lambda each: each.study.side != "R")
-        for item in result.modality.image_measurements
-        if item.name in analysis.measurements
-    }

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from breastcad.findings import Analysis
-from breastcad.io import Layout, Segment, atomic_folder, write_segmentation, write_table
+from breastcad.io import Layout, Segment, atomic_folder, write_mask, write_segmentation, write_table
 from breastcad.report import palette
 from breastcad.report.record import result_json
-from breastcad.report.rows import Entry, entries, outlined, result_table
+from breastcad.report.rows import Entry, entries, image_rows, outlined, result_table
 from breastcad.report.study_page import study_html
 from breastcad.scoring import Result
 
@@ -38,7 +38,7 @@ def write_result(
 ) -> tuple[str, ...]:
     """Write every file or none, and return notes for the user, such as why a DICOM export was left out.
 
-    With `dicom`, an image that was read from DICOM also gets a DICOM Segmentation and a measurement report.
+    With `dicom`, an image that was read from DICOM also gets a Segmentation, a measurement report and marks.
     `inputs` are the files that the result was made from, which are never replaced.
     """
     listed, run = entries(result), os.urandom(16).hex()
@@ -50,13 +50,20 @@ def write_result(
             segmented = outlined(listed, analysis)
             names = {"segmentation": f"segmentation{suffix}.seg.nrrd"}
             write_segmentation(staging / names["segmentation"], analysis.study.image, _segments(analysis, segmented))
+            if analysis.breast is not None and analysis.breast.voxel_count:
+                names["breast_mask"] = f"breast{suffix}.nrrd"
+                write_mask(staging / names["breast_mask"], analysis.breast, analysis.study.image)
             if dicom and segmented and any(analysis.study.dicom_files):
                 for kind, content in _dicom_files(result, segmented, run, notes).items():
                     names[f"dicom_{kind}"] = f"{kind}{suffix}.dcm"
                     (staging / names[f"dicom_{kind}"]).write_bytes(content)
             files.append(names)
-        columns, rows = result_table(result)
-        write_table(staging / "findings.csv", columns, [list(row.values()) for row in rows])
+        columns, rows = result_table(result, files)
+        if result.modality.link:  # A view with no findings keeps a line, for its breast's density.
+            rows += [
+                row for row, each in zip(image_rows(result, files), result.analyses, strict=True) if not each.findings
+            ]
+        write_table(staging / "findings.csv", columns, [list(map(row.get, columns)) for row in rows])
         (staging / "result.json").write_bytes(result_json(result, files, notes))
         (staging / "report.html").write_text(study_html(result, notes), encoding="utf-8", errors="replace")
     return tuple(notes)
@@ -77,5 +84,5 @@ def _dicom_files(result: Result, segmented: Sequence[Entry], run: str, notes: li
         return export(result, segmented, run)
     except ExportError as error:
         image = f"Image {segmented[0].image_number}" if len(result.analyses) > 1 else "The image"
-        notes.append(f"{image} has no DICOM Segmentation or measurement report: {error}")
+        notes.append(f"{image} has no DICOM results: {error}")
         return {}

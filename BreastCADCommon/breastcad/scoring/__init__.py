@@ -1,7 +1,7 @@
 """From studies to scored, linked and ranked findings."""
 
-from breastcad.scoring.findings import analyse, ranked, score_analysis, score_finding
-from breastcad.scoring.result import FUSIONS, Fusion, Reading, Result, analyse_views, fuse, model_summary
+from breastcad.scoring.findings import ranked, score_analysis, score_finding
+from breastcad.scoring.result import FUSIONS, Fusion, Reading, Result, analyse, analyse_views, fuse, model_summary
 
 __all__ = [
     "FUSIONS",

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Generic
+from typing import Generic, Literal
 
 import numpy as np
 
 from breastcad.cases import Source
-from breastcad.errors import InputError
 from breastcad.findings import Analysis
 from breastcad.image import Array, Image, Region, Side, Study
-from breastcad.io import apply_source, read_mask, read_request, read_study, require_usable
+from breastcad.io import apply_source, read_masks, read_request, read_study, regions_of_mask, require_usable
 from breastcad.io.study import AnyPath
 from breastcad.model import Model
 from breastcad.model_file import load_model
@@ -39,8 +38,9 @@ class Analyser(Generic[S]):
         times_s: Sequence[float] | None = None,
         phases: Sequence[int] | None = None,
         correct_motion: bool = False,
+        polarity: Literal["positive", "negative"] | None = None,
     ) -> Analysis:
-        """Score the lesion that `mask` outlines, or else the one at the pixel `at`, or else all that a search finds.
+        """Score each lesion that `mask` outlines, or else the one at the pixel `at`, or else all that a search finds.
 
         An array is indexed `[y, x]`, `[z, y, x]` or `[phase, z, y, x]`, and `at` is `(x, y)` or `(x, y, z)`. `model` is
         a loaded model, a model file or a shipped model's name. The rest replace what the image says of itself.
@@ -55,6 +55,7 @@ class Analyser(Generic[S]):
             click=None if at is None else tuple(at),
             phases=None if phases is None else tuple(phases),
             correct_motion=correct_motion,
+            polarity=polarity,
         )
         if isinstance(image, str | PathLike | Sequence):
             paths = [image] if isinstance(image, str | PathLike) else image
@@ -64,7 +65,7 @@ class Analyser(Generic[S]):
             study = apply_source(_as_study(image), source)
         request = read_request(source, study)
         if mask is not None:
-            request = replace(request, clicks=(), outlines=(_as_region(mask, study.image, source),))
+            request = replace(request, clicks=(), outlines=_outlines(mask, study.image, source))
         return analyse(self.modality, study, request, load_model(self.modality, model))
 
 
@@ -80,11 +81,7 @@ def _as_study(image: Study | Image | Array) -> Study:
     return Study(phases)
 
 
-def _as_region(mask: Region | Array | AnyPath, image: Image, source: Source) -> Region:
+def _outlines(mask: Region | Array | AnyPath, image: Image, source: Source) -> tuple[Region, ...]:
     if isinstance(mask, Region):
-        return mask
-    if isinstance(mask, str | PathLike):
-        return read_mask(mask, image, source=source)
-    if Image.from_array(mask).size != image.size:
-        raise InputError(f"The mask has the shape {mask.shape}, and the image {image.array.shape}; they must match.")
-    return Region.from_mask(mask)
+        return (mask,)
+    return read_masks(mask, image, source=source) if isinstance(mask, str | PathLike) else regions_of_mask(mask, image)

@@ -3,16 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Study
-from breastcad.model import AnyModel, Model, UnscorableError
-from breastcad.pipeline.driver import measure_study
-from breastcad.pipeline.method import S
-from breastcad.pipeline.modality import Modality
-
-
-def analyse(modality: Modality[S], study: Study, request: Request, model: Model[S]) -> Analysis:
-    return score_analysis(measure_study(modality, study, request, model.method), model)
+from breastcad.findings import Analysis, Finding
+from breastcad.model import AnyModel, UnscorableError
 
 
 def score_analysis(analysis: Analysis, model: AnyModel) -> Analysis:

@@ -61,6 +61,10 @@ def analyse_views(
     return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in analyses), fusion)
 
 
+def analyse(modality: Modality[S], study: Study, request: Request, model: Model[S]) -> Analysis:
+    return analyse_views(modality, [(study, request)], model).analyses[0]
+
+
 def fuse(scores: Iterable[float], fusion: Fusion = "mean") -> float | None:
     """One score from those of a lesion's scored views."""
     values = list(scores)
