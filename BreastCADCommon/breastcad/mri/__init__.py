@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from breastcad.mri.declarations import FEATURES, MEASUREMENTS
+from breastcad.mri.declarations import BREAST_MEASUREMENTS, FEATURES, MEASUREMENTS
 from breastcad.mri.methods import COMPARISONS, METHODS
 from breastcad.mri.phases import Phases, choose_phases, subtraction
 from breastcad.mri.settings import MriSettings
@@ -18,6 +18,7 @@ MODALITY = Modality(
     settings_type=MriSettings,
     features=FEATURES,
     measurements=MEASUREMENTS,
+    image_measurements=BREAST_MEASUREMENTS,
     segmenters={"chan-vese": 1, "fcm": 1, "fcm-gvf": 1},
     methods=METHODS,
     model_folder=Path(__file__).with_name("models"),

@@ -8,6 +8,8 @@ from breastcad.image import Image, Region
 from breastcad.imaging.morphology import filled
 from breastcad.mri.section import Sections
 
+LARGE_MM = 20.0
+"""The limit of stage T1. A mass that is larger still is no likelier to be malignant."""
 STRONG_LEVELS = (0.6, 0.7, 0.8)
 """Shares of the lesion's contrast."""
 
@@ -45,8 +47,10 @@ def mass_features(sections: Sections, region: Region, image: Image) -> dict[str,
     enclosed = [(filled(levels > level, 0) & sections.inside[used]).sum(axis=(1, 2)) for level in STRONG_LEVELS]
     solidities = [solidity(cover) for cover in sections.cover[used]]
     around = sections.values[used][sections.around[used]]
+    diameter_mm = _equivalent_diameter_mm(region, image)
     features = {
-        "equivalent_diameter_mm": _equivalent_diameter_mm(region, image),
+        "equivalent_diameter_mm": diameter_mm,
+        "capped_diameter_mm": min(diameter_mm, LARGE_MM),
         "strong_share": np.mean(enclosed, axis=0) @ weights[used] / (areas @ weights),
         "mean_solidity": np.average(solidities, weights=(areas * weights)[used]),
         "surroundings_ratio": np.clip(np.percentile(around, 10) / sections.bright, 0, 1) if around.size else 0,

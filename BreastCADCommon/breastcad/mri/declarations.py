@@ -1,5 +1,7 @@
 """Every quantity that the MRI pipeline measures."""
 
+from dataclasses import replace
+
 from breastcad.features import glcm, shape2d
 from breastcad.features.declaration import Feature
 from breastcad.mri.appearance import TEXTURES
@@ -51,6 +53,36 @@ MASS_FEATURES = (
     ),
 )
 
+SIGN_FEATURES = (
+    Feature(
+        "capped_diameter_mm", "Diameter, up to 20 mm", "size", "mm", "The equivalent diameter, or 20 mm if it is more."
+    ),
+    Feature(
+        "margin_roughness_mm",
+        "Margin roughness",
+        "margin",
+        "mm",
+        "The root mean square of the outline's waves shorter than 25 mm, less that of its pixels, up to 2 mm.",
+        guarded=False,
+    ),
+    Feature(
+        "rim_enhancement",
+        "Rim enhancement",
+        "enhancement",
+        "",
+        "The share by which the core's median enhancement falls short of the lesion's 75th percentile.",
+        guarded=False,
+    ),
+    Feature(
+        "heterogeneity",
+        "Heterogeneity",
+        "enhancement",
+        "",
+        "The standard deviation of the enhancement about its trend with depth, over its 75th percentile.",
+        guarded=False,
+    ),
+)
+
 PAPER_FEATURES = (
     *(
         Feature(name, *words, shape2d.MEANINGS[name], guarded=name not in _OUTLINE_SHAPES)
@@ -74,16 +106,30 @@ KINETIC_FEATURES = (
     Feature("plateau_share", "Plateau share", "kinetics", "", "The share of voxels with S2 from 0.9 S1 to 1.1 S1."),
     Feature("washout_share", "Washout share", "kinetics", "", "The share of voxels with S2 < 0.9 S1."),
     Feature(
+        "standard_persistent_share",
+        "Share that keeps enhancing",
+        "kinetics",
+        "",
+        "The share of voxels whose fitted signal rises by over 10% from 120 s to 450 s after injection.",
+    ),
+    Feature(
+        "delayed_change_percent",
+        "Delayed change",
+        "kinetics",
+        "%",
+        "The mean change of the fitted signal from 120 s to 450 s, in the 40% of the lesion that enhances most.",
+    ),
+    Feature(
         "ftv_mm3",
         "Functional tumour volume",
         "kinetics",
         "mm³",
-        "The I-SPY volume in the lesion's box plus 3 mm: S0 at least 60% of the box's 95th percentile, "
-        "PE at least 70, 4 of 26 neighbours likewise, and SER at least 0.",
+        "The I-SPY volume of the voxels in the lesion's box that pass the PE and background thresholds.",
+        version=2,
     ),
 )
 
-FEATURES = (*MASS_FEATURES, *PAPER_FEATURES, *KINETIC_FEATURES)
+FEATURES = (*MASS_FEATURES, *SIGN_FEATURES, *PAPER_FEATURES, *KINETIC_FEATURES)
 
 MEASUREMENTS = (
     Feature("side", "Side", "location", "", "The breast: L or R."),
@@ -119,5 +165,40 @@ MEASUREMENTS = (
         "kinetics",
         "",
         "Of washout, plateau and persistent by that rule, the first to hold 5% of the lesion.",
+    ),
+    Feature("ftv_sphericity", "FTV sphericity", "kinetics", "", "The area of a ball of the FTV's volume over its own."),
+    Feature("lesion_type", "Type", "terms", "", "Mass or non-mass enhancement, by rule or from the reader."),
+    Feature("mass_shape", "Shape", "terms", "", "The BI-RADS shape, by rule or from the reader."),
+    Feature("mass_margin", "Margin", "terms", "", "The BI-RADS margin, by rule or from the reader."),
+    Feature("internal_enhancement", "Enhancement", "terms", "", "The BI-RADS pattern, by rule or from the reader."),
+    Feature("kaiser_curve", "Curve", "terms", "", "The type of the delayed change, by rule or from the reader."),
+    Feature("oedema", "Oedema", "terms", "", "As the reader sees it on a T2 image."),
+    Feature("corrected_terms", "Corrected by the reader", "terms", "", "The terms that come from the reader."),
+    Feature(
+        "kaiser_score",
+        "Kaiser score",
+        "terms",
+        "",
+        "1 to 11, from the terms; the lower of two when oedema is unknown. Its authors advise biopsy from 5.",
+    ),
+    Feature("kaiser_path", "Kaiser path", "terms", "", "The steps through the tree."),
+)
+
+_OF_A_BREAST = (
+    Feature("gland", "Fibroglandular tissue", "", "", "a to d, with limits at 10, 25 and 50%."),
+    Feature("gland_percent", "Share of gland", "", "%", "Of the breast without its outer 6 mm."),
+    Feature("gland_volume_mm3", "Volume of gland", "", "mm³", "Without the findings."),
+    Feature("bpe", "Background enhancement", "", "", "Minimal to marked, with limits at 20, 35 and 50%."),
+    Feature("bpe_percent", "PE of the gland", "", "%", "In the breast's central half, without findings and vessels."),
+    Feature("extent_mm", "Total extent", "", "mm", "The longest diameter of all the breast's findings together."),
+)
+BREAST_GROUPS = {"right": "right breast", "left": "left breast", "breast": "breast"}
+"""By the prefix of their measurements' names."""
+BREAST_MEASUREMENTS = (
+    Feature("breast_density", "Composition", "breast", "", "The fibroglandular tissue of the denser breast, a to d."),
+    *(
+        replace(each, name=f"{prefix}_{each.name}", title=f"{each.title}, {group}", group=group)
+        for prefix, group in BREAST_GROUPS.items()
+        for each in _OF_A_BREAST
     ),
 )

@@ -11,13 +11,24 @@ DELAYED_RULE = "delayed phase: persistent if S2 > 1.1 S1, washout if S2 < 0.9 S1
 WORST_SHARE = 0.05
 """A type of curve must hold this share of a lesion to count as its worst, since noise gives a few voxels of each."""
 SER_LIMIT = 10.0
-FTV_MARGIN_MM = 3.0
+
+
+def kinetics_notes(study: Study, phases: Phases) -> list[str]:
+    """Which phases were used, and what they leave unknown."""
+    if phases.pre is None:
+        return ["One post-contrast phase was analysed, so there are no kinetics."]
+    used = f"Phases used, counted from 0: {phases}."
+    if study.grey_scale_problem:
+        return [used, f"Kinetics are withheld. {study.grey_scale_problem}"]
+    if phases.late is None:
+        return [used, "With one post-contrast phase, the only kinetic figure is the early enhancement."]
+    return [used, f"Curve types follow the {DELAYED_RULE}. SER is a different test, and can disagree."]
 
 
 def enhancement_curve(study: Study, phases: Phases, region: Region) -> tuple[float, ...]:
-    """The rise of the region's mean signal in each phase, in percent of S0."""
+    """The rise of the region's mean signal in each phase, in percent of S0; empty if the phases cannot tell."""
     means = [phase.array[region.box][region.mask].mean(dtype=float) for phase in study.phases]
-    if phases.pre is None or means[phases.pre] <= 0:
+    if phases.pre is None or study.grey_scale_problem or means[phases.pre] <= 0:
         return ()
     return tuple(float(100 * (mean / means[phases.pre] - 1)) for mean in means)
 
@@ -32,14 +43,8 @@ def kinetic_features(study: Study, phases: Phases, region: Region) -> dict[str, 
     if phases.late is not None:
         late = curve[phases.late]
         features["ser"] = min(max(early, 0) / late, SER_LIMIT) if late > 0 else SER_LIMIT * (early > 0)
-        types = curve_types(study, phases, region)
+        types = _curve_types_in(region, study, phases)
         features |= {f"{name}_share": np.count_nonzero(mask) / region.voxel_count for name, mask in types.items()}
-        if min(study.image.size) > 1:
-            box = region.padded_box(study.image, FTV_MARGIN_MM)
-            signals = (
-                study.phases[index].array[box].astype(float) for index in (phases.pre or 0, phases.early, phases.late)
-            )
-            features["ftv_mm3"] = np.count_nonzero(functional_tumour(*signals)) * study.image.voxel_volume_mm3
     return {name: float(value) for name, value in features.items()}
 
 
@@ -54,14 +59,12 @@ def curve_words(features: dict[str, float]) -> dict[str, str]:
     }
 
 
-def curve_types(study: Study, phases: Phases, region: Region) -> dict[str, Mask]:
-    """The region's voxels by `DELAYED_RULE`, as masks over its box."""
-    assert phases.late is not None
-    early, late = (study.phases[index].array[region.box].astype(float) for index in (phases.early, phases.late))
+def curve_types(early: Array, late: Array) -> dict[str, Mask]:
+    """Signals by `DELAYED_RULE`."""
+    early, late = early.astype(float), late.astype(float)
     persistent = 10 * late > 11 * early
     washout = ~persistent & (10 * late < 9 * early)
-    types = {"persistent": persistent, "plateau": ~persistent & ~washout, "washout": washout}
-    return {name: mask & region.mask for name, mask in types.items()}
+    return {"persistent": persistent, "plateau": ~persistent & ~washout, "washout": washout}
 
 
 def curve_map(study: Study, phases: Phases, regions: list[Region]) -> LabelMap:
@@ -73,16 +76,13 @@ def curve_map(study: Study, phases: Phases, regions: list[Region]) -> LabelMap:
         place = tuple(
             slice(part.start - start, part.stop - start) for part, start in zip(region.box, corner, strict=True)
         )
-        for name, mask in curve_types(study, phases, region).items():
+        for name, mask in _curve_types_in(region, study, phases).items():
             masks[name][place] |= mask
     classes = {name: Region.from_mask(mask, corner) for name, mask in masks.items()}
     return LabelMap(f"Kinetics ({DELAYED_RULE})", classes, CURVE_COLOURS)
 
 
-def functional_tumour(pre: Array, early: Array, late: Array) -> Mask:
-    """The voxels of a box that the I-SPY functional tumour volume counts."""
-    passing = (pre >= 0.6 * np.percentile(pre, 95)) & (pre > 0) & (100 * (early - pre) >= 70 * pre)
-    in_cube = np.pad(passing, 1).astype(np.uint8)
-    for _ in range(3):
-        in_cube = np.moveaxis(in_cube[:-2] + in_cube[1:-1] + in_cube[2:], 0, -1)
-    return passing & (in_cube - passing >= 4) & (late >= pre)
+def _curve_types_in(region: Region, study: Study, phases: Phases) -> dict[str, Mask]:
+    assert phases.late is not None
+    types = curve_types(*(study.phases[index].array[region.box] for index in (phases.early, phases.late)))
+    return {name: mask & region.mask for name, mask in types.items()}

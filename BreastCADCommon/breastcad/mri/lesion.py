@@ -1,56 +1,97 @@
-"""From one outline to its features. A click's outline and a corrected one both come this way."""
+"""From one outline to its features and its read. A click's outline and a corrected one both come this way."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
 
-from breastcad.findings import Finding, Stroke
+from breastcad.findings import Finding, Request, Stroke
 from breastcad.image import Array, Region, Study
 from breastcad.imaging.morphology import filled, grown
-from breastcad.imaging.voxels import corner_of, slice_axis, steps_per_mm
+from breastcad.imaging.voxels import corner_of, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.appearance import mass_features, paper_features
+from breastcad.mri.functional_volume import functional_volume, lesion_box, released_ftv_mm3
+from breastcad.mri.interior import Interior
 from breastcad.mri.kinetics import curve_words, enhancement_curve, kinetic_features
+from breastcad.mri.mass_signs import margin_roughness_mm, pattern_features
 from breastcad.mri.measurements import size_of
 from breastcad.mri.phases import Contrast, Phases
 from breastcad.mri.section import Sections
 from breastcad.mri.settings import MriSettings
+from breastcad.mri.standard_curves import standard_features
+from breastcad.mri.terms import NON_MASS, final_terms, suggested_terms
+from breastcad.pipeline.method import Method
 
 SMALLEST_AREA_MM2 = 6.0
 _VARIANT_SHIFT = 0.1
 """How far a variant moves the outline's grey level, as a share of the lesion's contrast."""
+_EMPTY = "The outline is empty; paint the lesion, or click on it."
+_NOT_A_MASS = "This is non-mass enhancement, which is measured but not scored, since the model knows masses only."
 
 
-def describe(finding: Finding, study: Study, phases: Phases, settings: MriSettings, detail: bool) -> Finding:
-    """The finding with its features, kinetics and size, or with the reason why it has no features."""
-    region = finding.region
-    if not region.voxel_count:
-        return replace(finding, problem=finding.problem or "The outline is empty; paint the lesion, or click on it.")
-    kinetics = kinetic_features(study, phases, region)
-    measurements = size_of(region, study.image) | curve_words(kinetics)
-    finding = replace(finding, measurements=measurements, curve=enhancement_curve(study, phases, region))
+@dataclass(frozen=True, eq=False)
+class LesionReader:
+    """Measures the outlines of one study."""
 
-    contrast = phases.contrast(study).showing(region)
-    sections = Sections.of(contrast, region, settings.working_spacing_mm)
-    if problem := _problem(sections):
-        return replace(finding, problem=problem)
-    finding = replace(finding, features=_features(sections, region, study, settings) | kinetics)
-    if not detail:
-        return finding
-    others = [
-        (other, Sections.of(contrast, other, settings.working_spacing_mm))
-        for other in _variants(contrast, region, sections)
-    ]
-    variants = tuple(
-        _features(cut, other, study, settings) | kinetic_features(study, phases, other)
-        for other, cut in others
-        if not _problem(cut)
-    )
-    return replace(finding, variants=variants, evidence=(_margin(sections),))
+    study: Study
+    phases: Phases
+    request: Request
+    method: Method[MriSettings]
 
+    def describe(self, finding: Finding, detail: bool) -> Finding:
+        """The finding with its features, kinetics, size and terms, and the reason if it is not to be scored."""
+        region, spacing_mm = finding.region, self.method.settings.working_spacing_mm
+        if not region.voxel_count:
+            return replace(finding, problem=finding.problem or _EMPTY)
+        kinetics, size = self._kinetics(region), size_of(region, self.study.image)
+        volume, volume_shape = self._functional_volume(region) if "ser" in kinetics else ({}, {})
+        measurements = size | curve_words(kinetics) | volume_shape
+        finding = replace(finding, measurements=measurements, curve=enhancement_curve(self.study, self.phases, region))
 
-def _features(sections: Sections, region: Region, study: Study, settings: MriSettings) -> dict[str, float]:
-    return mass_features(sections, region, study.image) | paper_features(sections, settings.grey_levels)
+        visible = self._contrast.showing(region)
+        sections = Sections.of(visible, region, spacing_mm)
+        if problem := _problem(sections):
+            return replace(finding, problem=problem)
+        features = self._features(sections, region, kinetics) | volume
+        suggested = suggested_terms(self._contrast, region, features, float(size["diameter_mm"]))
+        terms = final_terms(suggested, finding.terms)
+        finding = replace(finding, features=features, measurements=measurements | terms)
+        if terms["lesion_type"] == NON_MASS and not self.method.settings.score_non_mass:
+            return replace(finding, problem=_NOT_A_MASS)
+        if not detail:
+            return finding
+        others = [(other, Sections.of(visible, other, spacing_mm)) for other in _variants(visible, region, sections)]
+        variants = (self._features(cut, other, self._kinetics(other)) for other, cut in others if not _problem(cut))
+        return replace(finding, variants=tuple(variants), evidence=(_margin(sections),))
+
+    @property
+    def _contrast(self) -> Contrast:
+        return self.phases.contrast(self.study)
+
+    def _kinetics(self, region: Region) -> dict[str, float]:
+        return kinetic_features(self.study, self.phases, region)
+
+    def _features(self, sections: Sections, region: Region, kinetics: dict[str, float]) -> dict[str, float]:
+        image = self.study.image
+        interior, pixel_mm = Interior(region, image), np.delete(voxel_mm(image), slice_axis(image)).max()
+        return {
+            **mass_features(sections, region, image),
+            "margin_roughness_mm": margin_roughness_mm(sections, pixel_mm),
+            **pattern_features(self._contrast, interior),
+            **paper_features(sections, self.method.settings.grey_levels),
+            **kinetics,
+            **(standard_features(self.study, self.phases, interior) if "ser" in kinetics else {}),
+        }
+
+    def _functional_volume(self, region: Region) -> tuple[dict[str, float], dict[str, float | str]]:
+        """The feature, and the measurement of its shape. A single slice has neither."""
+        if min(self.study.image.size) == 1:
+            return {}, {}
+        if self.method.version("ftv_mm3") == 1 and "ftv_mm3" in self.method.recipe.columns:
+            return {"ftv_mm3": released_ftv_mm3(self.study, self.phases, region)}, {}
+        box = lesion_box(region, self.study.image, self.request.boxes)
+        found = functional_volume(self.study, self.phases, box, self.method.settings, self.request.omitted)
+        return {"ftv_mm3": found.volume_mm3}, {} if found.sphericity is None else {"ftv_sphericity": found.sphericity}
 
 
 def _problem(sections: Sections) -> str:

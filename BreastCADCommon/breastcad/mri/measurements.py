@@ -1,5 +1,7 @@
 """What a reader reports of a lesion: its size, and where it lies."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from breastcad.features.compactness import even_directions
@@ -16,38 +18,48 @@ _DIRECTIONS = even_directions(200)
 
 
 def size_of(region: Region, image: Image) -> dict[str, float | str]:
-    """The longest diameter and two more at right angles to it, and the volume; for one slice, two and no volume."""
-    points = _surface_mm(region, image)
+    """The diameters and the volume; for one slice, two diameters and no volume."""
+    names = ("diameter_mm", "second_diameter_mm", "third_diameter_mm")
+    sizes: dict[str, float | str] = dict(zip(names, diameters_mm([region], image), strict=False))
+    if min(image.size) > 1:
+        sizes["volume_mm3"] = region.voxel_count * image.voxel_volume_mm3
+    return sizes
+
+
+def diameters_mm(regions: Sequence[Region], image: Image) -> list[float]:
+    """Of the regions taken together: the longest, then the widths at right angles to those before."""
+    points = np.vstack([_surface_mm(region, image) for region in regions])
     voxel = image.affine[:3, :3] * (np.array(image.size) > 1)
-    sizes: dict[str, float | str] = {}
-    for name in ("diameter_mm", "second_diameter_mm", "third_diameter_mm")[: np.count_nonzero(voxel.any(axis=0))]:
+    diameters = []
+    for _ in range(max(np.count_nonzero(voxel.any(axis=0)), 1)):
         reaches = _DIRECTIONS @ points.T
         extremes = points[np.union1d(reaches.argmin(axis=1), reaches.argmax(axis=1))]
         chords = (extremes[:, None] - extremes).reshape(-1, 3)
         longest = chords[np.linalg.norm(chords, axis=1).argmax()]
         length = np.linalg.norm(longest)
         if length < 1e-6:
-            sizes[name] = float(voxel_mm(image).min())
+            diameters.append(float(voxel_mm(image).min()))
             continue
         direction = longest / length
         # Outer voxels' centres lie inside the true surface, by about a quarter of a voxel at a rounded mass's tips.
-        sizes[name] = float(length + np.linalg.norm(direction @ voxel) / 2)
+        diameters.append(float(length + np.linalg.norm(direction @ voxel) / 2))
         points = points - np.outer(points @ direction, direction)
-    if min(image.size) > 1:
-        sizes["volume_mm3"] = region.voxel_count * image.voxel_volume_mm3
-    return sizes
+    return diameters
+
+
+def side_at(point_mm: Array, study: Study, landmarks: Landmarks) -> Side | None:
+    if len(landmarks.nipples) > 1:
+        return "R" if landmarks.nearest_nipple(point_mm) == 0 else "L"
+    leftwards_mm = landmarks.nipples[0, 0]
+    return study.side or (None if abs(leftwards_mm) < MIDLINE_MM else "L" if leftwards_mm > 0 else "R")
 
 
 def location_of(region: Region, study: Study, landmarks: Landmarks) -> dict[str, float | str]:
     """Side, clock position and distances, for an image whose directions are anatomical."""
     image = study.image
     centre = image.to_physical(region.centroid)
-    nearest = landmarks.nearest_nipple(centre)
-    nipple, points = landmarks.nipples[nearest], _surface_mm(region, image)
-    side: Side | None = "R" if nearest == 0 else "L"
-    if len(landmarks.nipples) == 1:
-        side = study.side or (None if abs(nipple[0]) < MIDLINE_MM else "L" if nipple[0] > 0 else "R")
-
+    nipple, points = landmarks.nipples[landmarks.nearest_nipple(centre)], _surface_mm(region, image)
+    side = side_at(centre, study, landmarks)
     half_voxel = voxel_mm(image).min() / 2
     targets = {"nipple": nipple[None], "skin": landmarks.skin, "chest_wall": landmarks.wall}
     location: dict[str, float | str] = {"side": side} if side else {}

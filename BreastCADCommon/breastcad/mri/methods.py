@@ -1,7 +1,5 @@
 """The selectable ways from a study to a score."""
 
-from dataclasses import replace
-
 from breastcad.learning.recipe import Recipe
 from breastcad.mri.declarations import MASS_FEATURES, PAPER_FEATURES
 from breastcad.mri.settings import MriSettings
@@ -14,32 +12,54 @@ _CHAN_VESE = MriSettings("chan-vese", "gvf-snake")
 _FCM = MriSettings("fcm", "gvf-snake")
 _FCM_GVF = MriSettings("fcm-gvf", "gvf-snake")
 
-CLASSIC = Method(
-    "classic",
-    "3D chest wall, Chan-Vese outline, and logistic regression on size, shape, enhancement and surroundings.",
-    MriSettings(),
-    Recipe(
-        tuple(feature.name for feature in MASS_FEATURES),
-        penalty=3.0,
-        rising=("equivalent_diameter_mm", "strong_share"),
-        falling=("mean_solidity", "surroundings_ratio"),
-    ),
+_MORPHOLOGY = ("capped_diameter_mm", "margin_roughness_mm", "rim_enhancement")
+_DEFAULT = Recipe(
+    (*_MORPHOLOGY, "standard_persistent_share"),
+    classifier="additive",
+    penalty=3.0,
+    stiffness=1.0,
+    rising=_MORPHOLOGY,
+    falling=("standard_persistent_share",),
+    fallback=_MORPHOLOGY,
+    least_confidence=0.5,
 )
+_CLASSIC = Recipe(
+    tuple(feature.name for feature in MASS_FEATURES),
+    penalty=3.0,
+    rising=("equivalent_diameter_mm", "strong_share"),
+    falling=("mean_solidity", "surroundings_ratio"),
+)
+
+
+def _method(name: str, summary: str, settings: MriSettings, recipe: Recipe) -> Method[MriSettings]:
+    return Method(name, summary, settings, recipe, versions={"ftv_mm3": 2})
+
+
 METHODS = (
-    replace(CLASSIC, name="default"),
-    CLASSIC,
+    _method(
+        "default",
+        "Chan-Vese outline, and an additive model of size, margin, rim enhancement and the delayed phase.",
+        MriSettings(score_non_mass=False),
+        _DEFAULT,
+    ),
     Method(
+        "classic",
+        "3D chest wall, Chan-Vese outline, and logistic regression on size, shape, enhancement and surroundings.",
+        MriSettings(),
+        _CLASSIC,
+    ),
+    _method(
         "paper", "GVF chest wall, Chan-Vese outline, 23 features, ReliefF, subset search and SVM.", _CHAN_VESE, _SVM
     ),
-    Method("fisher", "The paper's method with Fisher's discriminant.", _CHAN_VESE, _FISHER),
-    Method("fcm", "The paper's method with a fuzzy c-means outline.", _FCM, _SVM),
-    Method("fcm-gvf", "The paper's method with a fuzzy c-means outline refined by a GVF snake.", _FCM_GVF, _SVM),
+    _method("fisher", "The paper's method with Fisher's discriminant.", _CHAN_VESE, _FISHER),
+    _method("fcm", "The paper's method with a fuzzy c-means outline.", _FCM, _SVM),
+    _method("fcm-gvf", "The paper's method with a fuzzy c-means outline refined by a GVF snake.", _FCM_GVF, _SVM),
 )
 
 COMPARISONS = {
-    "Outliner and classifier": tuple(
-        Method(f"{outliner}, {classifier}", f"{outliner} outline, classified by {classifier}.", settings, recipe)
-        for outliner, settings in (("FCM", _FCM), ("FCM-GVF", _FCM_GVF), ("Chan-Vese", _CHAN_VESE))
+    "Segmenter and classifier": tuple(
+        Method(f"{segmenter}, {classifier}", f"{segmenter} outline, classified by {classifier}.", settings, recipe)
+        for segmenter, settings in (("FCM", _FCM), ("FCM-GVF", _FCM_GVF), ("Chan-Vese", _CHAN_VESE))
         for classifier, recipe in (("Fisher", _FISHER), ("SVM", _SVM))
     )
 }

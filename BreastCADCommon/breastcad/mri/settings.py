@@ -12,10 +12,15 @@ class MriSettings:
     chest_wall: Literal["surface", "gvf-snake"] = "surface"
     working_spacing_mm: float = 1.0
     grey_levels: int = 16
-    scored_phase: Literal["early"] = "early"
-    scored_plane: Literal["finest"] = "finest"
-    """The plane with the smallest pixels, which is the one that was scanned."""
+    score_non_mass: bool = True
+    """Whether non-mass enhancement is scored as if it were a mass, as the older methods do."""
+    ftv_pe_percent: float = 70.0
+    """The least early enhancement of a voxel of the functional tumour volume."""
+    ftv_background_percent: float = 60.0
+    """Its least signal before contrast, in percent of the 95th percentile in its box."""
 
     def __post_init__(self) -> None:
         if not (2 <= self.grey_levels <= 255 and 0.25 <= self.working_spacing_mm <= 4):
             raise InputError("MRI settings need 2 to 255 grey levels and a working spacing of 0.25 to 4 mm.")
+        if not (0 < self.ftv_pe_percent <= 500 and 0 <= self.ftv_background_percent <= 100):
+            raise InputError("The PE threshold must be above 0 and at most 500, and the background threshold 0 to 100.")

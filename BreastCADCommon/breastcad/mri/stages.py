@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from breastcad.imaging.orientation import Reorientation
 from breastcad.mri.body import Body, find_body
 from breastcad.mri.breast import find_breast
 from breastcad.mri.detection import search
-from breastcad.mri.kinetics import DELAYED_RULE, curve_map
+from breastcad.mri.kinetics import curve_map, kinetics_notes
 from breastcad.mri.landmarks import Landmarks
-from breastcad.mri.lesion import describe
+from breastcad.mri.lesion import LesionReader
 from breastcad.mri.measurements import behind_wall_mm, location_of
 from breastcad.mri.outline import is_enhancing_mass, outline_mass
+from breastcad.mri.overview import breast_measurements
+from breastcad.mri.parenchyma import Parenchyma
 from breastcad.mri.phases import Contrast, Phases, choose_phases
 from breastcad.mri.settings import MriSettings
 from breastcad.pipeline.method import Method
@@ -37,6 +40,7 @@ class MriContext:
     landmarks: Landmarks | None
     anatomy: Landmarks | None
     """The landmarks, if the file's directions can be trusted to give a location."""
+    fat_suppressed: bool
     notes: tuple[str, ...]
     search_notes: tuple[str, ...]
 
@@ -53,16 +57,27 @@ class MriContext:
         return _at_click(click, self._outline(click), self.contrast, self.anatomy)
 
     def measure(self, finding: Finding, detail: bool) -> Finding:
-        finding = describe(finding, self.study, self.phases, self.method.settings, detail)
+        finding = LesionReader(self.study, self.phases, self.request, self.method).describe(finding, detail)
         return _located(finding, self.study, self.anatomy)
 
     def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
         study, phases = self.study, self.phases
-        regions = [finding.region for finding in findings if finding.region.voxel_count]
-        maps = (curve_map(study, phases, regions),) if detail and regions and phases.late is not None else ()
+        regions = [each.region for each in findings if "worst_curve" in each.measurements]
         return Analysis(
-            study, tuple(findings), self.contrast.image, phases.early, self.breast, maps, self.notes, self.search_notes
+            study,
+            tuple(findings),
+            self.contrast.image,
+            phases.early,
+            self.breast,
+            (curve_map(study, phases, regions),) if detail and regions else (),
+            self.notes,
+            self.search_notes,
+            measurements=breast_measurements(findings, study, self._parenchyma, self.anatomy),
         )
+
+    @cached_property
+    def _parenchyma(self) -> Parenchyma | None:
+        return self.breast and Parenchyma.of(self.study, self.phases, self.breast, fat_suppressed=self.fat_suppressed)
 
     def _outline(self, point: Point) -> Region:
         return outline_mass(self.contrast, point, self.method.settings.outliner)
@@ -71,7 +86,7 @@ class MriContext:
 def prepare(study: Study, request: Request, method: Method[MriSettings]) -> MriContext:
     study.image.require_spacing()
     phases = choose_phases(study, request.phases)
-    notes = _phase_notes(study, phases)
+    notes = kinetics_notes(study, phases)
     if request.correct_motion and len(study.phases) > 1:
         from breastcad.mri.motion import correct_motion
 
@@ -91,7 +106,10 @@ def prepare(study: Study, request: Request, method: Method[MriSettings]) -> MriC
         notes.append("The breast does not face forwards as the file's directions have it, so no location is given.")
         anatomy = None
     search_notes = tuple(_search_notes(body, breast, phases))
-    return MriContext(study, request, method, phases, breast, landmarks, anatomy, tuple(notes), search_notes)
+    suppressed = body is None or body.fat_suppressed
+    return MriContext(
+        study, request, method, phases, breast, landmarks, anatomy, suppressed, tuple(notes), search_notes
+    )
 
 
 def _located(finding: Finding, study: Study, anatomy: Landmarks | None) -> Finding:
@@ -108,15 +126,6 @@ def _at_click(click: Point, region: Region, contrast: Contrast, anatomy: Landmar
     else:
         return Finding(region, "click", click)
     return Finding(EMPTY_REGION, "click", click, problem=problem)
-
-
-def _phase_notes(study: Study, phases: Phases) -> list[str]:
-    if phases.pre is None:
-        return ["One post-contrast phase was analysed, so there are no kinetics."]
-    used = f"Phases used, counted from 0: {phases}. The early phase is scored."
-    if phases.late is None:
-        return [used, "With one post-contrast phase, the only kinetic figure is the early enhancement."]
-    return [used, f"Curve types follow the {DELAYED_RULE}. SER is a different test, and can disagree."]
 
 
 def _search_notes(body: Body | None, breast: Region | None, phases: Phases) -> list[str]:
