@@ -25,7 +25,7 @@ from breastcad.cohort.batch import run_batch
 from breastcad.cohort.training import train
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
-from breastcad.io import read_mask, read_study
+from breastcad.io import read_mask, read_study, write_image
 from breastcad.model_file import save_model
 from toy_modality import BUG, CRASH, TOY, as_cases, write_toy_image
 
@@ -265,3 +265,32 @@ def test_work_that_cannot_be_sent_to_a_process_raises_at_once():
 def test_an_absurd_number_of_jobs_is_refused():
     with pytest.raises(InputError, match="at most"):
         Workers(99999999999)
+
+
+def test_a_searched_row_may_name_a_whole_examination(tmp_path, model):
+    for view, brightness in (("CC", 90), ("MLO", 120)):
+        write_toy_image(tmp_path / "toy.nrrd", brightness)
+        write_image(tmp_path / f"{view}.nrrd", replace(read_study(tmp_path / "toy.nrrd"), side="L", view=view))
+    assert not run_batch(TOY, as_cases(tmp_path, [{"image": "CC.nrrd|MLO.nrrd"}]), tmp_path / "out", model)
+    assert [(line["view"], line["lesion"], line["mask"]) for line in findings(tmp_path / "out")] == [
+        ("CC", "L 4", "masks/row0001-finding1.nrrd"),
+        ("MLO", "L 4", "masks/row0001-image2-finding1.nrrd"),
+    ]
+
+
+def test_a_resumed_run_notices_a_changed_data_file_of_any_name(tmp_path, model, monkeypatch):
+    def write_data(brightness):
+        write_toy_image(tmp_path / "toy.nrrd", brightness)
+        read_study(tmp_path / "toy.nrrd").image.array.astype("<f4").tofile(tmp_path / "pixels.raw")
+
+    header = "NDims = 3", "DimSize = 32 32 1", "ElementType = MET_FLOAT", "ElementDataFile = pixels.raw"
+    (tmp_path / "image.mhd").write_text("\n".join(header) + "\n")
+    cases = as_cases(tmp_path, [{"image": "image.mhd", "spacing_mm": 1, "x": 8, "y": 8}])
+    write_data(120)
+    with monkeypatch.context() as patch:
+        patch.setattr("breastcad.cohort.batch.write_table", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            run_batch(TOY, cases, tmp_path / "out", model)
+    write_data(90)
+    run_batch(TOY, cases, tmp_path / "out", model)
+    assert float(findings(tmp_path / "out")[0]["brightness"]) == pytest.approx(90, abs=0.5)

@@ -3,7 +3,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,13 +16,13 @@ from breastcad.cohort.journal import Journal, definitions_digest, saving, source
 from breastcad.cohort.measuring import open_case
 from breastcad.cohort.sharing import is_searched, study_key
 from breastcad.cohort.workers import CRASHED, Workers
-from breastcad.findings import Analysis
-from breastcad.image import Image, Region
-from breastcad.io import Layout, claim_folder, write_mask, write_table
+from breastcad.findings import Analysis, Request
+from breastcad.image import Image, Region, Study
+from breastcad.io import Layout, claim_folder, read_examination, read_request, write_mask, write_table
 from breastcad.model import AnyModel, Model
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
-from breastcad.report.rows import Row, finding_columns, finding_row
+from breastcad.report.rows import Row, finding_columns, finding_row, notes_of
 from breastcad.scoring import Fusion, Result, analyse, fuse
 
 FINDINGS_FILE = "findings.csv"
@@ -64,9 +64,10 @@ def run_batch(
             done.update(each)
 
         fused = _fused_scores(cases, done, fusion) if modality.link else {}
-        columns = _columns(modality)
-        # A search of several views names its own lesions, and the table's name then stands apart.
-        shown = ("patient",) if modality.link and any(map(is_searched, cases)) else ("patient", "lesion")
+        # A search of views names its own lesions and views, and the table's then stand apart.
+        searches_views = modality.link is not None and any(map(is_searched, cases))
+        columns = [*_columns(modality), *["view"] * searches_views]
+        shown = ("patient",) if searches_views else ("patient", "lesion")
         carried = [name for name in cases[0].columns if name not in shown] if cases else []
         header = [*columns, *(f"case_{name}" if name in columns else name for name in carried)]
         without_paths = path_remover(cases)
@@ -116,38 +117,55 @@ class _Job:
 
     def _analyse(self, cases: Sequence[Case], entries: Mapping[int, Path]) -> dict[int, str]:
         """Write each row's entry, and return why any has none. Rows that share an image share its analysis."""
-        analyses: dict[Hashable, Analysis] = {}
+        images: dict[Hashable, list[Analysis]] = {}
         problems = {}
         for case in cases:
             try:
-                if study_key(case) not in analyses:
-                    analyses[study_key(case)] = analyse(self.modality, *open_case(case, detail=True), self.model)
+                if study_key(case) not in images:
+                    images[study_key(case)] = [analyse(self.modality, *each, self.model) for each in self._open(case)]
             except Exception as error:
                 problems[case.row] = describe_failure(error)
-        link = self.modality.link if is_searched(cases[0]) else None
-        if link and analyses:
-            analyses = dict(zip(analyses, link([*analyses.values()]), strict=True))
-        result = Result(self.modality, self.model, tuple(analyses.values()), self.fusion)
+        analyses = [analysis for each in images.values() for analysis in each]
+        link = self.modality.link if analyses and is_searched(cases[0]) else None
+        linked = dict(zip(analyses, link(_of_one_patient(analyses)) if link else analyses, strict=True))
+        result = Result(self.modality, self.model, tuple(linked.values()), self.fusion) if link else None
         for case in cases:
             if case.row not in problems:
-                _write(entries[case.row], analyses[study_key(case)], result if link else None)
+                entry, own = entries[case.row], [linked[each] for each in images[study_key(case)]]
+                write_entry(entry, [row for n, each in enumerate(own, 1) for row in _rows(entry, n, each, result)])
         return problems
 
+    def _open(self, case: Case) -> list[tuple[Study, Request]]:
+        """A row that is searched for views may name a whole examination."""
+        if self.modality.link and is_searched(case):
+            return [(study, read_request(case.source, study)) for study in read_examination(case.source)]
+        return [open_case(case, detail=True)]
 
-def _write(entry: Path, analysis: Analysis, linked: Result | None) -> None:
-    image = analysis.study.image
+
+def _of_one_patient(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
+    """The table says so. Headers that disagree were anonymised image by image, and tell no examinations apart."""
+    if len({each.study.patient_key for each in analyses} - {""}) < 2:
+        return analyses
+    return [replace(each, study=replace(each.study, patient_key="", examination_key="")) for each in analyses]
+
+
+def _rows(entry: Path, number: int, analysis: Analysis, linked: Result | None) -> list[Row]:
+    """The lines of a row's image with this number. Their masks are saved beside the entry."""
+    study, prefix = analysis.study, f"image{number}-" if number > 1 else ""
     of_image: Row = {
-        "breast_mask": _save_mask(entry, "breast", analysis.breast, image),
-        "notes": " ".join((*analysis.study.notes, *analysis.notes)),
+        "side": study.side,
+        "view": study.view,
+        "breast_mask": _save_mask(entry, f"{prefix}breast", analysis.breast, study.image),
+        "notes": " ".join(notes_of(analysis)),
         **analysis.measurements,
     }
     rows = [
         finding_row(finding, rank)
-        | {"mask": _save_mask(entry, f"finding{rank}", finding.region, image)}
+        | {"mask": _save_mask(entry, f"{prefix}finding{rank}", finding.region, study.image)}
         | ({"lesion": finding.lesion, "fused_score": linked.fused_score(finding)} if linked else {})
         for rank, finding in enumerate(analysis.findings, start=1)
     ]
-    write_entry(entry, [of_image | row for row in rows or [{"lesion": ""} if linked else {}]])
+    return [of_image | row for row in rows or [{"lesion": ""} if linked else {}]]
 
 
 def _save_mask(entry: Path, name: str, region: Region | None, image: Image) -> str | None:
@@ -193,7 +211,10 @@ def _lines(
     folder: Path,
 ) -> Iterator[Row]:
     """A case's lines of findings.csv. Its masks are copied into `folder` on the way."""
-    rows: list[Row] = _read(done.entry) if done.entry else [{"error": done.problem}]
+    source = case.source
+    rows: list[Row] = (
+        _read(done.entry) if done.entry else [{"side": source.side, "view": source.view, "error": done.problem}]
+    )
     for name in {row.get(column) for row in rows for column in MASK_COLUMNS} - {None}:
         (folder / MASK_FOLDER).mkdir(exist_ok=True)
         shutil.copyfile(f"{done.entry}-{name}.nrrd", folder / _mask_file(case, name))

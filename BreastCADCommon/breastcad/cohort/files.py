@@ -9,14 +9,17 @@ from functools import cache
 from pathlib import Path
 
 from breastcad.cases import Case
-from breastcad.cohort.journal import files_of
+from breastcad.io import input_files
 
 _HIDDEN = "(file)"
 _ANY_PATH = re.compile(r"""(?<=['"])(?:[A-Za-z]:)?[\\/][^'"]+|(?<![\w)])(?:[A-Za-z]:)?[\\/][^\s\\/]+[\\/][^\s;,]*""")
 
 
 def named_paths(cases: Iterable[Case]) -> list[Path]:
-    paths = (path for case in cases for path in (*case.source.images, case.source.mask, case.truth.reference_mask))
+    paths: list[Path | None] = []
+    for case in cases:
+        paths += (path for visit in (case.source, *case.source.priors) for path in (*visit.images, visit.mask))
+        paths.append(case.truth.reference_mask)
     return [path for path in paths if path]
 
 
@@ -44,7 +47,7 @@ def _without_paths(message: str, paths: Sequence[Path]) -> str:
     names = {str(each) for path in paths for each in (path, path.absolute())}
     names.update(path.name for path in paths if path.suffix)
     with suppress(OSError):
-        names.update(text for file in files_of(paths) for text in (str(file), file.name))
+        names.update(text for file in input_files(paths) for text in (str(file), file.name))
     # A bare number is far more often a count or a series than the name of a slice.
     for name in sorted((name for name in names if name in message and not name.isdigit()), key=len, reverse=True):
         message = re.sub(rf"(?<![\w.]){re.escape(name)}(?:[\\/][^\s;,]*)?(?!\w)", _HIDDEN, message)

@@ -1,7 +1,7 @@
 """Finished work on disk, so that a killed run resumes where it stopped."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +9,9 @@ from pathlib import Path
 from breastcad import __version__
 from breastcad.cases import Source
 from breastcad.errors import InputError
-from breastcad.io import atomic_file
-from breastcad.io.atomic import PROGRESS_SUFFIX
+from breastcad.io import atomic_file, input_files
 from breastcad.model_file import to_json
 from breastcad.pipeline.modality import AnyModality
-
-_HEADERS_WITH_A_DATA_FILE = (".nhdr", ".mhd", ".hdr")
 
 
 class JournalError(InputError):
@@ -56,21 +53,13 @@ def definitions_digest(modality: AnyModality, *settings: object) -> str:
 
 def source_digest(source: Source, *more_files: Path | None) -> str:
     """Changes with anything that the user says of a study, and with any byte of its files."""
-    files = files_of(path for path in (*source.images, source.mask, *more_files) if path)
-    return digest(source, [(file, file_digest(file)) for file in files])
+    files = (*input_files(source), *input_files([path for path in more_files if path]))
+    return digest(source, [(file, _file_digest(file)) for file in files])
 
 
-def file_digest(file: Path) -> str:
+def _file_digest(file: Path) -> str | None:
+    """None for a file that is missing, so that reading the case can say so in its own words."""
+    if not file.is_file():
+        return None
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def files_of(paths: Iterable[Path]) -> Iterable[Path]:
-    """Every file that reading these paths may touch."""
-    for path in paths:
-        if path.is_dir():
-            yield from sorted(file for file in path.rglob("*") if file.is_file() and PROGRESS_SUFFIX not in str(file))
-        elif path.suffix.lower() in _HEADERS_WITH_A_DATA_FILE and path.exists():
-            yield from sorted(file for file in path.parent.iterdir() if file.name.startswith(f"{path.stem}."))
-        elif path.exists():
-            yield path

@@ -19,7 +19,7 @@ from breastcad.cohort.workers import Workers
 from breastcad.io import claim_file
 from breastcad.learning.fitting import usable
 from breastcad.model import Card, Model
-from breastcad.model.training import fit_model
+from breastcad.model.training import Terms, fit_model
 from breastcad.model_file import save_model
 from breastcad.pipeline.method import Method, S
 from breastcad.pipeline.modality import Modality
@@ -84,10 +84,12 @@ def _fit(cohort: Cohort[S], method: Method[S], card: Card, notes: tuple[str, ...
     table = FindingTable.of(modality, cases, observations, cohort.patients)
     table.require_usable(cases, method.recipe)
     owners = [cases[index] for index in table.case_of_row]
-    terms = [case.truth.descriptors if each.marked else {} for case, each in zip(owners, table.findings, strict=True)]
+    terms: list[Terms] = [
+        case.truth.descriptors if each.marked else {} for case, each in zip(owners, table.findings, strict=True)
+    ]
     images = [*shipped_images, *(digest for observation in observations for digest in observation.images)]
     model = fit_model(modality, method, table.samples, card, terms, cohort.workers.mapper("Training"), images)
-    lost = [row for row in np.flatnonzero(~usable(method.recipe, table.samples)) if table.findings[row].marked]
+    lost = [row for row in np.flatnonzero(~usable(method.recipe, table.samples)).tolist() if table.findings[row].marked]
     problems = {owners[row].row: table.problem(row, method.recipe) for row in lost}
     failed = {owners[row].row for row in lost if table.has_failed(row, method.recipe)}
     return Training(model, problems, sorted(failed), notes)
