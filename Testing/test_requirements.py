@@ -3,6 +3,7 @@
 import tomllib
 from pathlib import Path
 
+import pytest
 from packaging.requirements import Requirement
 
 from breastcad_slicer import requirements
@@ -24,3 +25,22 @@ def test_pip_may_change_nothing_but_our_own_outdated_packages():
     installed = {"numpy": "2.4.6", "scikit-learn": "1.2", "vtk": "9.6", "scipy": "1.1"}
     wanted = [Requirement("scikit-learn>=1.8"), Requirement("msgspec"), Requirement("scipy>=1.17")]
     assert requirements.constraints(installed, wanted).split() == ["numpy==2.4.6", "scipy==1.1", "vtk==9.6"]
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        (["WARNING: Retrying after 'NewConnectionError('...')'", "ERROR: No matching distribution"], "internet"),
+        (
+            ["SSLError(SSLCertVerificationError(1, '[SSL: CERTIFICATE_VERIFY_FAILED]", "ERROR: No matching"],
+            "certificate",
+        ),
+        (["Collecting a", "ERROR: Could not install packages due to an OSError: [Errno 28] No space left"], "No space"),
+        (["ERROR: Cannot install a and numpy==2.4 because of conflicts", "ERROR: ResolutionImpossible"], "numpy==2.4"),
+        (["python: No module named pip"], "No module named pip"),
+    ],
+)
+def test_a_failed_installation_is_given_pips_own_cause(log, words):
+    cause = requirements.failure_cause(log)
+    assert words in cause
+    assert ("internet" in cause) == (words == "internet")

@@ -1,5 +1,7 @@
 """The Python packages that the extension needs, and how to add them to Slicer without changing what it has."""
 
+import re
+from collections.abc import Sequence
 from importlib import metadata
 
 from packaging.requirements import Requirement
@@ -26,6 +28,7 @@ REQUIREMENTS = (
     "tqdm>=4.66",
 )
 
+LONGEST_CAUSE = 300
 BUNDLED_WITH_SLICER = frozenset({"highdicom", "numpy", "pillow", "pydicom", "scipy", "simpleitk"})
 
 
@@ -44,6 +47,17 @@ def constraints(installed: dict[str, str], wanted: list[Requirement]) -> str:
     """A pip constraints file that holds every installed package where it is, but for outdated ones of our own."""
     free = {canonicalize_name(requirement.name) for requirement in wanted} - BUNDLED_WITH_SLICER
     return "".join(f"{name}=={version}\n" for name, version in sorted(installed.items()) if name not in free)
+
+
+def failure_cause(log: Sequence[str]) -> str:
+    """Why pip failed, from its output. Offline, its errors would only say that it found no such package."""
+    text = "\n".join(log)
+    if "CERTIFICATE_VERIFY_FAILED" in text:
+        return "pip does not trust the server's certificate, as happens behind some proxies."
+    if re.search(r"NewConnectionError|NameResolutionError|ProxyError|(Connect|Read)TimeoutError", text):
+        return "pip could not reach the package index; check the internet connection and any proxy."
+    said = re.findall(r"^(?:ERROR|error): (.+)", text, re.MULTILINE) or text.strip().splitlines()[-1:]
+    return f"pip says: {said[0].strip()[:LONGEST_CAUSE]}" if said else "pip ended without saying why."
 
 
 def _is_met(requirement: Requirement) -> bool:

@@ -4,35 +4,16 @@ import ctk
 import numpy as np
 import qt
 import slicer
-from application.breastmricad_steps import analyse, use_editor
 from PIL import Image as Pillow
 
-from application.driving import drag_on, open_module, press, settle
-from breastcad.ctlm.phantom import demo_studies
-from breastcad.image import as_point
+from application.driving import drag_on, settle, wait_until
+from application.steps import middle
 from breastcad_slicer.scene.geometry import to_world
-
-
-def analysed_sample():
-    return analyse(sample())
-
-
-def sample():
-    panel = open_module("CTLMCAD")
-    press(panel.sample_button)
-    settle(panel)
-    return panel
-
-
-def inside(region):
-    """The voxel of an object that is nearest its centroid."""
-    voxels = region.points
-    return as_point(voxels[np.linalg.norm(voxels - region.centroid, axis=1).argmin()])
 
 
 def beside_from_the_front(lesion, others):
     """The object that is least likely to hide the lesion, or be hidden by it."""
-    return max(others, key=lambda each: np.hypot(*np.subtract(inside(each.region), lesion.region.centroid)[:2]))
+    return max(others, key=lambda each: np.hypot(*np.subtract(middle(each), lesion.region.centroid)[:2]))
 
 
 def three_d_view():
@@ -50,13 +31,19 @@ def in_three_d(volume, pixel):
 
 
 def click_in_three_d(panel, pixel):
-    drag_on(three_d_view(), [in_three_d(panel.view.volume, pixel)])
+    drag_on(three_d_view(), [in_three_d(panel.review.images[0].volume, pixel)])
+    land(panel)
+
+
+def land(panel):
+    wait_until(lambda: not panel.views.flight.busy)
     settle(panel)
 
 
 def turn(panel, right, down):
-    middle = three_d_view().rect.center()
-    drag_on(three_d_view(), [middle, qt.QPoint(middle.x() + right, middle.y() + down)])
+    land(panel)
+    start = three_d_view().rect.center()
+    drag_on(three_d_view(), [start, qt.QPoint(start.x() + right, start.y() + down)])
     settle(panel)
 
 
@@ -78,16 +65,6 @@ def slide(panel, slider, value):
     settle(panel)
 
 
-def undo(panel, times):
-    """Slicer's Data module logs errors of its own when an undo takes a segment away, so those are dropped."""
-    log = slicer.app.errorLogModel()
-    for _ in range(times):
-        use_editor(panel, "UndoButton")
-    entries = [log.logEntryDescription(row) for row in range(log.rowCount())]
-    assert not any("Traceback" in entry for entry in entries)
-    log.clear()
-
-
 def drag_handle(slider, start, end):
     """Between these shares of a slider's length."""
     margin = 7
@@ -101,10 +78,8 @@ def drag_handle(slider, start, end):
         qt.QApplication.sendEvent(slider.findChild(qt.QSlider), event)
 
 
-def write_green_pictures(folder):
-    """The phantom as a workstation might export it: from the nipple, mirrored, and with no spacing."""
-    ((study, _),) = demo_studies()
+def write_green_pictures(folder, study):
+    """As a workstation might export it: from the nipple, mirrored, and with no spacing."""
     folder.mkdir()
     for number, plane in enumerate(study.image.array[::-1, :, ::-1], start=1):
         Pillow.fromarray(np.stack([0 * plane, plane, 0 * plane], axis=-1)).save(folder / f"slice{number}.tif")
-    return study

@@ -84,6 +84,13 @@ def answer_file_dialog(path):
     qt.QTimer.singleShot(0, answer)
 
 
+def open_path(panel, chooser, path):
+    """Through the chooser's Open menu."""
+    answer_file_dialog(path)
+    chooser.open_button.menu().actions()[0 if path.is_dir() else 1].trigger()
+    settle(panel)
+
+
 def on_screen(view_name, volume, pixel):
     """Where a pixel of a volume is drawn, in the coordinates of the slice view's widget."""
     widget = slicer.app.layoutManager().sliceWidget(view_name)

@@ -89,3 +89,10 @@ def export(panel, parent):
     answer_file_dialog(parent)
     push(panel, panel.export.files_button)
     return panel.export.folder
+
+
+def view_of(image):
+    """The name of the slice view that shows it."""
+    layout = slicer.app.layoutManager()
+    names = (name for name in layout.sliceViewNames() if layout.sliceWidget(name).visible)
+    return next(name for name in names if volume_in(name) is image.volume)

@@ -38,13 +38,13 @@ def test_slicers_start_imports_none_of_the_core():
     assert [name for name in loaded if name.split(".")[0] in ("breastcad", "MammoCADLib", "msgspec", "skimage")] == []
 
 
-def test_offline_the_panel_says_what_to_do_and_online_it_opens(widget, tmp_path):
+def test_the_panel_names_pips_cause_and_opens_once_the_package_is_there(widget, tmp_path):
     opened = []
     widget.when_ready(opened.append)
     assert ABSENT in widget.installer.explanation.text
     assert not (tmp_path / "installed").exists(), "nothing is installed unasked"
     install(widget)
-    assert (widget.panel, "internet connection" in widget.installer.status.text) == (None, True)
+    assert (widget.panel, f"requirement {ABSENT}" in widget.installer.status.text) == (None, True)
 
     with zipfile.ZipFile(tmp_path / f"{ABSENT}-1.0-py3-none-any.whl", "w") as wheel:
         wheel.writestr(f"{ABSENT}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {ABSENT}\nVersion: 1.0\n")

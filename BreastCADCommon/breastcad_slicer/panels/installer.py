@@ -9,7 +9,13 @@ import slicer
 from slicer.i18n import tr as _
 
 from breastcad_slicer.panels.widgets import Action, button, column, label
-from breastcad_slicer.requirements import BUNDLED_WITH_SLICER, constraints, installed_versions, missing_requirements
+from breastcad_slicer.requirements import (
+    BUNDLED_WITH_SLICER,
+    constraints,
+    failure_cause,
+    installed_versions,
+    missing_requirements,
+)
 
 
 class Installer:
@@ -80,7 +86,5 @@ class Installer:
             self._on_installed()
             return
         logging.warning("pip could not install BreastCAD's packages:\n%s", "\n".join(self._log))
-        self.status.text = _(
-            "The packages could not be installed. Check the internet connection and press Install again. "
-            "The details are under View, Error Log."
-        )
+        text = _("The packages could not be installed.\n{cause}\nThe details are under View, Error Log.")
+        self.status.text = text.format(cause=failure_cause(self._log))

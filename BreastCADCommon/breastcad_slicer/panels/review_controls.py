@@ -53,7 +53,7 @@ class Commands:
         ):
             searched = all(image.is_searched for image in images)
             step = _("Nothing was found. A lesion can still be added by click.") if searched else _("Press Analyse.")
-        notes = (note for image in images for note in (*image.study.notes, *(image.annotation.search_notes or ())))
+        notes = (note for image in images for note in (*image.analysis.study.notes, *image.analysis.search_notes))
         return " ".join(filter(None, dict.fromkeys((step, *notes))))
 
 

@@ -11,13 +11,14 @@ from slicer.i18n import tr as _
 
 from breastcad.cases import Source
 from breastcad.errors import InputError
+from breastcad.findings import Progress, Request
 from breastcad.image import Study
 from breastcad.io import SeriesChoiceError, read_study
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import let_shrink, row, silenced
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import local_to_world
-from breastcad_slicer.scene.loaded import adopt, source_files, study_volume_of
+from breastcad_slicer.scene.loaded import adopt_as, loaded_study, source_files, study_volume_of
 from breastcad_slicer.scene.volumes import add_study, revision
 
 VOLUME_CLASSES = ("vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode", "vtkMRMLMultiVolumeNode")
@@ -31,7 +32,8 @@ class StudyChooser:
     """Either way, `on_chosen` gets a volume that `study_from_volume` can read, or None. Files are read on the task."""
 
     def __init__(self, controller: AnyController, on_chosen: Callable[[Node], None]) -> None:
-        self._task, messages = controller.task, controller.messages
+        self._task, self._messages, self._modality = controller.task, controller.messages, controller.review.modality
+        messages = controller.messages
         self._on_chosen = on_chosen
         self._shown_id = ""
         self.selector = slicer.qMRMLNodeComboBox()
@@ -73,17 +75,36 @@ class StudyChooser:
         each = [source_files(volume, find) for volume in volumes]
         files = [file for own in each for file in own] if all(each) else []
 
-        def adopt_read(study: Study | None) -> None:
+        def adopt(study: Study) -> Node:
             if not all(map(revision, volumes)):
                 raise InputError(_("The image was deleted meanwhile."))
-            self._on_chosen(adopt(volumes, files, study))
+            return adopt_as(volumes, study)
 
-        self._task.start(_("Reading the header"), lambda _progress: read_study(files) if files else None, adopt_read)
+        self._task.start(
+            _("Reading the header"),
+            lambda _progress: read_study(files) if files else None,
+            lambda read: self._confirm(loaded_study(volumes, files, read), adopt),
+        )
+
+    def _confirm(self, study: Study, add: Callable[[Study], Node]) -> None:
+        """The scene gets the study as its pixels have it, with its phases in order. A refused one is still shown."""
+
+        def work(_progress: Progress) -> tuple[Study, str]:
+            try:
+                return self._modality.confirm(study, Request())[0], ""
+            except InputError as error:
+                return study, str(error)
+
+        def done(outcome: tuple[Study, str]) -> None:
+            self._on_chosen(add(outcome[0]))
+            self._messages.refuse(outcome[1])
+
+        self._task.start(_("Checking the images"), work, done)
 
     def _opened(self, source: Source, read: Study | SeriesChoiceError) -> None:
         if isinstance(read, Study):
             name = source.images[0].name.split(".")[0] or source.images[0].name
-            self._on_chosen(add_study(slicer.mrmlScene, read, name))
+            self._confirm(read, lambda study: add_study(slicer.mrmlScene, study, name))
             return
         dialog = qt.QInputDialog(self.widget)
         dialog.windowTitle, dialog.labelText = _("Open a study"), _("The folder holds several. Which is meant?")

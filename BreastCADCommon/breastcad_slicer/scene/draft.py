@@ -10,7 +10,6 @@ from breastcad.errors import InputError
 from breastcad.findings import Finding, Progress, Request, part_of
 from breastcad.image import Point, as_point
 from breastcad.model import AnyModel
-from breastcad.pipeline import driver
 from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.scene.annotation import Annotation, Outline, breast_outline, fingerprint, new_id
 from breastcad_slicer.scene.measurer import Measured, Measurer
@@ -39,6 +38,7 @@ class Draft:
             self._search()
 
     def add(self, request: Request) -> None:
+        self.measurer.asked = request
         self._find_breast()
         for click in request.clicks:
             clicked = self._clicked(click, None)
@@ -85,14 +85,13 @@ class Draft:
         outlines = {key: each for key, each in self.annotation.outlines.items() if not each.is_breast}
         lapsed = {key for key, each in outlines.items() if each.origin == "search" and each.is_replaceable}
         known = [each.region for key, each in outlines.items() if key not in lapsed]
-        earlier, context = {each.automatic: key for key, each in outlines.items()}, self.measurer.context
-        for finding in driver.search(context, known, self.measurer.progress):
-            self.measurer.remember(finding)
+        earlier = {each.automatic: key for key, each in outlines.items()}
+        for finding in self.measurer.search(known):
             key = earlier.get(fingerprint(finding.region), new_id())
             outline = outlines.get(key) or Outline(finding.region).outlined(finding.region)
             self.put(key, replace(outline, confidence=float(finding.confidence)))
             lapsed.discard(key)
-        notes = context.summarise((), detail=False).search_notes
+        notes = self.measurer.context.summarise((), detail=False).search_notes
         self.annotation = replace(self.annotation.changed(dict.fromkeys(lapsed)), search_notes=notes)
 
 
@@ -110,6 +109,7 @@ def work_on(modality: AnyModality, tasks: Sequence[tuple[Draft, Edit | None]], p
     measured = []
     for number, (draft, edit) in enumerate(tasks):
         draft.measurer.progress = part_of(progress, number / len(tasks), (number + 1) / len(tasks))
+        draft.measurer.asked = Request(outlines=tuple(each.region for each in draft.annotation.findings.values()))
         draft.measurer.progress(0, "")
         if edit:
             edit(draft)

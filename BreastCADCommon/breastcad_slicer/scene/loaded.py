@@ -56,15 +56,22 @@ def _stored_files(node: Node) -> tuple[Path, ...]:
     return (first.parent,) if len(files) > 1 and is_picture(first) else files
 
 
-def adopt(volumes: Sequence[Node], files: Sequence[Path], from_files: Study | None = None) -> Node:
-    """The study volume for one loaded volume, sequence or MultiVolume, or for several volumes in time order.
+def loaded_study(volumes: Sequence[Node], files: Sequence[Path], from_files: Study | None = None) -> Study:
+    """That of one loaded volume, sequence or MultiVolume, or of several volumes as its phases.
 
-    `files` are their `source_files`, and `from_files` the study in them if it has been read already. A volume that
-    holds just those pixels only has its spacing put right. Any other is left alone, and a copy is made.
+    `files` are their `source_files`, and `from_files` the study in them if it has been read already.
     """
+    return _as_shown(volumes, files, from_files or read_study(files)) if files else _from_pixels(volumes)
+
+
+def adopt(volumes: Sequence[Node], files: Sequence[Path], from_files: Study | None = None) -> Node:
+    return adopt_as(volumes, loaded_study(volumes, files, from_files))
+
+
+def adopt_as(volumes: Sequence[Node], study: Study) -> Node:
+    """The study's volume. One that holds just its pixels only has its spacing put right; any other is copied."""
     volume = volumes[0]
     to_world = RAS_TO_LPS @ local_to_world(volume) @ RAS_TO_LPS
-    study = _as_shown(volumes, files, from_files or read_study(files)) if files else _from_pixels(volumes)
     plain = volume.GetClassName() == "vtkMRMLScalarVolumeNode" and _sequence_of(volume) is None
     if plain and len(study.phases) == 1 and np.array_equal(voxels(volume), study.image.array):
         update_study(volume, replace(study, phases=(replace(study.image, affine=to_world @ study.image.affine),)))

@@ -1,5 +1,6 @@
 """An image's context, and what has been measured with it. Nothing here touches a node but `plain_inputs`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -52,8 +53,12 @@ class Measurer:
     def __init__(self, modality: AnyModality, inputs: Inputs, model: AnyModel, breast: Outline | None) -> None:
         self.inputs = inputs
         self.progress: Progress = no_progress
-        """That of the job that is using it."""
+        self.asked = Request()
+        """These two are those of the job that is using it. What is asked may settle a doubt about the image."""
+        self.refusal: InputError | None = None
+        """Why the context could not be prepared."""
         self._modality, self._method, self._given_breast = modality, model.method, breast
+        self._is_for_search = False
         self._breasts = {breast.fingerprint if breast else None}
         self._measured: dict[object, Finding] = {}
 
@@ -65,7 +70,13 @@ class Measurer:
     def context(self) -> Context:
         breast = self._given_breast.region if self._given_breast else None
         request = replace(self.inputs.request, breast=breast, progress=lambda *step: self.progress(*step))
-        return driver.prepare(self._modality, self.inputs.study, request, self._method)
+        request = replace(request, clicks=self.asked.clicks, outlines=self.asked.outlines, search=self.asked.search)
+        self._is_for_search = request.searches
+        try:
+            return driver.prepare(self._modality, self.inputs.study, request, self._method)
+        except InputError as error:
+            self.refusal = error
+            raise
 
     @cached_property
     def breast(self) -> Region:
@@ -81,9 +92,14 @@ class Measurer:
             self._measured[known] = self.context.measure(finding, detail=True)
         return self._measured[known]
 
-    def remember(self, finding: Finding) -> None:
-        """One that a search has measured."""
-        self._measured[_measured_from(finding)] = finding
+    def search(self, known: Sequence[Region]) -> list[Finding]:
+        context = self.context
+        if not self._is_for_search:
+            # An image that will do for a click may be unfit for a search.
+            self._modality.confirm(self.inputs.study, replace(self.inputs.request, outlines=tuple(known), search=True))
+        found = driver.search(context, known, self.progress)
+        self._measured |= {_measured_from(finding): finding for finding in found}
+        return found
 
     def measured(self, annotation: Annotation, model: AnyModel) -> "Measured":
         outlines, study, problem = annotation.findings, self.inputs.study, ""

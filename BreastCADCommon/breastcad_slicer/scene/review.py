@@ -243,10 +243,9 @@ class Review(Generic[C]):
     def _draft(self, image: ReviewedImage, afresh: bool) -> Draft:
         inputs, model, breast = image.inputs, self.model, image.annotation.breast
         breast = None if afresh and breast and breast.origin != "outline" else breast
-        measurer = image.measured.measurer if image.measured else None
-        if measurer is None or not measurer.serves(inputs, model, breast):
-            measurer = Measurer(self.modality, inputs, model, breast)
-        return Draft(image.annotation, measurer, model, self._outlines_breast)
+        if image.measurer is None or not image.measurer.serves(inputs, model, breast):
+            image.measurer = Measurer(self.modality, inputs, model, breast)
+        return Draft(image.annotation, image.measurer, model, self._outlines_breast)
 
     def _keep(self, drafts: Mapping[ReviewedImage, Draft], worked: Worked) -> None:
         """As one step. The reader may have worked on meanwhile, and what they have changed stays."""

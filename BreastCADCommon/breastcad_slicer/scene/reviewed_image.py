@@ -11,7 +11,7 @@ from breastcad.model import AnyModel
 from breastcad.scoring import ranked
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.annotation import Annotation
-from breastcad_slicer.scene.measurer import Inputs, Measured, as_marked
+from breastcad_slicer.scene.measurer import Inputs, Measured, Measurer, as_marked
 from breastcad_slicer.scene.outlines import OutlinesNode
 from breastcad_slicer.scene.regrid import follow_volume
 from breastcad_slicer.scene.surfaces import remove_nodes
@@ -24,6 +24,8 @@ class ReviewedImage:
     def __init__(self, volume: Node, module_name: str, inputs_of: Callable[[Node], Inputs]) -> None:
         self.volume = volume
         self.segmentation = OutlinesNode(volume, module_name)
+        self.measurer: Measurer | None = None
+        """That of its last job."""
         self.measured: Measured | None = None
         """It may be of earlier outlines, until the review's `measuring_job` has run."""
         self._inputs_of = inputs_of

@@ -1,0 +1,94 @@
+"""However images reach a panel, it holds what the command would read."""
+
+import numpy as np
+import pytest
+import slicer
+from DICOMLib import DICOMUtils
+
+from application.driving import choose_node, open_module, open_path, settle
+from application.steps import analyse, export, findings
+from breastcad import mri
+from breastcad.io import read_study, write_image
+from breastcad.mri.phantom import make_phantom
+from breastcad_slicer.scene.loaded import adopt, source_files
+from breastcad_slicer.scene.volumes import study_from_volume
+from sample_dicom import mammogram, raw_mammogram, tomosynthesis
+from sample_files import MAMMOGRAMS, PICTURES, REFUSED, slices, texture
+
+GREY = texture((40, 33)).astype(np.uint8)
+THROUGH_THE_BROWSER = {
+    "both spacings": lambda folder: MAMMOGRAMS["both spacings"](folder, GREY, 0.08),
+    "MONOCHROME1": lambda folder: MAMMOGRAMS["MONOCHROME1"](folder, GREY, 0.08),
+    "raw": lambda folder: raw_mammogram(folder / "a.dcm", GREY / 100, 0.08),
+    "unequal": lambda folder: mammogram(folder / "a.dcm", GREY, None, PixelSpacing=[0.08, 0.1]),
+    "tomosynthesis": lambda folder: tomosynthesis(folder / "a.dcm", np.array([GREY[::-1], GREY, GREY[:, ::-1]]), 0.08),
+}
+
+
+def assert_is_read_alike(volume, path, kind):
+    database = slicer.dicomDatabase
+    files = source_files(volume, database.fileForInstance) if database.isOpen else source_files(volume)
+    ours, commands = study_from_volume(adopt([volume], files)).image, read_study(path).image
+    assert np.array_equal(ours.array, commands.array), kind
+    assert (ours.has_grid_of(commands), ours.spacing_source) == (True, commands.spacing_source), kind
+
+
+def assert_the_librarys_findings(panel, source):
+    expected = mri.analyse(source).findings
+    assert len(expected) > 0
+    assert [each.score.value for each in findings(panel)] == pytest.approx([each.score.value for each in expected])
+    assert [each.curve for each in findings(panel)] == [pytest.approx(each.curve) for each in expected]
+
+
+def test_every_kind_of_file_that_slicer_loads_itself(tmp_path):
+    writers = {kind: (write, [GREY]) for kind, write in PICTURES.items() if kind != "PGM"}
+    # The JPEG-LS encoder can clash with Slicer's own CharLS library; the tests on slicer-core cover that kind.
+    writers |= {
+        kind: (MAMMOGRAMS[kind], [GREY, 0.08]) for kind in sorted(MAMMOGRAMS.keys() - {"alone in a folder", "JPEG-LS"})
+    }
+    for number, (kind, (write, arguments)) in enumerate(writers.items()):
+        (folder := tmp_path / str(number)).mkdir()
+        path = write(folder, *arguments)
+        assert_is_read_alike(slicer.util.loadVolume(str(path), {"show": False}), path, kind)
+
+    for kind, write in THROUGH_THE_BROWSER.items():
+        (folder := tmp_path / kind).mkdir()
+        path = write(folder)
+        with DICOMUtils.TemporaryDICOMDatabase(str(tmp_path / f"{kind} database")) as database:
+            DICOMUtils.importDicom(str(folder), database)
+            (node_id,) = DICOMUtils.loadPatientByUID(database.patients()[0])
+            assert_is_read_alike(slicer.mrmlScene.GetNodeByID(node_id), path, kind)
+
+    (folder := tmp_path / "stack").mkdir()
+    slices(folder, texture((11, 6, 9)))
+    assert_is_read_alike(slicer.util.loadVolume(str(folder / "slice1.png"), {"singleFile": False}), folder, "stack")
+    # Slicer has tried several readers, and logged each one that failed.
+    settle()
+    slicer.app.errorLogModel().clear()
+
+
+def test_phases_in_the_order_of_their_names_and_a_refused_file(tmp_path):
+    panel, (write, words) = open_module("BreastMRICAD"), REFUSED["truncated DICOM"]
+    open_path(panel, panel.study.chooser, write(tmp_path))
+    assert (words in panel.controller.messages.text, slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == (True, [])
+
+    paths = [tmp_path / name for name in ("Pre.nrrd", "Post_1.nrrd", "Post_2.nrrd")]
+    for path, phase in zip(paths, make_phantom(spacing_mm=(2.0, 2.0, 2.5)).study.phases, strict=True):
+        write_image(path, phase)
+    panel.study.chooser.choose(*(slicer.util.loadVolume(str(path)) for path in sorted(paths)))
+    settle(panel)
+    assert panel.review.images[0].study.phase_names == tuple(path.name for path in paths)
+    assert_the_librarys_findings(analyse(panel), paths)
+
+
+def test_a_real_study_through_the_dicom_browser(data, tmp_path, dicom_database):
+    folder = data / "mri-studies" / "nact-06"
+    DICOMUtils.importDicom(str(folder), dicom_database)
+    plugin = slicer.modules.dicomPlugins["MultiVolumeImporterPlugin"]()
+    plugin.load(next(each for each in plugin.examine([dicom_database.allFiles()]) if "Volume Sequence" in each.name))
+    (volume,) = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
+    panel = open_module("BreastMRICAD")
+    choose_node(panel.study.chooser.selector, volume)
+    settle(panel)
+    assert_the_librarys_findings(analyse(panel), folder)
+    assert {"segmentation.dcm", "measurements.dcm"} <= {path.name for path in export(panel, tmp_path).iterdir()}
