@@ -13,7 +13,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     def run(*arguments: object) -> Cost:
         return cost_of_process(*BREASTCAD, *arguments, "--out", scratch / "cohort", "--overwrite")
 
-    cbis, lesions = data("cbis/cases.csv"), data("mri-lesions/cases.csv")
+    cbis, lesions = data("cbis/cases.csv"), data("mri-series/cases.csv")
     cases = [case.columns | {"image": case.source.images[0]} for case in read_cases(cbis)]
     for count in (50, 500):
         write_table(scratch / f"{count}.csv", list(cases[0]), [list(row.values()) for row in cases[:count]])

@@ -38,6 +38,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ArgumentTypeError(f"{text} is not a positive number")
+    return float(text)
+
+
 def jobs(text: str) -> int:
     if not 0 <= int(text) <= MOST_JOBS:
         raise ArgumentTypeError(f"{text} is not between 0 and {MOST_JOBS}")

@@ -23,6 +23,10 @@ HALVINGS = 5
 FEWEST_USES_OF_A_TERM = 30
 DESCRIPTOR_PENALTY = 10.0
 
+TODAYS_TERMS = {"ill defined": "indistinct", "microlobulated": "indistinct"}
+OTHER_FINDINGS = {"architectural distortion", "asymmetric breast tissue", "focal asymmetric density", "lymph node"}
+"""Older lexicons list these among the shapes of a mass."""
+
 Terms = Mapping[str, tuple[str, ...]]
 
 
@@ -69,6 +73,7 @@ def fit_model(
 def fit_descriptors(samples: Samples, terms: Sequence[Terms]) -> dict[str, dict[str, Classifier]]:
     """For each term that readers used often enough, a classifier of whether they would."""
     recipe = Recipe(samples.names, penalty=DESCRIPTOR_PENALTY)
+    terms = [{kind: _in_todays_lexicon(words) for kind, words in described.items()} for described in terms]
     uses = Counter((kind, term) for described in terms for kind, words in described.items() for term in words)
     descriptors: dict[str, dict[str, Classifier]] = {}
     for (kind, term), count in sorted(uses.items()):
@@ -78,6 +83,10 @@ def fit_descriptors(samples: Samples, terms: Sequence[Terms]) -> dict[str, dict[
             classifier = fit_classifier(recipe, replace(samples, malignant=used).take(described))
             descriptors.setdefault(kind, {})[term] = classifier
     return descriptors
+
+
+def _in_todays_lexicon(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(TODAYS_TERMS.get(word, word) for word in words if word not in OTHER_FINDINGS))
 
 
 def _fit_view(recipe: Recipe, samples: Samples, mapper: Mapper) -> ViewModel:

@@ -44,7 +44,7 @@ def search(
     for index, candidate in enumerate(candidates):
         progress(0.6 + 0.4 * index / len(candidates), "Measuring")
         region = candidate.region or context.segment(candidate.point).region
-        if not region.voxel_count or (not candidate.region and any(_same_lesion(region, other) for other in taken)):
+        if not region.voxel_count or (not candidate.region and any(same_lesion(region, other) for other in taken)):
             continue
         finding = context.measure(Finding(region, "search", confidence=candidate.confidence), detail)
         if finding.features:
@@ -65,5 +65,5 @@ def identified(finding: Finding, study: Study) -> Finding:
     return replace(finding, id=hashlib.sha256(made_from.encode() + region.mask.tobytes()).hexdigest()[:12])
 
 
-def _same_lesion(one: Region, other: Region) -> bool:
+def same_lesion(one: Region, other: Region) -> bool:
     return one.overlap(other) > SAME_LESION * min(one.voxel_count, other.voxel_count)
