@@ -62,7 +62,7 @@ class MriPanel:
             self.settings,
             self.cohort.widget,
         )
-        self.widget = column(self.cohort.review.widget, self.body)
+        self.widget = self.cohort.around(self.body, viewing=self.show_row.widget)
         colour_outlines(controller)
 
     def show_sample(self) -> None:

@@ -70,7 +70,7 @@ class CtlmPanel:
             self.settings,
             self.cohort.widget,
         )
-        self.widget = column(self.cohort.review.widget, self.body)
+        self.widget = self.cohort.around(self.body, viewing=self.view_controls.widget)
         self.tools.merge.connect("clicked()", self.editor.put_down)
         self.tools.split.connect("clicked()", self.editor.put_down)
         colour_outlines(controller, self._opacity)

@@ -55,7 +55,7 @@ class MammoPanel:
             self.settings,
             self.cohort.widget,
         )
-        self.widget = column(self.cohort.review.widget, self.body)
+        self.widget = self.cohort.around(self.body)
         colour_outlines(controller)
 
     def show_sample(self) -> None:

@@ -1,14 +1,16 @@
 """What the cohort section's tests and its tutorial do again and again."""
 
-from application.driving import answer_file_dialog, open_module, press, settle, type_into, wait_until
+import slicer
+
+from application.driving import answer_file_dialog, choose, open_module, press, type_into, wait_until
+from application.steps import middle, push, stroke, use_effect
 
 
 def open_table(module, table):
     panel = open_module(module)
     panel.cohort.widget.collapsed = False
     answer_file_dialog(table)
-    press(panel.cohort.open_button)
-    settle(panel)
+    push(panel, panel.cohort.open_button)
     return panel
 
 
@@ -19,13 +21,37 @@ def run(panel, button):
     return panel.cohort.output
 
 
-def start_review(panel, reader, *, blind=False):
+def edit_truth(panel, reader):
     type_into(panel.cohort.reader, reader)
-    panel.cohort.blind.checked = blind
-    step(panel, panel.cohort.review_button)
+    push(panel, panel.cohort.edit_button)
     return panel.cohort.review
 
 
-def step(panel, button):
-    press(button)
-    settle(panel)
+def read(panel, reader):
+    type_into(panel.cohort.reader, reader)
+    push(panel, panel.cohort.read_button)
+    return panel.cohort.reading
+
+
+def answer(panel, birads, rating):
+    bar = panel.cohort.reading
+    choose(bar.birads, bar.birads.findData(birads))
+    bar.rating.value = rating
+    push(panel, bar.next_button)
+
+
+def paint(panel):
+    """Enlarge the chosen finding with a stroke across its edge, in a view that shows it."""
+    finding = panel.review.current
+    display, layout = panel.review.image_of(finding.id).segmentation.node.GetDisplayNode(), slicer.app.layoutManager()
+    views = {name: layout.sliceWidget(name) for name in layout.sliceViewNames()}
+    view = next(
+        name
+        for name, each in views.items()
+        if each.visible and display.IsDisplayableInView(each.mrmlSliceNode().GetID())
+    )
+    x, y, z = middle(finding)
+    use_effect(panel, "Paint")
+    stroke(panel, view, [(x, y, z), (finding.region.box[2].stop + 5, y, z)])
+    assert panel.review.current.region.voxel_count > finding.region.voxel_count
+    return panel.review.current.region

@@ -38,6 +38,10 @@ class ReadingSession:
         return self.total - len(self._waiting) + 1
 
     @property
+    def done(self) -> int:
+        return sum(each.aided is not None for each in self._saved.values())
+
+    @property
     def is_finished(self) -> bool:
         return not self._waiting
 

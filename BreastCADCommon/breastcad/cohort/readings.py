@@ -16,7 +16,6 @@ from breastcad.errors import InputError
 from breastcad.io import write_table
 from breastcad.io.tables import read_table
 
-BIRADS_CATEGORIES = ("1", "2", "3", "4a", "4b", "4c", "5")
 BIRADS_SUSPICIOUS = 4.0
 """From this category on, a reader advises biopsy."""
 _BIRADS = re.compile(r"(?:bi-?rads\s*)?([1-5])(?:[.,]0)?\s*([abc]?)", re.IGNORECASE)

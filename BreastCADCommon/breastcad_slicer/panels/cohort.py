@@ -1,24 +1,27 @@
-"""The section that runs batch, train and evaluate on a cases table, and starts a review of its cases."""
+"""The section that runs the commands on a cases table, and starts a reader study or an edit of its truth."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 import qt
-import slicer
 from slicer.i18n import tr as _
 
 from breastcad.cohort.annotations import ReaderTable
+from breastcad.cohort.reading_session import readings_beside
+from breastcad.errors import InputError
 from breastcad.io import read_cases
+from breastcad_slicer.panels.cohort_case import AddRequests
 from breastcad_slicer.panels.cohort_options import CohortOptions
-from breastcad_slicer.panels.cohort_review import AddRequests, ReviewBar
+from breastcad_slicer.panels.cohort_reading import ReadingBar
+from breastcad_slicer.panels.cohort_review import ReviewBar
 from breastcad_slicer.panels.cohort_run import CohortRun
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.export import READER_SETTING
 from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.model_chooser import ModelChooser
-from breastcad_slicer.panels.widgets import Action, Widget, button, column, folded_section, label, row
+from breastcad_slicer.panels.widgets import Action, Widget, button, column, folded_section, form, label, row, scroll_to
 
 FOLDER_SETTING = "BreastCAD/TableFolder"
 SIMULATED_PATIENTS = 20
@@ -36,6 +39,7 @@ class CohortSection:
         self.options = CohortOptions(self._modality)
         self.run = CohortRun(self.messages)
         self.review = ReviewBar(controller, add_requests, lambda table: self._show_table(table.path))
+        self.reading = ReadingBar(controller, add_requests, self._reading_ended)
 
         self.name = qt.QLineEdit()
         self.name.readOnly, self.name.placeholderText = True, _("No cases table")
@@ -44,24 +48,51 @@ class CohortSection:
         self.simulate_button = self._button(_("Simulate..."), tip, self._simulate)
         self.counts = label()
         self.batch_button = self._button(_("Batch"), _("Score every case with the panel's model."), self._batch)
+        tip = _("Measure the panel's model, as it is, on the labelled cases. Nothing is trained.")
+        self.test_button = self._button(_("Test"), tip, self._test)
         self.train_button = self._button(_("Train"), _("Fit a new model to the labelled cases."), self._train)
-        tip = _("Cross-validate a method on the labelled cases, and write a report.")
-        self.evaluate_button = self._button(_("Evaluate"), tip, self._evaluate)
+        tip = _("Measure what training on these cases would give, by training new models on parts of them.")
+        self.cross_validate_button = self._button(_("Cross-validate"), tip, self._cross_validate)
         self.reader = qt.QLineEdit(qt.QSettings().value(READER_SETTING, ""))
         self.reader.placeholderText = _("your name or initials")
-        tip = _("Step through the cases to correct and label them. Your table is never changed.")
-        self.review_button = self._button(_("Review"), tip, self._review)
+        tip = _("Rate each case unaided, and then with the panel's model. No label is shown or changed.")
+        self.read_button = self._button(_("Read"), tip, self._read)
+        tip = _("Compare all who have read this table, unaided and aided, with the panel's model alone.")
+        self.compare_button = self._button(_("Compare readers"), tip, self._compare_readers)
+        tip = _("Change the labels and outlines that training and testing take as true, in a copy of the table.")
+        self.edit_button = self._button(_("Edit labels and outlines"), tip, self._edit_truth)
 
         choosing = row(self.name, self.open_button, self.simulate_button, stretch=0)
-        commands = row(self.batch_button, self.train_button, self.evaluate_button)
-        reviewing = row(qt.QLabel(_("Reader:")), self.reader, self.review_button, stretch=1)
-        self._need_a_table = (self.counts, commands, self.options.widget, reviewing)
+        commands = form(
+            (_("This model:"), row(self.batch_button, self.test_button)),
+            (_("New model:"), row(self.train_button, self.cross_validate_button)),
+            (_("Reader:"), self.reader),
+            (_("Reader study:"), row(self.read_button, self.compare_button)),
+            (_("Truth:"), self.edit_button),
+        )
+        self._need_a_table = (self.counts, commands, self.options.widget)
         self.run.blocks += [choosing, commands, self.options.widget]
-        parts = (choosing, self.counts, commands, self.messages.widget, self.run.widget, self.options.widget, reviewing)
+        parts = (choosing, self.counts, commands, self.messages.widget, self.run.widget, self.options.widget)
         self.widget = folded_section(_("Cohort"), column(*parts))
         controller.ended.connect(self.run.clear)
         for widget in self._need_a_table:
             widget.hide()
+
+    def around(self, body: Widget, viewing: Widget = None) -> Widget:
+        """The whole panel: the bars, and under them `body`, of which an unaided reader sees only `viewing`."""
+        borrowed = column()
+        home = viewing.parent().layout() if viewing else None
+        place = home.indexOf(viewing) if home else 0
+
+        def show() -> None:
+            unaided = self._controller.review.unaided
+            if home and unaided != body.isHidden():
+                (borrowed.layout() if unaided else home).insertWidget(0 if unaided else place, viewing)
+            body.visible, borrowed.visible = not unaided, unaided
+            self.widget.visible = self.reading.session is None
+
+        self._controller.updated.connect(show)
+        return column(self.review.widget, self.reading.widget, borrowed, body)
 
     def choose_table(self, table: Path) -> None:
         """A refused table changes nothing."""
@@ -93,7 +124,17 @@ class CohortSection:
             self.choose_table(Path(name))
             self.run.clear()
 
-    def _review(self) -> None:
+    def _read(self) -> None:
+        assert self._chosen
+        self.review.finish()
+        session = self.reading.start(self._chosen, self.reader.text, self.options.seed.value)
+        qt.QSettings().setValue(READER_SETTING, session.reader)
+
+    def _reading_ended(self, progress: str) -> None:
+        self.run.say(progress)
+        scroll_to(self.widget)
+
+    def _edit_truth(self) -> None:
         assert self._chosen
         table = ReaderTable.at(self._chosen, self.reader.text, shared=False)
         qt.QSettings().setValue(READER_SETTING, table.reader)
@@ -102,7 +143,7 @@ class CohortSection:
         if table.path.exists() and table.path.stat().st_mtime < self._chosen.stat().st_mtime:
             text = _("{table} is newer than your copy {copy}, which does not follow it; rename the copy to start anew.")
             self._controller.messages.refuse(text.format(table=self._chosen.name, copy=table.path.name))
-        slicer.util.findChild(slicer.util.mainWindow(), "ModulePanel").findChild(qt.QScrollArea).ensureVisible(0, 0)
+        scroll_to(self.review.widget)
 
     def _simulate(self) -> None:
         folder = qt.QSettings().value(FOLDER_SETTING, "")
@@ -113,20 +154,40 @@ class CohortSection:
             self.run.start(arguments, Path(name), partial(self.choose_table, table))
 
     def _batch(self) -> None:
-        self._start("batch", "batch-{}/findings.csv", _("Open the findings"), _open)
+        self._start("batch", "batch-{}/findings.csv", _("Open the findings"), _open, self._model)
 
     def _train(self) -> None:
         self._start("train", "model-{}.json", _("Score with this model"), self._use_model)
 
     def _use_model(self, model: Path) -> None:
         self._models.choose(model)
-        self.run.next_button.hide()
-        self.run.summary.text = _("The panel now scores with {model}.").format(model=model.name)
+        self.run.say(_("The panel now scores with {model}.").format(model=model.name))
 
-    def _evaluate(self) -> None:
-        self._start("evaluate", "evaluation-{}/report.html", _("Open the report"), _open)
+    def _test(self) -> None:
+        self._start("evaluate", "test-{}/report.html", _("Open the report"), _open, self._model)
 
-    def _start(self, command: str, pattern: str, offer: str, use: Callable[[Path], None]) -> None:
+    def _cross_validate(self) -> None:
+        self._start("evaluate", "cross-validation-{}/report.html", _("Open the report"), _open)
+
+    def _compare_readers(self) -> None:
+        assert self._chosen
+        if not (readings := [f"--readings={file}" for file in readings_beside(self._chosen)]):
+            raise InputError(_("Nobody has read this table yet; press Read first."))
+        self._start("evaluate", "reader-study-{}/report.html", _("Open the report"), _open, self._model, readings)
+
+    @property
+    def _model(self) -> str:
+        return self._controller.state.choices.model or self._modality.methods[0].name
+
+    def _start(
+        self,
+        command: str,
+        pattern: str,
+        offer: str,
+        use: Callable[[Path], None],
+        model: str | None = None,
+        more: Sequence[str] = (),
+    ) -> None:
         """Nothing is replaced. A cancelled run leaves its name free, so the next one takes it and resumes there."""
         self.review.save()
         table = self.table
@@ -134,14 +195,13 @@ class CohortSection:
         folder = self.options.output_folder(table)
         result = _first_free(lambda number: folder / f"{table.stem}-{pattern.format(number)}")
         out = result if command == "train" else result.parent
-        model = self._controller.state.choices.model or self._modality.methods[0].name
 
         def done() -> None:
             self.output = result
             self.run.offer(offer, str(result), partial(use, result))
 
         options = self.options.arguments(command, model)
-        self.run.start([command, self._modality.name, str(table), *options, f"--out={out}"], folder, done)
+        self.run.start([command, self._modality.name, str(table), *options, *more, f"--out={out}"], folder, done)
 
 
 def _first_free(path: Callable[[int], Path]) -> Path:

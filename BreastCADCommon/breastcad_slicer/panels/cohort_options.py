@@ -13,12 +13,10 @@ from breastcad.errors import InputError
 from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.panels.widgets import Widget, button, let_shrink, row
 
-TEST_MODEL = "test"
-
 
 class CohortOptions:
     def __init__(self, modality: AnyModality) -> None:
-        self.method = _combo(_("What Train fits, and Evaluate cross-validates."), ())
+        self.method = _combo(_("What Train and Cross-validate fit."), ())
         for place, method in enumerate(modality.methods):
             self.method.addItem(method.name, method.name)
             self.method.setItemData(place, method.summary, qt.Qt.ToolTipRole)
@@ -27,12 +25,18 @@ class CohortOptions:
             (_("Leave one patient out"), "leave-one-out"),
             (_("Leave half out, 10 times"), "leave-half-out"),
             (_("Leave one site out"), "leave-site-out"),
-            (_("Test the panel's model as it is"), TEST_MODEL),
         )
-        self.scheme = _combo(_("How Evaluate keeps the tested patients apart from those it trains on."), schemes)
-        self.by = _combo(_("Evaluate also gives its figures for each value of this column."), ())
+        self.scheme = _combo(_("How Cross-validate keeps the tested patients apart from those it trains on."), schemes)
+        self.by = _combo(_("A report also gives its figures for each value of this column."), ())
         self.paper_tables = qt.QCheckBox(_("Add the paper's comparisons"))
-        self.paper_tables.toolTip = _("Evaluate also runs every variant that the paper compares, which takes longer.")
+        self.paper_tables.toolTip = _("A report also has every variant that the paper compares, which takes longer.")
+        self.prevalence = qt.QDoubleSpinBox()
+        self.prevalence.decimals, self.prevalence.maximum, self.prevalence.suffix = 1, 99.9, " %"
+        self.prevalence.specialValueText = _("As in the table")
+        self.prevalence.toolTip = _("The share of malignant lesions for which a report gives predictive values.")
+        self.seed = qt.QSpinBox()
+        self.seed.maximum = 2**31 - 1
+        self.seed.toolTip = _("It sets the folds, and the order of the cases in a reader study.")
         self.jobs = qt.QSpinBox()
         self.jobs.minimum, self.jobs.value = 1, DEFAULT_JOBS
         self.jobs.toolTip = _("The results are the same for any number.")
@@ -40,7 +44,7 @@ class CohortOptions:
         self.folder.placeholderText = _("Beside the table")
         browse = button(_("Choose..."), _("Choose the folder for results and models."), self._ask_for_folder)
         self.more = qt.QLineEdit()
-        self.more.placeholderText = "--seed 1"
+        self.more.placeholderText = "--fusion maximum"
         self.more.toolTip = _("Any other options of the breastcad command, as typed in a shell.")
 
         self.widget = ctk.ctkCollapsibleGroupBox()
@@ -50,6 +54,8 @@ class CohortOptions:
         layout.addRow(_("Validation:"), self.scheme)
         layout.addRow(_("Subgroups:"), self.by)
         layout.addRow("", self.paper_tables)
+        layout.addRow(_("Prevalence:"), self.prevalence)
+        layout.addRow(_("Seed:"), self.seed)
         layout.addRow(_("Processes:"), self.jobs)
         layout.addRow(_("Write to:"), row(self.folder, browse, stretch=0))
         layout.addRow(_("More:"), self.more)
@@ -64,12 +70,14 @@ class CohortOptions:
     def output_folder(self, table: Path) -> Path:
         return table.parent / Path(self.folder.text.strip()).expanduser()
 
-    def arguments(self, command: str, model: str) -> list[str]:
-        """All but the table and the output. `model` is the one that the panel scores with."""
-        tested = command == "batch" or (command == "evaluate" and self.scheme.currentData == TEST_MODEL)
-        arguments = [f"--model={model}" if tested else f"--method={self.method.currentData}"]
+    def arguments(self, command: str, model: str | None) -> list[str]:
+        """All but the table and the output. Without a `model`, the method is trained."""
+        arguments = (
+            [f"--model={model}"] if model else [f"--method={self.method.currentData}", f"--seed={self.seed.value}"]
+        )
         if command == "evaluate":
-            arguments += [] if tested else [f"--scheme={self.scheme.currentData}"]
+            arguments += [] if model else [f"--scheme={self.scheme.currentData}"]
+            arguments += [f"--prevalence={self.prevalence.value / 100:g}"] if self.prevalence.value else []
             arguments += [f"--by={self.by.currentData}"] if self.by.currentData else []
             arguments += ["--paper-tables"] if self.paper_tables.checked else []
         try:

@@ -1,4 +1,4 @@
-"""The bar at the top of a panel with which a reader steps through a table's cases, and labels them."""
+"""The bar at the top of a panel with which a user steps through a table's cases, and edits their truth."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -11,14 +11,11 @@ from breastcad.cohort.annotations import LABELLED_BY, OUTLINED_BY, ReaderTable
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Study
+from breastcad_slicer.panels.cohort_case import AddRequests, ShownCase
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import button, label, let_shrink, row
 from breastcad_slicer.scene.cohort_labels import CaseLabels
 from breastcad_slicer.scene.cohort_visits import Visit, plan_visits
-from breastcad_slicer.scene.reviewed_image import ReviewedImage
-
-AddRequests = Callable[[Sequence[Request]], None]
-"""`Controller.add_requests`, or a module's own that does more first."""
 
 
 class ReviewBar:
@@ -28,11 +25,10 @@ class ReviewBar:
         self, controller: AnyController, add_requests: AddRequests, on_saved: Callable[[ReaderTable], None]
     ) -> None:
         self._controller, self._review = controller, controller.review
-        self._add_requests, self._on_saved = add_requests, on_saved
+        self._case, self._on_saved = ShownCase(controller, add_requests), on_saved
         self._table: ReaderTable | None = None
         self._visits: list[Visit] = []
         self._place = 0
-        self._images: list[ReviewedImage] = []
         self.labels: CaseLabels | None = None
         """None until the case has been read and outlined."""
         self._note = ""
@@ -48,11 +44,11 @@ class ReviewBar:
         self.benign, self.malignant = qt.QRadioButton(_("Benign")), qt.QRadioButton(_("Malignant"))
         for choice in (self.benign, self.malignant):
             # Neither is ticked while there is no label.
-            choice.autoExclusive, choice.toolTip = False, _("The label of the chosen finding, in all its views.")
+            choice.autoExclusive, choice.toolTip = False, _("The true label of the chosen finding, in all its views.")
             choice.connect("clicked()", act(partial(self._set_label, choice is self.malignant)))
         self.discard_button = button(_("Discard"), _("Show the case as it was last saved."), act(self._open))
         self.save_button = button(_("Save"), _("Save this case now. Stepping on saves it too."), act(self.save))
-        self.finish_button = button(_("Finish"), _("Save, and end the review."), act(self.finish))
+        self.finish_button = button(_("Finish"), _("Save, and stop editing."), act(self.finish))
         self.status = label()
         self.widget = qt.QGroupBox()
         layout = qt.QVBoxLayout(self.widget)
@@ -64,7 +60,6 @@ class ReviewBar:
         layout.addWidget(self.status)
         self.widget.hide()
         controller.updated.connect(self._show)
-        controller.analysed.connect(self._pair_views)
         controller.closed.connect(self._scene_closing)
 
     @property
@@ -77,7 +72,7 @@ class ReviewBar:
         self._visits, self._table = plan_visits(self._review.modality, table.cases), table
         saved = [place for place, visit in enumerate(self._visits) if self._is_saved(visit)]
         self._place = min(max(saved, default=-1) + 1, len(self._visits) - 1)
-        self.widget.title = _("Review by {reader}").format(reader=table.reader.replace("&", "&&"))
+        self.widget.title = _("Editing the truth, as {reader}").format(reader=table.reader.replace("&", "&&"))
         self.widget.show()
         self._list_cases()
         self._open()
@@ -111,15 +106,15 @@ class ReviewBar:
         try:
             self.save()
         except InputError as error:
-            logging.warning("The last case of the review was not saved. %s", error)
+            logging.warning("The last case that was edited was not saved. %s", error)
         if self.active:
             self._end()
 
     def _show(self) -> None:
         if self._table is None:
             return
-        if self._images and self.labels is None and not self._controller.task.busy:
-            self.labels = CaseLabels(self._review.modality, self._table, self._visits[self._place], self._images)
+        if self.labels is None and self._case.is_settled:
+            self.labels = CaseLabels(self._review.modality, self._table, self._visits[self._place], self._case.images)
         self.cases.currentIndex = self._place
         self.previous_button.enabled = self._place > 0
         self.next_button.enabled = self._place < len(self._visits) - 1
@@ -133,35 +128,23 @@ class ReviewBar:
     def _open(self) -> None:
         self._remove_case()
         visit = self._visits[self._place]
-        self._controller.task.start(_("Reading the images"), lambda _progress: visit.read(), self._show_case)
+        self._controller.task.start(_("Reading the images"), lambda _progress: visit.read_with_truth(), self._show_case)
 
     def _show_case(self, studies: Sequence[tuple[Study, Request]]) -> None:
-        # Named by its row, since the names of files often tell the label.
-        name = _("Row {row}").format(row=self._visits[self._place].cases[0].row)
-        self._controller.show_studies([study for study, _request in studies], name)
-        self._add_requests([request for _study, request in studies])
-        self._images, self._is_new = list(self._review.images), True
-
-    def _pair_views(self) -> None:
-        """The table says that they show one lesion."""
-        is_new, self._is_new = self._is_new, False
-        if is_new and self._images == self._review.images:
-            firsts = [key for image in self._images for key in [*image.annotation.findings][:1]]
-            for key in firsts[1:]:
-                self._review.pair(key, firsts[0])
+        self._case.show(studies, _("Row {row}").format(row=self._visits[self._place].cases[0].row))
+        self._case.analyse()
 
     def _remove_case(self) -> None:
-        images, labels, self._images, self.labels = self._images, self.labels, [], None
-        self._controller.task.cancel()
+        labels, self.labels = self.labels, None
         if labels is not None and labels.has_corrected_breast:
             self._note = _("A table has no place for a corrected breast, so that study stays in the scene.")
-        elif images:
-            self._controller.set_volumes([])
-            for image in images:
-                image.remove()
+            self._case.forget()
+        else:
+            self._case.remove()
 
     def _end(self) -> None:
-        self._table, self._images, self.labels, self._note = None, [], None, ""
+        self._case.forget()
+        self._table, self.labels, self._note = None, None, ""
         self.widget.hide()
 
     def _lesion(self) -> str | None:

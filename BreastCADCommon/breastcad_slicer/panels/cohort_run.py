@@ -65,9 +65,13 @@ class CohortRun:
         self._show_ending(Ending((), ()))
         self.next_button.hide()
 
-    def _cancel(self) -> None:
+    def say(self, text: str) -> None:
+        """In place of the last run's ending."""
         self.clear()
-        self._show_ending(Ending((_("Cancelled. Press the same button again to resume."),), ()))
+        self._show_ending(Ending((text,), ()))
+
+    def _cancel(self) -> None:
+        self.say(_("Cancelled. Press the same button again to resume."))
 
     def _poll(self) -> None:
         assert self.command

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from breastcad.cases import Case
+from breastcad.cohort.sharing import is_located
 from breastcad.errors import InputError
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.pipeline.modality import AnyModality
@@ -49,7 +50,3 @@ class CaseImage:
                 (seen,) = observe(modality, Analysis(self.study, findings, self.study.image), Request(), [case])
                 marked = (keys[each.index] for each in seen.findings if each.marked and each.index is not None)
                 self.links[place] = next((key for key in marked if key not in self.links.values()), NO_FINDING)
-
-
-def is_located(case: Case) -> bool:
-    return case.truth.position is not None or case.truth.reference_mask is not None

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from breastcad.cases import Case
 from breastcad.cohort.annotations import Correction, ReaderTable
+from breastcad.cohort.sharing import is_located
 from breastcad.errors import InputError
 from breastcad.findings import Finding
 from breastcad.pipeline.modality import AnyModality
-from breastcad_slicer.scene.cohort_image import NO_FINDING, CaseImage, is_located
+from breastcad_slicer.scene.cohort_image import NO_FINDING, CaseImage
 from breastcad_slicer.scene.cohort_visits import Visit
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 

@@ -1,63 +1,70 @@
-"""The stops of a review: the rows of a cases table that a reader sees at once."""
+"""The rows of a cases table that a reader sees at once, and their images."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from breastcad.cases import Case
+from breastcad.cohort.readings import seen_together
+from breastcad.cohort.sharing import is_searched, study_key
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Study
-from breastcad.io import read_mask, read_request, read_study
+from breastcad.io import read_request, read_study
 from breastcad.pipeline.modality import AnyModality
-
-VIEWS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
 class Visit:
-    """A lesion's views, or the rows that share a searched study."""
+    """A lesion's views, or the rows of one searched examination."""
 
-    cases: tuple[Case, ...]
-    searched: bool
+    modality: AnyModality
+    cases: Sequence[Case]
 
     @property
-    def cases_by_image(self) -> list[tuple[Case, ...]]:
-        return [self.cases] if self.searched else [(case,) for case in self.cases]
+    def searched(self) -> bool:
+        return is_searched(self.cases[0])
+
+    @property
+    def cases_by_image(self) -> list[list[Case]]:
+        sharing = defaultdict(list)
+        for case in self.cases:
+            sharing[study_key(case) if self.searched else case.row].append(case)
+        return list(sharing.values())
 
     def read(self) -> list[tuple[Study, Request]]:
-        """A search comes with its true outlines."""
-        return [self._read(cases) for cases in self.cases_by_image]
+        """Nothing of the truth is in them."""
+        return [self._read(cases[0]) for cases in self.cases_by_image]
 
-    def _read(self, cases: Sequence[Case]) -> tuple[Study, Request]:
-        source = cases[0].source
-        study = read_study(source)
+    def read_with_truth(self) -> list[tuple[Study, Request]]:
+        """A search comes with its true outlines."""
+        opened = self.read()
+        return (
+            [_with_truth(*each, cases) for each, cases in zip(opened, self.cases_by_image, strict=True)]
+            if self.searched
+            else opened
+        )
+
+    def _read(self, case: Case) -> tuple[Study, Request]:
+        if case.problem:
+            raise InputError(case.problem)
+        study = read_study(case.source)
         try:
             study.image.require_spacing()
         except SpacingNeededError as error:
             raise InputError(f"{str(error).rstrip('.')} in the table's spacing_mm column.") from None
-        request = read_request(source, study)
-        if not self.searched:
-            return study, request
-        paths = filter(None, (case.truth.reference_mask for case in cases))
-        outlines = (read_mask(path, study.image, source=source) for path in paths)
-        return study, replace(request, search=True, outlines=tuple(each for each in outlines if each.voxel_count))
+        return self.modality.confirm(study, read_request(case.source, study))
 
 
 def plan_visits(modality: AnyModality, cases: Sequence[Case]) -> list[Visit]:
     """In the order of their first rows."""
-    has_views = modality.link is not None
-    groups: dict[tuple[bool, object], list[Case]] = defaultdict(list)
-    for case in cases:
-        if has_views:
-            groups[False, case.lesion_key].append(case)
-        elif case.source.click or case.source.mask:
-            groups[False, case.row].append(case)
-        else:
-            groups[True, (case.patient, case.source)].append(case)
-    return [
-        Visit(tuple(group[start : start + size]), searched)
-        for (searched, _), group in groups.items()
-        for size in [len(group) if searched else VIEWS_AT_ONCE]
-        for start in range(0, len(group), size)
-    ]
+    return [Visit(modality, rows) for rows in seen_together(cases, has_views=modality.link is not None)]
+
+
+def _with_truth(study: Study, request: Request, cases: Sequence[Case]) -> tuple[Study, Request]:
+    from breastcad.cohort.observation import read_reference  # It loads the statistics, which are slow to import.
+
+    references = (read_reference(case, study.image) for case in cases)
+    return study, replace(
+        request, search=True, outlines=tuple(each for each in references if each and each.voxel_count)
+    )

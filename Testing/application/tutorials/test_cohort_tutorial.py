@@ -1,16 +1,8 @@
 """docs/tutorials/cohort.md, step by step."""
 
-import qt
-import slicer
-from application.mammocad_steps import stroke, use_editor
-
-from application.cohort_steps import run, start_review, step
-from application.driving import answer_file_dialog, choose, open_module, settle
-
-
-def scroll_to(widget):
-    settle()
-    slicer.util.findChild(slicer.util.mainWindow(), "ModulePanel").findChild(qt.QScrollArea).ensureWidgetVisible(widget)
+from application.cohort_steps import answer, edit_truth, paint, read, run
+from application.driving import answer_file_dialog, open_module
+from application.steps import push
 
 
 def test_cohort_tutorial(screenshot, tmp_path):
@@ -23,29 +15,29 @@ def test_cohort_tutorial(screenshot, tmp_path):
     assert cohort.counts.text == "40 rows, 20 patients; 40 rows have a label."
 
     assert run(panel, cohort.batch_button) == folder / "cases-batch-1" / "findings.csv"
+    assert run(panel, cohort.test_button) == folder / "cases-test-1" / "report.html"
+    screenshot("cohort-test.png", cohort.widget)
 
-    bar = start_review(panel, "AB")
-    assert len(panel.table.rows) == 2
-    region = panel.current[1].region
-    x, y, z = region.centroid
-    use_editor(panel, "Paint")
-    stroke(panel, panel.logic.selected[0], [(x, y, z), (region.box[2].stop + 5, y, z)])
-    assert bar.benign.checked
-    step(panel, bar.benign)
-    step(panel, bar.next_button)
+    bar = read(panel, "AB")
+    screenshot("cohort-reading.jpg")
+    for _ in range(4):
+        answer(panel, "3", 30)
+        is_suspicious = panel.review.current.score.suspicious
+        answer(panel, *(("4c", 80) if is_suspicious else ("2", 10)))
+    push(panel, bar.stop_button)
+    assert cohort.run.summary.text == "AB has read 4 of 20 cases: cases-readings-ab.csv"
+    assert run(panel, cohort.compare_button) == folder / "cases-reader-study-1" / "report.html"
+    assert "1 reader(s) of 4 cases: AUC 0.500 unaided" in cohort.run.summary.text
+
+    bar = edit_truth(panel, "AB")
+    paint(panel)
+    push(panel, bar.finish_button)
     assert cohort.name.text == "cases-ab.csv"
-    panel.corrections.collapsed = True
-    scroll_to(bar.widget)
-    screenshot("cohort-review.jpg")
-    step(panel, bar.finish_button)
 
+    assert run(panel, cohort.cross_validate_button) == folder / "cases-ab-cross-validation-1" / "report.html"
     assert run(panel, cohort.train_button) == folder / "cases-ab-model-1.json"
-    screenshot("cohort-train.png", cohort.widget)
-    step(panel, cohort.run.next_button)
-    assert panel.model.card.name == "cases-ab-model-1"
-
-    cohort.options.widget.collapsed = False
-    choose(cohort.options.by, cohort.options.by.findText("view"))
-    report = run(panel, cohort.evaluate_button)
-    assert (report, cohort.run.summary.text[:4]) == (folder / "cases-ab-evaluation-1" / "report.html", "AUC ")
-    screenshot("cohort-evaluate.png", cohort.widget)
+    push(panel, cohort.run.next_button)
+    assert panel.review.model.card.name == "cases-ab-model-1"
+    run(panel, cohort.test_button)
+    assert "was trained on these patients" in cohort.messages.text
+    panel.models.choose("default")
