@@ -5,7 +5,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 
 from breastcad.cli.options import Commands, add_command, add_fusion, add_method, add_output, add_phases
-from breastcad.cli.values import jobs, names, seed
+from breastcad.cli.values import jobs, names, positive, seed
 from breastcad.modalities import MODALITY_NAMES
 
 DEFAULT_JOBS = min(os.cpu_count() or 1, 4)
@@ -27,6 +27,7 @@ def _add_recipe(parser: ArgumentParser) -> None:
     group.add_argument("--add-features", type=names, metavar="NAME,...", help="these features or groups as well")
     group.add_argument("--selection", choices=("none", "t-test", "wilcoxon", "relieff", "forward"))
     group.add_argument("--classifier", choices=("logistic", "additive", "fisher", "svm", "perceptron"))
+    group.add_argument("--penalty", type=positive, metavar="L2", help="of a logistic or additive model")
     group.add_argument("--hidden-units", type=int, metavar="N", help="of a perceptron")
     group.add_argument("--oversample", action=BooleanOptionalAction, help="balance the classes by ADASYN")
     group.add_argument("--seed", type=seed, default=0, metavar="N", help="for the folds and the fitting (default: 0)")

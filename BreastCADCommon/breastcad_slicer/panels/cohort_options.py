@@ -8,7 +8,7 @@ import ctk
 import qt
 from slicer.i18n import tr as _
 
-from breastcad.cli.parser import DEFAULT_JOBS
+from breastcad.cli.cohort_options import DEFAULT_JOBS
 from breastcad.errors import InputError
 from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.panels.widgets import Widget, button, let_shrink, row
