@@ -12,11 +12,9 @@ import qt
 import slicer
 
 import inputs
-from application import breastmricad_steps as search_steps
-from application import mammocad_steps
+from application import steps
 from application.driving import beside, open_module, settle
-from breastcad.image import Point, Study
-from breastcad_slicer.scene.volumes import add_study
+from breastcad.image import Study
 from stopwatch import Row, duration
 
 
@@ -32,38 +30,34 @@ def run(results: str) -> None:
 
 def _mammocad() -> Iterator[Row]:
     for study, (x, y) in (inputs.mg1_crop(), (inputs.mg1(), inputs.MG1_CLICK)):
-        panel, name, pixel = _fresh("MammoCAD"), f"MG1, {inputs.size_text(study.image.size[:2])}", (x, y, 0)
-        panel.choosers["CC"].choose(add_study(slicer.mrmlScene, study, "study"))
-        settle(panel)
-        (slot,) = panel.logic.views
-        yield "MammoCAD: click", name, *_timed(panel, [partial(mammocad_steps.mark, panel, slot, pixel)])
-        mammocad_steps.use_editor(panel, "Paint")
-        yield "MammoCAD: stroke", name, *_timed_strokes(panel, partial(mammocad_steps.stroke, panel, slot))
+        panel, name = _fresh("MammoCAD"), f"MG1, {inputs.size_text(study.image.size[:2])}"
+        yield "MammoCAD: show", name, *_timed([partial(steps.show, "MammoCAD", study)])
+        view = steps.view_of(panel.review.images[0])
+        yield "MammoCAD: click", name, *_timed([partial(steps.add_by_click, panel, view, (x, y, 0))])
+        yield "MammoCAD: stroke", name, *_timed_strokes(panel, view)
 
 
 def _searched(module: str, study: Study) -> Iterator[Row]:
     panel, name = _fresh(module), f"phantom, {inputs.size_text(study.image.size)}"
-    panel.set_volume(add_study(slicer.mrmlScene, study, "study"))
-    settle(panel)
-    yield f"{module}: Analyse", name, *_timed(panel, [partial(search_steps.analyse, panel)])
-    choices = [partial(search_steps.choose_row, panel, row) for row in (1, 0)]
-    yield f"{module}: choose a row", name, *_timed(panel, choices)
-    search_steps.use_editor(panel, "Paint")
-    view = "Green" if module == "CTLMCAD" else "Red"
-    yield f"{module}: stroke", name, *_timed_strokes(panel, partial(search_steps.stroke, panel, view))
+    yield f"{module}: show", name, *_timed([partial(steps.show, module, study)])
+    yield f"{module}: Analyse", name, *_timed([partial(steps.analyse, panel)])
+    yield f"{module}: choose a row", name, *_timed([partial(steps.choose_row, panel, 0)])
+    yield f"{module}: stroke", name, *_timed_strokes(panel, "Green" if module == "CTLMCAD" else "Red")
+    yield f"{module}: undo", name, *_timed([partial(steps.undo, panel)] * 3)
 
 
-def _timed_strokes(panel: Any, stroke: Callable[[list[Point]], None]) -> Row:
+def _timed_strokes(panel: Any, view: str) -> Row:
     """Three strokes, from the middle of the chosen finding to just past its edge."""
-    finding = panel.current[1]
-    middle, (_, rows, columns) = search_steps.middle(finding), 0.6 * np.array(finding.region.mask.shape)
+    finding = panel.review.current
+    middle, (_, rows, columns) = steps.middle(finding), 0.6 * np.array(finding.region.mask.shape)
 
     def paint(right: float, down: float) -> None:
-        before = panel.current[1].region.voxel_count
-        stroke([middle, beside(middle, right, down)])
-        assert panel.current[1].region.voxel_count > before
+        before = panel.review.current.region.voxel_count
+        steps.stroke(panel, view, [middle, beside(middle, right, down)])
+        assert panel.review.current.region.voxel_count > before
 
-    return _timed(panel, [partial(paint, columns, 0), partial(paint, -columns, 0), partial(paint, 0, rows)])
+    steps.use_effect(panel, "Paint")
+    return _timed([partial(paint, columns, 0), partial(paint, -columns, 0), partial(paint, 0, rows)])
 
 
 def _fresh(module: str) -> Any:
@@ -71,24 +65,31 @@ def _fresh(module: str) -> Any:
     return open_module(module)
 
 
-def _timed(panel: Any, actions: list[Callable[[], object]]) -> Row:
-    """The median over the actions of the whole time, the time in the panel's own update, and the longest freeze."""
-    update, beats, updating = panel.update, [], []
+def _timed(actions: list[Callable[[], object]]) -> Row:
+    """The median over the actions. A freeze is the main thread's CPU time between two turns of the event loop.
 
-    def timed_update() -> None:
-        start = time.perf_counter()
-        update()
-        updating.append(time.perf_counter() - start)
-
+    Rendering is given apart, since without a graphics card it hides all else.
+    """
+    beats: list[float] = []
+    renders: list[float] = []
+    layout, times = slicer.app.layoutManager(), []
+    views = [layout.sliceWidget(name).sliceView() for name in layout.sliceViewNames()]
+    views += [layout.threeDWidget(number).threeDView() for number in range(layout.threeDViewCount)]
+    observers = [
+        (window, window.AddObserver(event, lambda *_event, sign=sign: renders.append(sign * time.thread_time())))
+        for window in (view.renderWindow() for view in views)
+        for event, sign in (("StartEvent", -1), ("EndEvent", 1))
+    ]
     heart = qt.QTimer()
-    heart.connect("timeout()", lambda: beats.append(time.perf_counter()))
-    heart.start(5)
-    panel.update, times = timed_update, []
+    heart.connect("timeout()", lambda: beats.append(time.thread_time() - sum(renders[: len(renders) // 2 * 2])))
+    heart.start(1)
     for action in actions:
-        beats[:], updating[:] = [time.perf_counter()], []
+        started, beats[:], renders[:] = time.perf_counter(), [time.thread_time()], []
         action()
-        beats.append(time.perf_counter())
-        times.append((beats[-1] - beats[0], sum(updating), np.diff(beats).max()))
+        settle()
+        longest_render = max(map(sum, zip(renders[::2], renders[1::2], strict=False)), default=0)
+        times.append((time.perf_counter() - started, np.diff(beats).max(), longest_render))
     heart.stop()
-    del panel.update
+    for window, observer in observers:
+        window.RemoveObserver(observer)
     return tuple(map(duration, np.median(times, axis=0)))

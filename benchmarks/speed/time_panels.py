@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stopwatch import Row
 
-COLUMNS = ("panel action", "input", "until all is drawn", "of that, updating the panel", "longest freeze")
+COLUMNS = ("panel action", "input", "until all is drawn", "longest freeze, rendering aside", "longest rendering")
 HERE = Path(__file__).parent
 
 

@@ -120,12 +120,12 @@ def add_study(scene: Scene, study: Study, name: str) -> Node:
 
 
 def add_volume(scene: Scene, image: Image, name: str) -> Node:
-    """A plain volume node that holds a copy of the image, such as a subtraction to show."""
+    """A plain volume node. It shares the image's memory where it can, since copying a study would stall Slicer."""
     volume = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", scene.GenerateUniqueName(name))
     volume.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.affine))
     data = vtk.vtkImageData()
     data.SetDimensions(image.size)
-    data.GetPointData().SetScalars(numpy_support.numpy_to_vtk(image.array.ravel(), deep=True))
+    data.GetPointData().SetScalars(numpy_support.numpy_to_vtk(np.require(image.array, requirements=["C", "W"]).ravel()))
     volume.SetAndObserveImageData(data)
     volume.CreateDefaultDisplayNodes()
     renew_storage(volume)
