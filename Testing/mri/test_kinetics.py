@@ -6,7 +6,8 @@ import pytest
 from breastcad.errors import InputError
 from breastcad.image import Image, Region, Study
 from breastcad.mri import Phases, analyse, choose_phases, subtraction
-from breastcad.mri.kinetics import curve_map, curve_words, enhancement_curve, functional_tumour, kinetic_features
+from breastcad.mri.breast_maps import breast_map
+from breastcad.mri.kinetics import curve_map, curve_words, enhancement_curve, kinetic_features
 from breastcad.mri.phantom import Mass, make_phantom
 
 CUBE = Region(np.ones((10, 10, 10), dtype=bool), (3, 3, 3))
@@ -60,7 +61,6 @@ def test_known_kinetics():
             "persistent_share": 0.2,
             "plateau_share": 0.5,
             "washout_share": 0.3,
-            "ftv_mm3": 1500,
         }
     )
     assert curve_words(features) == {"predominant_curve": "plateau", "worst_curve": "washout"}
@@ -75,14 +75,31 @@ def test_fewer_phases_give_fewer_figures():
     assert kinetic_features(study_of(0, 250, 250), Phases(0, 1, 2), CUBE) == {}
 
 
-def test_each_rule_of_the_functional_tumour_volume():
-    pre, early, late = np.full((3, 1, 8, 30), 100.0)
-    for column, signals in [(1, (100, 170, 150)), (6, (59, 200, 200)), (11, (100, 169, 200)), (16, (100, 200, 99))]:
-        pre[0, 2:5, column : column + 3], early[0, 2:5, column : column + 3], late[0, 2:5, column : column + 3] = (
-            signals
-        )
-    # Only the first square passes, and its corners have three neighbours.
-    assert np.argwhere(functional_tumour(pre, early, late)[0]).tolist() == [[2, 2], [3, 1], [3, 2], [3, 3], [4, 2]]
+def test_phases_on_different_grey_scales_give_no_kinetics_and_say_why(phantom):
+    analysis = analyse(replace(phantom.study, grey_scale_problem="Each was scaled apart."), mask=phantom.lesions[0])
+    (finding,) = analysis.findings
+    reported = {*finding.features, *finding.measurements, *analysis.measurements}
+    assert not reported & {"pe_percent", "ser", "ftv_mm3", "kaiser_score", "worst_curve", "left_bpe"}
+    assert (finding.curve, analysis.maps) == ((), ())
+    assert "Kinetics are withheld. Each was scaled apart." in analysis.notes
+    assert "morphology" in finding.score.note
+
+
+@pytest.mark.parametrize(
+    ("kind", "classes"),
+    [("pe", ("150 to 200", "100 to 150")), ("ser", ("over 1.3", "under 0.7")), ("curve", ("washout", "persistent"))],
+)
+def test_a_map_of_the_whole_breast_colours_what_enhances(kind, classes):
+    study = study_of(100, np.repeat([290, 220], 5), np.repeat([200, 300], 5))
+    breast = Region(np.ones((14, 14, 14), dtype=bool), (1, 1, 1))
+    mapped = breast_map(study, Phases(0, 1, 2), breast, kind, 70).classes
+    assert {name: (each.corner, each.voxel_count) for name, each in mapped.items() if each.voxel_count} == {
+        classes[0]: ((3, 3, 3), 500),
+        classes[1]: ((3, 3, 8), 500),
+    }
+    assert (
+        sum(each.voxel_count for each in breast_map(study, Phases(0, 1, 2), breast, kind, 150).classes.values()) == 500
+    )
 
 
 def test_subtraction_does_not_wrap_around():

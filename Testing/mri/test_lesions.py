@@ -11,7 +11,7 @@ from breastcad.image import Image, Region, Study
 from breastcad.imaging.orientation import Reorientation
 from breastcad.learning.statistics import overlap
 from breastcad.mri import MODALITY, MriSettings, analyse
-from breastcad.mri.declarations import MASS_FEATURES, PAPER_FEATURES
+from breastcad.mri.declarations import MASS_FEATURES, PAPER_FEATURES, SIGN_FEATURES
 from breastcad.mri.measurements import size_of
 from breastcad.mri.phantom import labelled_cases
 from measuring import measured
@@ -54,7 +54,7 @@ def test_a_ball_and_its_middle_slice_have_known_features():
         expected = {"equivalent_diameter_mm": 20.4, "area_mm2": 327, "mean_solidity": 1}
         assert {name: finding.features[name] for name in expected} == pytest.approx(expected, rel=0.03)
         assert finding.features["surroundings_ratio"] == pytest.approx(0.25, abs=0.02)
-        assert set(finding.features) == {feature.name for feature in (*MASS_FEATURES, *PAPER_FEATURES)}
+        assert set(finding.features) == {feature.name for feature in (*MASS_FEATURES, *SIGN_FEATURES, *PAPER_FEATURES)}
         margin = finding.evidence[0]
         assert np.hypot(*(margin.points[:, :2] - 30).T) == pytest.approx(10.2, abs=0.5)
         assert margin.strength.min() > 0.8
@@ -84,13 +84,12 @@ def test_orientation_and_grey_scale_do_not_move_the_score(small, order, flipped,
     assert score(study, click) == pytest.approx(score(small.study, small.click), abs=0.005)
 
 
-def test_a_tight_clipped_crop_of_one_phase_scores_like_the_whole_study(phantom, searched):
+def test_a_tight_crop_scores_like_the_whole_study(phantom, searched):
     for finding in searched.findings:
-        crop = searched.shown.crop((finding.region.box[0], *finding.region.padded_box(searched.shown, 2)[1:]))
-        grey = np.rint(255 * np.clip(crop.array / np.percentile(crop.array, 97), 0, 1)).astype(np.uint8)
-        click = crop.to_index(phantom.study.image.to_physical(finding.region.centroid))
-        cropped = analyse(crop.with_array(grey), click)
-        assert cropped.findings[0].score.value == pytest.approx(finding.score.value, abs=0.07)
+        box = finding.region.box[0], *finding.region.padded_box(searched.shown, 2)[1:]
+        crop = replace(phantom.study, phases=tuple(phase.crop(box) for phase in phantom.study.phases))
+        cropped = analyse(crop, crop.image.to_index(phantom.study.image.to_physical(finding.region.centroid)))
+        assert cropped.findings[0].score.value == pytest.approx(finding.score.value, abs=0.03)
         assert cropped.breast is None
         assert "side" not in cropped.findings[0].measurements
 

@@ -167,11 +167,16 @@ MEASUREMENTS = (
         "Of washout, plateau and persistent by that rule, the first to hold 5% of the lesion.",
     ),
     Feature("ftv_sphericity", "FTV sphericity", "kinetics", "", "The area of a ball of the FTV's volume over its own."),
-    Feature("lesion_type", "Type", "terms", "", "Mass or non-mass enhancement, by rule or from the reader."),
-    Feature("mass_shape", "Shape", "terms", "", "The BI-RADS shape, by rule or from the reader."),
-    Feature("mass_margin", "Margin", "terms", "", "The BI-RADS margin, by rule or from the reader."),
-    Feature("internal_enhancement", "Enhancement", "terms", "", "The BI-RADS pattern, by rule or from the reader."),
-    Feature("kaiser_curve", "Curve", "terms", "", "The type of the delayed change, by rule or from the reader."),
+    *(
+        Feature(name, title, "terms", "", f"{meaning}, by rule or from the reader.", dictated=True)
+        for name, title, meaning in (
+            ("lesion_type", "Type", "Mass or non-mass enhancement"),
+            ("mass_shape", "Shape", "The BI-RADS shape"),
+            ("mass_margin", "Margin", "The BI-RADS margin"),
+            ("internal_enhancement", "Enhancement", "The BI-RADS pattern of internal enhancement"),
+            ("kaiser_curve", "Curve", "The type of the delayed change in the part that enhances most"),
+        )
+    ),
     Feature("oedema", "Oedema", "terms", "", "As the reader sees it on a T2 image."),
     Feature("corrected_terms", "Corrected by the reader", "terms", "", "The terms that come from the reader."),
     Feature(
@@ -180,6 +185,7 @@ MEASUREMENTS = (
         "terms",
         "",
         "1 to 11, from the terms; the lower of two when oedema is unknown. Its authors advise biopsy from 5.",
+        dictated=True,
     ),
     Feature("kaiser_path", "Kaiser path", "terms", "", "The steps through the tree."),
 )

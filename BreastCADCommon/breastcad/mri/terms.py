@@ -22,7 +22,7 @@ TERMS = {
 MASS_TERMS = ("mass_shape", "mass_margin", "kaiser_curve", "oedema")
 
 NON_MASS_LENGTH_MM = 20.0
-NON_MASS_BULK = 0.25
+NON_MASS_BULK = 0.15
 ROUND_ELONGATION = 0.8
 LOBULATED_SOLIDITY = 0.95
 IRREGULAR_SOLIDITY = 0.9
@@ -42,10 +42,8 @@ def suggested_terms(contrast: Contrast, region: Region, features: Mapping[str, f
         "mass_margin": "spiculated" if spicule_count(contrast, region) else _margin(features),
         "internal_enhancement": _pattern(features),
     }
-    if (change := features.get("delayed_change_percent")) is not None:
-        terms["kaiser_curve"] = (
-            "plateau" if abs(change) <= PLATEAU_PERCENT else "persistent" if change > 0 else "washout"
-        )
+    if "delayed_change_percent" in features:
+        terms["kaiser_curve"] = _curve(features["delayed_change_percent"])
     return terms
 
 
@@ -74,6 +72,12 @@ def _shape(features: Mapping[str, float]) -> str:
 
 def _margin(features: Mapping[str, float]) -> str:
     return "irregular" if features["margin_roughness_mm"] >= IRREGULAR_MARGIN_MM else "circumscribed"
+
+
+def _curve(change_percent: float) -> str:
+    if abs(change_percent) <= PLATEAU_PERCENT:
+        return "plateau"
+    return "persistent" if change_percent > 0 else "washout"
 
 
 def _pattern(features: Mapping[str, float]) -> str:
