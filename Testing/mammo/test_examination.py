@@ -112,6 +112,12 @@ def test_each_breast_gets_the_highest_score_of_its_views():
     assert [each.measurements["breast_score"] for each in link(views)] == [0.8, 0.8, 0.5]
 
 
+def test_a_breasts_density_is_the_mean_of_its_own_views():
+    views = [view("CC"), view("MLO"), view("CC", side="R")]
+    views = [replace(each, measurements={"view_density": it}) for each, it in zip(views, (1.2, 2.8, 4), strict=True)]
+    assert [each.measurements["breast_density"] for each in link(views)] == ["b", "b", "d"]
+
+
 @pytest.fixture(scope="module")
 def phantom():
     return demo_examination()

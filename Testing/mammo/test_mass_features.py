@@ -8,7 +8,7 @@ from breastcad.image import Image, Region
 from breastcad.mammo.features.body import body_features
 from breastcad.mammo.features.lines import Lines
 from breastcad.mammo.features.margin import margin_features
-from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.mass import OutlinedMass
 from breastcad.mammo.features.spiculation import spiculation_features, spicule_strokes
 from breastcad.mammo.features.visual import visual_features
 from breastcad.mammo.patch import Patch
@@ -21,7 +21,7 @@ NOISE = np.random.default_rng(0).normal(0, 1, X.shape)
 
 def measured(features, pixels, mask=DISC):
     patch = Patch.cut(Image.from_array(pixels, 0.2), (120, 120, 0), 22, 0.2)
-    mass = Mass(patch, patch.coverage(Region.from_mask(mask)))
+    mass = OutlinedMass(patch, patch.coverage(Region.from_mask(mask)))
     return features(mass) if features is visual_features else features(mass, Lines(patch))
 
 

@@ -10,9 +10,9 @@ from breastcad.findings import Request
 from breastcad.image import Image, Region
 from breastcad.learning.statistics import overlap, region_box
 from breastcad.mammo import MODALITY, MammoSettings
-from breastcad.mammo.outliner_training import fit_outliner, ranking_examples
-from breastcad.mammo.outlining import outline_mass
 from breastcad.mammo.phantom import SPACING_MM, phantom_case
+from breastcad.mammo.segmentation.classic import outline_mass
+from breastcad.mammo.segmentation.polar_training import fit_segmenter, ranking_examples
 from breastcad.model_file import load_model
 
 GROWING = MammoSettings(outliner="region-growing")
@@ -99,7 +99,7 @@ def test_the_outliner_learns_from_boxes_and_skips_an_empty_one():
         case = phantom_case(seed, seed % 2 == 0)
         box = np.reshape(region_box(case.outline), (2, 2)) - 0.5
         examples.append(ranking_examples(case.study, Request((case.click,)), box, GROWING))
-    settings = fit_outliner(examples, MammoSettings())
+    settings = fit_segmenter(examples, MammoSettings())
     unseen = phantom_case(99, malignant=False)
     assert overlap(outline_mass(unseen.study.image, unseen.click, settings), unseen.outline).dice > 0.85
     assert ranking_examples(unseen.study, Request((unseen.click,)), np.zeros((2, 2)), settings) is None

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from breastcad.mammo.examination import BREAST_MEASUREMENTS, link, location
+from breastcad.mammo.masses import FEATURES, MEASUREMENTS, SEGMENTERS
 from breastcad.mammo.methods import CLASSIC, COMPARISONS, DEFAULT, PAPER
-from breastcad.mammo.outliner_training import fit_outliner, ranking_examples
+from breastcad.mammo.segmentation.polar_training import fit_segmenter, ranking_examples
 from breastcad.mammo.settings import MammoSettings
-from breastcad.mammo.stages import FEATURES, MEASUREMENTS, prepare
+from breastcad.mammo.stages import prepare
 from breastcad.pipeline.modality import Modality, Presentation, SegmenterTraining
 from breastcad.scoring.analyser import Analyser
 
@@ -19,13 +20,13 @@ MODALITY = Modality(
     features=FEATURES,
     measurements=(*MEASUREMENTS, *location.MEASUREMENTS),
     image_measurements=BREAST_MEASUREMENTS,
-    segmenters={"polar": 1, "region-growing": 1},
+    segmenters=SEGMENTERS,
     methods=(DEFAULT, CLASSIC, PAPER),
     model_folder=Path(__file__).parent / "models",
     prepare=prepare,
     link=link,
     presentation=Presentation(as_stored=True, procedure="Mammography", finding_type="Mass"),
     comparisons=COMPARISONS,
-    segmenter_training=SegmenterTraining(ranking_examples, fit_outliner, ("polar",)),
+    segmenter_training=SegmenterTraining(ranking_examples, fit_segmenter, ("polar",)),
 )
 analyse = Analyser(MODALITY)

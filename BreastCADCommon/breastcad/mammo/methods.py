@@ -4,26 +4,26 @@ from dataclasses import replace
 
 from breastcad.learning.recipe import Recipe
 from breastcad.mammo.features import visual
+from breastcad.mammo.masses import CLASSIC_FEATURES
 from breastcad.mammo.settings import MammoSettings
-from breastcad.mammo.stages import DEFAULT_FEATURES
 from breastcad.pipeline.method import Method
 
-_DEFAULT_NAMES = tuple(feature.name for feature in DEFAULT_FEATURES)
+_CLASSIC_NAMES = tuple(feature.name for feature in CLASSIC_FEATURES)
 _BENIGN_SIGNS = ("margin_sharpness", "halo", "long_axis", "clear_surroundings", "parallel_lines")
 """These may only lower a score, and the others only raise it, so that no explanation runs against good sense."""
 
-DEFAULT = Method(
-    "default",
+CLASSIC = Method(
+    "classic",
     "A learned polar outline, and a logistic score of spiculation, margin, shape, size, contrast and homogeneity.",
     MammoSettings(),
     Recipe(
-        _DEFAULT_NAMES,
+        _CLASSIC_NAMES,
         penalty=10.0,
-        rising=tuple(name for name in _DEFAULT_NAMES if name not in _BENIGN_SIGNS),
+        rising=tuple(name for name in _CLASSIC_NAMES if name not in _BENIGN_SIGNS),
         falling=_BENIGN_SIGNS,
     ),
 )
-CLASSIC = replace(DEFAULT, name="classic")
+DEFAULT = replace(CLASSIC, name="default")
 PAPER = Method(
     "paper",
     "Region growing, the best of fourteen features in each of five groups by t-test, and a logistic model per view.",

@@ -5,7 +5,7 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.image import Image, Region
 from breastcad.mammo.features.lines import FAINTEST
-from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.mass import OutlinedMass
 from breastcad.mammo.features.spiculation import SURROUNDINGS_MM
 
 SMALLEST_AREA_MM2 = 4.0
@@ -18,6 +18,7 @@ _AIR_LEVEL = 0.15
 _OVERVIEW_PIXELS = 64
 
 NO_MASS = "There is no mass here, only air, a label or an even background; click or outline the mass itself."
+ONLY_TISSUE = "There is no mass here that the network can see; if you see one, draw its outline to have it scored."
 
 
 def require_mammographic_pixels(image: Image) -> None:
@@ -43,7 +44,7 @@ def size_problem(region: Region, image: Image) -> str:
     return ""
 
 
-def coverage_problem(mass: Mass) -> str:
+def coverage_problem(mass: OutlinedMass) -> str:
     """Every band that a feature reads must hold some tissue."""
     if not mass.mask.any() or mass.distance_mm.min() >= -0.7:
         return "The outline is too thin to measure; fill it in."
@@ -54,18 +55,18 @@ def coverage_problem(mass: Mass) -> str:
     return ""
 
 
-def content_problem(mass: Mass) -> str:
+def content_problem(mass: OutlinedMass) -> str:
     return NO_MASS if _is_featureless(mass) or (_is_dark(mass) and not _stands_out(mass)) else ""
 
 
-def _is_featureless(mass: Mass) -> bool:
+def _is_featureless(mass: OutlinedMass) -> bool:
     patch, near = mass.patch, mass.band(-3, 3)
     smooth = patch.smoothed(1)
     coarse, fine = smooth - patch.smoothed(3), patch.values - smooth
     return bool(np.median(np.abs(coarse[near])) <= _NOISE_RATIO * np.median(np.abs(fine[near])) + FAINTEST)
 
 
-def _is_dark(mass: Mass) -> bool:
+def _is_dark(mass: OutlinedMass) -> bool:
     """The air on scanned film has grain and shading, and only the rest of the image shows how dark it is."""
     patch = mass.patch
     plane = patch.image.array[round(patch.centre[2])]
@@ -75,7 +76,7 @@ def _is_dark(mass: Mass) -> bool:
     return bool(level < darkest + _AIR_LEVEL * (brightest - darkest))
 
 
-def _stands_out(mass: Mass) -> bool:
+def _stands_out(mass: OutlinedMass) -> bool:
     """Whether most of the core, unlike scattered lettering, is clearly brighter than the plane of its surroundings."""
     patch, ring = mass.patch, mass.band(0.3, 4)
     design = np.column_stack([np.ones(ring.sum()), np.argwhere(ring) - patch.half])

@@ -12,13 +12,13 @@ T_RANGE = (0.01, 1.0)
 
 @dataclass(frozen=True)
 class MammoSettings:
-    outliner: Literal["polar", "region-growing"] = "polar"
+    outliner: Literal["network", "polar", "region-growing"] = "polar"
     sigma_mm: float | None = None
     """The width of region growing's Gaussian. None searches for the best."""
     t: float | None = None
     """How far below the region's mean a pixel may lie, as a share of the mass's contrast. None searches."""
     ranker: Ranker | None = None
-    """What the polar outliner has learned. Without it, the candidate with the strongest edge wins."""
+    """What the polar segmenter has learned. Without it, the candidate with the strongest edge wins."""
 
     def __post_init__(self) -> None:
         for name, value, (low, high) in (("sigma", self.sigma_mm, SIGMA_RANGE_MM), ("t", self.t, T_RANGE)):
@@ -27,5 +27,9 @@ class MammoSettings:
 
     @property
     def grows_region(self) -> bool:
-        """Setting sigma or t asks for region growing, whichever outliner the method has."""
+        """Setting sigma or t asks for region growing, whichever segmenter the method has."""
         return self.outliner == "region-growing" or self.sigma_mm is not None or self.t is not None
+
+    @property
+    def uses_network(self) -> bool:
+        return self.outliner == "network" and not self.grows_region

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from breastcad.features.declaration import Feature
 from breastcad.findings import Analysis, Finding
+from breastcad.image import Region
+from breastcad.mammo.density import density_category
 from breastcad.mammo.examination import location
 from breastcad.mammo.examination.location import Position, locate
 from breastcad.mammo.examination.pairing import (
@@ -19,6 +22,8 @@ from breastcad.mammo.examination.pairing import (
 
 BREAST_MEASUREMENTS = (
     Feature("breast_score", "Highest score", "breast", "", "The highest score of any finding in the breast's views."),
+    Feature("breast_density", "Breast density", "breast", "", "From a, fatty, to d, extremely dense, over its views."),
+    Feature("view_density", "Density of this view", "breast", "", "The estimate behind that, from about 1 to 4."),
 )
 NO_SIDE = "A view whose side is not known is paired with no other; give its side."
 SEVERAL_EXAMINATIONS = "The views come from more than one examination, and findings are paired only within each."
@@ -61,10 +66,10 @@ def described(analyses: Sequence[Analysis]) -> tuple[Analysis, ...]:
 
 
 def sightings_of(analysis: Analysis) -> list[Sighting]:
-    study = analysis.study
-    return [
-        Sighting(each, study, Position.of(each.region, study.image, analysis.landmarks)) for each in analysis.findings
-    ]
+    def position(region: Region) -> Position | None:
+        return Position.of(region.centroid, analysis.study.image, analysis.landmarks) if region.mask.size else None
+
+    return [Sighting(each, analysis.study, position(each.region)) for each in analysis.findings]
 
 
 def _rank(lesion: Lesion) -> float:
@@ -96,6 +101,8 @@ def _of_breast(analysis: Analysis, analyses: Sequence[Analysis]) -> dict[str, fl
     summary: dict[str, float | str] = {}
     if scores := [finding.score.value for each in views for finding in each.findings if finding.score]:
         summary["breast_score"] = max(scores)
+    if densities := [float(each.measurements["view_density"]) for each in views if "view_density" in each.measurements]:
+        summary["breast_density"] = density_category(fmean(densities))
     return summary
 
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from breastcad.features.declaration import Feature
-from breastcad.image import Image, Point, Region, Side
+from breastcad.image import Image, Point, Side
 from breastcad.imaging.anatomy import CENTRAL_MM, clock_and_quadrant, depth_third
 
 MEASUREMENTS = (
@@ -34,13 +34,13 @@ class Position:
     breast_depth_mm: float
 
     @classmethod
-    def of(cls, region: Region, image: Image, landmarks: Mapping[str, Point]) -> Self | None:
-        if not landmarks or not region.voxel_count:
+    def of(cls, pixel: Point, image: Image, landmarks: Mapping[str, Point]) -> Self | None:
+        if not landmarks:
             return None
         nipple, wall, axilla = image.to_physical([landmarks[name] for name in ("nipple", "chest_wall", "axilla")])
         axes = np.array([wall - nipple, axilla - wall])
         lengths = np.linalg.norm(axes, axis=1).clip(1.0)
-        depth_mm, offset_mm = axes @ (image.to_physical(region.centroid) - nipple) / lengths
+        depth_mm, offset_mm = axes @ (image.to_physical(pixel) - nipple) / lengths
         return cls(float(depth_mm), float(offset_mm), float(lengths[0]))
 
     @property

@@ -5,7 +5,7 @@ import numpy as np
 from breastcad.features.declaration import Feature
 from breastcad.image import Mask
 from breastcad.mammo.features.lines import FAINTEST, Curvature, Lines
-from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.mass import OutlinedMass
 from breastcad.mammo.features.spiculation import SURROUNDINGS_MM
 
 DIAMETER = Feature("diameter_mm", "Longest diameter", "size", "mm", "The longest chord of the outline.")
@@ -34,7 +34,7 @@ FEATURES = (
 )  # fmt: skip
 
 
-def body_features(mass: Mass, lines: Lines) -> dict[str, float]:
+def body_features(mass: OutlinedMass, lines: Lines) -> dict[str, float]:
     longest_mm, width_mm = mass.diameters_mm
     ring = mass.patch.values[mass.band(1, 8)]
     contrast = np.median(mass.patch.values[mass.core]) - np.median(ring)
@@ -53,7 +53,7 @@ def body_features(mass: Mass, lines: Lines) -> dict[str, float]:
     return {feature.name: float(value) for feature, value in zip(FEATURES, values, strict=True)}
 
 
-def _patchiness(mass: Mass, lines: Lines) -> float:
+def _patchiness(mass: OutlinedMass, lines: Lines) -> float:
     """Averaging within the core alone keeps a sharp margin from counting as a patch."""
     core = mass.core.astype(np.float32)
     structure, weight = (mass.patch.smoothed(1.2, plane)[mass.core] for plane in (lines.fine.size * core, core))

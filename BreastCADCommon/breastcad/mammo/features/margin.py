@@ -9,7 +9,7 @@ from breastcad.features.declaration import Feature
 from breastcad.findings import Stroke
 from breastcad.image import Array, Mask
 from breastcad.mammo.features.lines import FAINTEST, Lines
-from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.mass import OutlinedMass
 from breastcad.mammo.segmentation.closed_paths import closed_paths
 
 FEATURES = (
@@ -38,13 +38,13 @@ class _Edge:
     known: Mask
 
 
-def margin_features(mass: Mass, lines: Lines) -> dict[str, float]:
+def margin_features(mass: OutlinedMass, lines: Lines) -> dict[str, float]:
     edge = _find_edge(mass, lines)
     values = (edge.sharpness[edge.known].mean(), edge.halo[edge.known].mean())
     return {feature.name: float(value) for feature, value in zip(FEATURES, values, strict=True)}
 
 
-def margin_stroke(mass: Mass, lines: Lines) -> Stroke:
+def margin_stroke(mass: OutlinedMass, lines: Lines) -> Stroke:
     """The outline as a closed line, with its sharpness."""
     edge = _find_edge(mass, lines)
     strength = np.interp(edge.sharpness, (_BLURRED, _SHARP), (0, 1)) * edge.known
@@ -52,7 +52,7 @@ def margin_stroke(mass: Mass, lines: Lines) -> Stroke:
     return Stroke("margin", mass.patch.to_image(mass.contour_mm[closed]), strength[closed])
 
 
-def _find_edge(mass: Mass, lines: Lines) -> _Edge:
+def _find_edge(mass: OutlinedMass, lines: Lines) -> _Edge:
     known = mass.across_outline(mass.patch.known.astype(np.float32), np.array([-1.0, 2.0])).min(axis=1) > 0.5
     known |= not known.any()
     across = mass.across_outline(lines.sharp, _SEARCH_CENTRE_MM + _STEP_MM * np.arange(-34, 35))

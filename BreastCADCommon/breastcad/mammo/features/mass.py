@@ -16,7 +16,7 @@ _MARGIN_DEPTH_MM = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Mass:
+class OutlinedMass:
     patch: Patch
     """Centred on the mass's centroid."""
     coverage: Array
@@ -51,10 +51,10 @@ class Mass:
         depth_mm = -self.distance_mm[self.patch.known].min()
         return self.band(-np.inf, -min(_MARGIN_DEPTH_MM, depth_mm / 2))
 
-    def scaled(self, factor: float) -> "Mass":
+    def scaled(self, factor: float) -> "OutlinedMass":
         """The outline enlarged or shrunk about the centroid."""
         points = np.stack(np.meshgrid(self.patch.offsets_mm, self.patch.offsets_mm), axis=-1) / factor
-        return Mass(self.patch, self.patch.sample(self.coverage, points))
+        return OutlinedMass(self.patch, self.patch.sample(self.coverage, points))
 
     @cached_property
     def contour_mm(self) -> Array:

@@ -7,7 +7,7 @@ from breastcad.features.declaration import Feature
 from breastcad.findings import Stroke
 from breastcad.image import Array, Mask
 from breastcad.mammo.features.lines import ANGLES, Lines
-from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.mass import OutlinedMass
 
 FEATURES = (
     Feature("line_convergence", "Converging lines", "spiculation", "",
@@ -29,7 +29,7 @@ _SHORTEST_SPICULE_MM = 3.5
 _MOST_SPICULES = 40
 
 
-def spiculation_features(mass: Mass, lines: Lines) -> dict[str, float]:
+def spiculation_features(mass: OutlinedMass, lines: Lines) -> dict[str, float]:
     margin, near, far = mass.band(-2.3, 0.7), mass.band(-2, 5), mass.band(4, SURROUNDINGS_MM)
 
     def convergence(directions: Array, pixels: Mask) -> Array:
@@ -46,7 +46,7 @@ def spiculation_features(mass: Mass, lines: Lines) -> dict[str, float]:
     return {feature.name: float(value) for feature, value in zip(FEATURES, values, strict=True)}
 
 
-def spicule_strokes(mass: Mass, lines: Lines) -> list[Stroke]:
+def spicule_strokes(mass: OutlinedMass, lines: Lines) -> list[Stroke]:
     """The clearest bright lines that start near the outline and run away from the centre."""
     around = mass.band(-0.5, SURROUNDINGS_MM)
     radial = (np.exp(2j * ANGLES)[:, None] * lines.radial[around].conj()).real > np.cos(np.radians(2 * 22))

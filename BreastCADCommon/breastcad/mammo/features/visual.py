@@ -6,7 +6,7 @@ from scipy import ndimage
 from breastcad.features.declaration import Feature
 from breastcad.image import Array
 from breastcad.mammo.features.lines import FAINTEST
-from breastcad.mammo.features.mass import Mass
+from breastcad.mammo.features.mass import OutlinedMass
 
 RING_RADII = 0.6
 """The width of the surrounding ring, in mean radial lengths."""
@@ -45,7 +45,7 @@ FEATURES = (
 )  # fmt: skip
 
 
-def visual_features(mass: Mass) -> dict[str, float]:
+def visual_features(mass: OutlinedMass) -> dict[str, float]:
     patch = mass.patch
     lengths = np.linalg.norm(mass.contour_mm, axis=1)
     within = mass.mask & patch.known

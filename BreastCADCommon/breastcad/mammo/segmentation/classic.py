@@ -1,4 +1,4 @@
-"""From a click to an outline."""
+"""From a click to an outline with no deep network: the polar segmenter, and the paper's region growing."""
 
 import numpy as np
 from scipy import ndimage

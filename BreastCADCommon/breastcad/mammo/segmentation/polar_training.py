@@ -1,4 +1,4 @@
-"""How the polar outliner learns from the boxes round true outlines."""
+"""How the polar segmenter learns from the boxes round true outlines."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,9 +7,9 @@ import numpy as np
 
 from breastcad.findings import Request
 from breastcad.image import Array, Image, Study, as_point
-from breastcad.mammo.outlining import surroundings
 from breastcad.mammo.refusals import require_mammographic_pixels
 from breastcad.mammo.segmentation import polar
+from breastcad.mammo.segmentation.classic import surroundings
 from breastcad.mammo.segmentation.ranker import fit_ranker
 from breastcad.mammo.settings import MammoSettings
 
@@ -41,7 +41,7 @@ def ranking_examples(study: Study, request: Request, box: Array, settings: Mammo
     return {"descriptions": np.vstack(descriptions), "overlaps": np.hstack(overlaps), "importance": importance}
 
 
-def fit_outliner(examples: Sequence[Mapping[str, Array]], settings: MammoSettings) -> MammoSettings:
+def fit_segmenter(examples: Sequence[Mapping[str, Array]], settings: MammoSettings) -> MammoSettings:
     columns = {key: np.concatenate([case[key] for case in examples]) for key in examples[0]}
     return replace(settings, ranker=fit_ranker(**columns))
 
