@@ -57,11 +57,11 @@ def jump_slices(world: Point) -> None:
         jump_slice(logic.GetSliceNode(), world)
 
 
-def jump_slice(node: Node, world: Point) -> None:
-    """The view goes to the slice through this point, and pans only if the point would lie outside it."""
+def jump_slice(node: Node, world: Point, margin: float = 0.1) -> None:
+    """The view goes to the slice through this point, and pans only if it would lie within `margin` of an edge."""
     node.JumpSliceByOffsetting(*world)
     to_screen = node.GetXYToRAS().NewInstance()
     to_screen.Invert(node.GetXYToRAS(), to_screen)
     on_screen = zip(to_screen.MultiplyPoint((*world, 1.0))[:2], node.GetDimensions(), strict=False)
-    if not all(0.1 * length <= place <= 0.9 * length for place, length in on_screen):
+    if not all(margin <= place / max(length, 1) <= 1 - margin for place, length in on_screen):
         node.JumpSliceByCentering(*world)

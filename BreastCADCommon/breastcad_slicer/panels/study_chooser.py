@@ -11,11 +11,12 @@ from slicer.i18n import tr as _
 
 from breastcad.cases import Source
 from breastcad.errors import InputError
-from breastcad.findings import Progress, Request
+from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad.io import SeriesChoiceError, read_study
+from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.panels.controller import AnyController
-from breastcad_slicer.panels.widgets import let_shrink, row, silenced
+from breastcad_slicer.panels.widgets import Widget, let_shrink, row, silenced
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import local_to_world
 from breastcad_slicer.scene.loaded import adopt_as, loaded_study, source_files, study_volume_of
@@ -31,7 +32,14 @@ logging.getLogger("PIL").setLevel(logging.INFO)
 class StudyChooser:
     """Either way, `on_chosen` gets a volume that `study_from_volume` can read, or None. Files are read on the task."""
 
-    def __init__(self, controller: AnyController, on_chosen: Callable[[Node], None]) -> None:
+    def __init__(
+        self,
+        controller: AnyController,
+        on_chosen: Callable[[Node], None],
+        on_files: Callable[[Source], None] | None = None,
+    ) -> None:
+        """With `on_files`, the module reads what is opened itself."""
+        self._on_files = on_files or self.open
         self._task, self._messages, self._modality = controller.task, controller.messages, controller.review.modality
         messages = controller.messages
         self._on_chosen = on_chosen
@@ -87,19 +95,11 @@ class StudyChooser:
         )
 
     def _confirm(self, study: Study, add: Callable[[Study], Node]) -> None:
-        """The scene gets the study as its pixels have it, with its phases in order. A refused one is still shown."""
-
-        def work(_progress: Progress) -> tuple[Study, str]:
-            try:
-                return self._modality.confirm(study, Request())[0], ""
-            except InputError as error:
-                return study, str(error)
-
         def done(outcome: tuple[Study, str]) -> None:
             self._on_chosen(add(outcome[0]))
             self._messages.refuse(outcome[1])
 
-        self._task.start(_("Checking the images"), work, done)
+        self._task.start(_("Checking the images"), lambda _progress: confirmed(self._modality, study), done)
 
     def _opened(self, source: Source, read: Study | SeriesChoiceError) -> None:
         if isinstance(read, Study):
@@ -127,15 +127,31 @@ class StudyChooser:
             self.choose(volume)
 
     def _ask_for_files(self) -> None:
-        self._open_paths(qt.QFileDialog.getOpenFileNames(self.widget, _("Open a study"), _last_folder()))
+        if source := ask_for_files(self.widget):
+            self._on_files(source)
 
     def _ask_for_folder(self) -> None:
-        self._open_paths([qt.QFileDialog.getExistingDirectory(self.widget, _("Open a study"), _last_folder())])
+        if source := _source_of([qt.QFileDialog.getExistingDirectory(self.widget, _("Open a study"), _last_folder())]):
+            self._on_files(source)
 
-    def _open_paths(self, names: Sequence[str]) -> None:
-        if paths := tuple(Path(name) for name in names if name):
-            qt.QSettings().setValue(FOLDER_SETTING, str(paths[0].parent))
-            self.open(Source(paths))
+
+def confirmed(modality: AnyModality, study: Study) -> tuple[Study, str]:
+    """The study as its pixels have it, such as with its phases in order; or as it is, and why it will be refused."""
+    try:
+        return modality.confirm(study, Request())[0], ""
+    except InputError as error:
+        return study, str(error)
+
+
+def ask_for_files(parent: Widget) -> Source | None:
+    return _source_of(qt.QFileDialog.getOpenFileNames(parent, _("Open a study"), _last_folder()))
+
+
+def _source_of(names: Sequence[str]) -> Source | None:
+    if not (paths := tuple(Path(name) for name in names if name)):
+        return None
+    qt.QSettings().setValue(FOLDER_SETTING, str(paths[0].parent))
+    return Source(paths)
 
 
 def _read_or_offer(source: Source) -> Study | SeriesChoiceError:

@@ -144,7 +144,8 @@ class Review(Generic[C]):
         self.state.update(selected="")
         self.refresh()
         first: dict[str, str] = {}
-        keys = [(key, first.setdefault(each.lesion_id, key)) for key, each in self.findings.items()]
+        marked = (item for image in self.images for item in image.annotation.findings.items())
+        keys = [(key, first.setdefault(each.lesion_id, key)) for key, each in marked]
         parted = [[key] for key, other in keys if key != other and other not in self.partners(key)]
         self._commit({}, parted)
         if parted:
@@ -261,8 +262,9 @@ class Review(Generic[C]):
         self._commit(merged, worked.lesions, order)
         if added := [key for draft in drafts.values() for key in draft.added if key in self.findings]:
             self.select(added[-1])
-        elif edited and self.selected is None:
-            self.select("")
+        elif edited or not self.state.choices.selected:
+            # By its key, or a stroke that changes the ranks would change the choice.
+            self.select(self.selected or next(iter(self.findings), ""))
 
     def _analyses(self) -> Sequence[Analysis]:
         return self._describe([image.analysis for image in self.images if not image.annotation.is_blank])
