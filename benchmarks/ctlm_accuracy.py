@@ -1,6 +1,8 @@
 """The figures of docs/reference/ctlm.md. Every study is simulated, so none of them says how the methods do on patients.
 
-python benchmarks/ctlm_accuracy.py [detection] [transfer] [segmenters] [invariance]
+python benchmarks/ctlm_accuracy.py [detection] [transfer] [windows] [segmenters] [invariance]
+
+METHODS may name the methods to run, parted by spaces.
 """
 
 import os
@@ -27,7 +29,9 @@ from breastcad.image import EMPTY_REGION, Image, Region, Study
 from breastcad.learning.statistics import overlap
 from breastcad.model_file import load_model
 
-MODELS = {name: load_model(MODALITY, name) for name in MODALITY.method_names}
+MODELS = {
+    name: load_model(MODALITY, name) for name in os.environ.get("METHODS", " ".join(MODALITY.method_names)).split()
+}
 SEED = 1000  # The shipped models learned from seed 1, and the network from seed 2.
 STUDIES_PER_SETTING = 384
 HELD_OUT = {
@@ -43,6 +47,7 @@ HELD_OUT = {
 """What each names lies wholly outside the training ranges; all else varies as in training."""
 TRANSFER_STUDIES = 480
 SEGMENTED_STUDIES = 96
+WINDOWED_STUDIES = 192
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Verdict:
     setting: str
     form: str | None
     attached: bool
@@ -66,9 +71,11 @@ class Outcome:
     """A lesion was flagged, or a normal study was clear."""
     dice: float
     """Of the lesion with the object most like it."""
+    pieces: int = 0
+    """How many suspicious objects lie on the lesion."""
 
 
-Outcomes = Sequence[Outcome]
+Verdicts = Sequence[Verdict]
 
 
 def own_trials(settings: dict[str, Variation], seed: int, count: int) -> Iterator[Trial]:
@@ -89,35 +96,43 @@ def findings_of(image: Image, method: str = "default") -> tuple[Finding, ...]:
     return scoring.analyse(MODALITY, Study((image,)), Request(detail=False), MODELS[method]).findings
 
 
-def outcome_of(trial: Trial, method: str) -> Outcome:
+def verdict_of(trial: Trial, method: str) -> Verdict:
     findings, truth = findings_of(trial.image, method), trial.truth
     flagged = [finding.region for finding in findings if finding.score and finding.score.suspicious]
     if not trial.form:
-        return Outcome(trial.setting, None, False, 0, not flagged, 0)
+        return Verdict(trial.setting, None, False, 0, not flagged, 0)
     hit = any(is_the_lesion(region, truth) for region in flagged)
     dice = max((overlap(finding.region, truth).dice for finding in findings), default=0)
     volume_mm3 = truth.voxel_count * trial.image.voxel_volume_mm3
-    return Outcome(trial.setting, trial.form, trial.attached, volume_mm3, hit, dice)
+    return Verdict(
+        trial.setting,
+        trial.form,
+        trial.attached,
+        volume_mm3,
+        hit,
+        dice,
+        sum(region.overlap(truth) > 0 for region in flagged),
+    )
 
 
-def outcomes_of(trial: Trial) -> Outcomes:
-    return [outcome_of(trial, method) for method in MODELS]
+def verdicts_of(trial: Trial) -> Verdicts:
+    return [verdict_of(trial, method) for method in MODELS]
 
 
-def outcomes_by_method(trials: Iterable[Trial]) -> dict[str, Outcomes]:
+def verdicts_by_method(trials: Iterable[Trial]) -> dict[str, Verdicts]:
     with Workers(os.cpu_count()) as workers:
-        by_trial = list(workers.map(outcomes_of, list(trials), "Analysing"))
+        by_trial = list(workers.map(verdicts_of, list(trials), "Analysing"))
     return dict(zip(MODELS, zip(*by_trial, strict=True), strict=True))
 
 
-def rates(outcomes: Outcomes) -> list[str]:
-    return [share(each.right for each in outcomes if bool(each.form) == abnormal) for abnormal in (True, False)]
+def rates(verdicts: Verdicts) -> list[str]:
+    return [share(each.right for each in verdicts if bool(each.form) == abnormal) for abnormal in (True, False)]
 
 
-def table_by_lesion(outcomes: Outcomes) -> None:
-    kinds: dict[str, Outcomes] = {form: [each for each in outcomes if each.form == form] for form in FORMS}
-    kinds["under 1 cm3"] = [each for each in outcomes if 0 < each.volume_mm3 < 1000]
-    kinds["1 cm3 or more"] = [each for each in outcomes if each.volume_mm3 >= 1000]
+def table_by_lesion(verdicts: Verdicts) -> None:
+    kinds: dict[str, Verdicts] = {form: [each for each in verdicts if each.form == form] for form in FORMS}
+    kinds["under 1 cm3"] = [each for each in verdicts if 0 < each.volume_mm3 < 1000]
+    kinds["1 cm3 or more"] = [each for each in verdicts if each.volume_mm3 >= 1000]
     table(
         ["lesion (default method)", "flagged", "median Dice"],
         (
@@ -128,15 +143,20 @@ def table_by_lesion(outcomes: Outcomes) -> None:
 
 
 def detection() -> None:
-    outcomes = outcomes_by_method(own_trials(HELD_OUT, SEED, STUDIES_PER_SETTING))
+    verdicts = verdicts_by_method(own_trials(HELD_OUT, SEED, STUDIES_PER_SETTING))
     table(
-        ["method", "lesions flagged", "normal studies clear", "attached lesions freed"],
+        ["method", "lesions flagged", "normal studies clear", "attached lesions freed", "flagged in pieces"],
         (
-            [method, *rates(found), share(each.dice >= 0.5 for each in found if each.attached)]
-            for method, found in outcomes.items()
+            [
+                method,
+                *rates(found),
+                share(each.dice >= 0.5 for each in found if each.attached),
+                share(each.pieces > 1 for each in found if each.form),
+            ]
+            for method, found in verdicts.items()
         ),
     )
-    default = outcomes["default"]
+    default = verdicts["default"]
     table(
         ["setting (default method)", "lesions flagged", "normal studies clear"],
         ([setting, *rates([each for each in default if each.setting == setting])] for setting in HELD_OUT),
@@ -146,11 +166,25 @@ def detection() -> None:
 
 def transfer() -> None:
     irregular = own_trials({"irregularities": IRREGULAR}, SEED + len(HELD_OUT), TRANSFER_STUDIES)
-    second, with_irregularities = map(outcomes_by_method, (second_simulator_trials(), irregular))
+    second, with_irregularities = map(verdicts_by_method, (second_simulator_trials(), irregular))
     table(
         ["method", "second simulator: flagged", "clear", "with irregularities: flagged", "clear"],
         ([method, *rates(second[method]), *rates(with_irregularities[method])] for method in MODELS),
     )
+
+
+def blacked_out(trial: Trial, percentile: float) -> Trial:
+    image = trial.image
+    volume = Volume.of(image, None, MODALITY.method().settings.working_spacing_mm)
+    black = np.percentile(image.array[volume.to_stored(volume.breast).on_grid(image)], percentile)
+    return replace(trial, image=image.with_array(np.maximum(image.array, black).astype(np.uint8)))
+
+
+def windows() -> None:
+    """The window's black level lies between the 70th and 90th percentiles of the breast."""
+    trials = own_trials({"blacked out": Variation()}, SEED + 10, WINDOWED_STUDIES)
+    verdicts = verdicts_by_method(blacked_out(trial, 70 + index % 21) for index, trial in enumerate(trials))
+    table(["method", "blacked out: flagged", "clear"], ([method, *rates(verdicts[method])] for method in MODELS))
 
 
 def window_reference(phantom: Phantom, breast: Region) -> Region:
@@ -224,6 +258,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (detection, transfer, segmenters, invariance)}
+    parts = {part.__name__: part for part in (detection, transfer, windows, segmenters, invariance)}
     for name in sys.argv[1:] or parts:
         parts[name]()

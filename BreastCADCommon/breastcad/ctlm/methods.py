@@ -36,7 +36,9 @@ DEFAULT = Method(
         SHAPE.recipe,
         features=(*_NETWORK, *SHAPE.recipe.features),
         rising=(*_NETWORK, *SHAPE.recipe.rising),
+        least_confidence=0.5,
     ),
+    versions={"network-split": 2},
     networks={network.ROLE: network.FIRST_WEIGHTS},
 )
 PAPER = Method(

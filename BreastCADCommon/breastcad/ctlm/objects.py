@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import ndimage
 
-from breastcad.ctlm.detection import detect_lesions
+from breastcad.ctlm.detection import detect_lesions, joined
 from breastcad.ctlm.dissociation import dissociate
 from breastcad.ctlm.settings import CtlmSettings, Segmenter
 from breastcad.ctlm.swellings import find_swellings
 from breastcad.ctlm.volume import Volume
 from breastcad.image import Array, Mask, Region
+from breastcad.pipeline.method import Method
 from breastcad.segmentation.clustering import boundaries, colour_quantisation, k_means
 from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
 
@@ -43,8 +44,9 @@ def blood_rich_volume(volume: Volume, settings: CtlmSettings) -> Mask:
     return blood_rich
 
 
-def find_objects(volume: Volume, settings: CtlmSettings) -> list[Region]:
+def find_objects(volume: Volume, method: Method[CtlmSettings]) -> list[Region]:
     """No two overlap."""
+    settings = method.settings
 
     def cut_up(blood_rich: Mask) -> list[Region]:
         return dissociate(blood_rich, volume.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
@@ -54,6 +56,10 @@ def find_objects(volume: Volume, settings: CtlmSettings) -> list[Region]:
         return cut_up(blood_rich)
     shapes, halo = [], np.zeros(volume.values.shape, dtype=bool)
     detections = detect_lesions(volume.log_odds) if settings.outliner == "network-split" else []
+    if method.version("network-split") > 1 and detections:
+        detections = joined(detections, volume.log_odds, volume.grid.step_mm)
+        # A vessel that kept a lesion's rim would be flagged for it.
+        blood_rich &= volume.grid.restore(ndimage.binary_dilation(volume.log_odds > 0)) < 0.5
     for shape in detections + _rings_and_swellings(volume, detections):
         region = volume.grid.restore_region(shape)
         if region.voxel_count * np.prod(volume.spacing_mm) >= settings.min_volume_mm3:

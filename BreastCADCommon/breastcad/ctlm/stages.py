@@ -8,6 +8,7 @@ import numpy as np
 
 from breastcad.ctlm import network
 from breastcad.ctlm.description import describe
+from breastcad.ctlm.detection import confidence_without_tissue
 from breastcad.ctlm.location import BreastAxis
 from breastcad.ctlm.objects import find_objects
 from breastcad.ctlm.settings import CtlmSettings
@@ -34,13 +35,13 @@ class CtlmContext:
 
     @cached_property
     def objects(self) -> list[Region]:
-        return [self.volume.to_stored(region) for region in find_objects(self.volume, self.method.settings)]
+        return [self.volume.to_stored(region) for region in find_objects(self.volume, self.method)]
 
     def detect(self, known: Sequence[Region], progress: Progress) -> Sequence[Candidate]:
         """Every object is a candidate: it is the score that tells angiogenesis from a vessel."""
         progress(0, "Separating the objects")
         others = (region for region in self.objects if 2 * sum(map(region.overlap, known)) < region.voxel_count)
-        return [Candidate(region.centroid, 1.0, region) for region in others]
+        return [Candidate(region.centroid, self._confidence(region), region) for region in others]
 
     def segment(self, click: Point) -> Finding:
         """The nearest object, if the click is on it, just beside it, or at its centre, as in the hole of a ring."""
@@ -77,16 +78,23 @@ class CtlmContext:
     def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
         return Analysis(self.study, tuple(findings), self.study.image, breast=self.breast, notes=tuple(self._notes()))
 
+    def _confidence(self, region: Region) -> float:
+        volume = self.volume
+        if not (volume.blacked_out and self.method.recipe.least_confidence):
+            return 1.0
+        coverage, corner = volume.grid.coverage(volume.orientation.region(region, self.study.image))
+        inside = Region.from_mask(coverage > 0.5 * coverage.max(), corner)
+        return confidence_without_tissue(volume.log_odds[inside.box][inside.mask])
+
     def _gap_mm(self, click: Point, region: Region) -> float:
         offsets_mm = (np.vstack([region.points, region.centroid]) - click) * self.study.image.spacing_mm
         return -1 if region.contains(click) else float(np.linalg.norm(offsets_mm, axis=1).min())
 
     def _notes(self) -> Iterator[str]:
+        if self.volume.blacked_out:
+            yield "The window blacks out the tissue, so a faint lesion may not be flagged."
         if self.volume.skin_is_guessed:
-            yield (
-                "The tissue is as dark as the air, so the skin was guessed from the vessels and positions are rough."
-                " Normal lobules may be flagged; if you can, export the study with a window that shows the tissue."
-            )
+            yield "The skin was guessed from the vessels, so positions are rough."
         if self.axis is None:
             yield "The image does not say which way it faces, so there are no clock positions or depth thirds."
         elif not self.axis.widens_backwards:

@@ -30,6 +30,8 @@ class Volume:
     values: Array
     skin_distance_mm: Array
     """These two are on `grid`."""
+    blacked_out: bool
+    """Whether the window shows the tissue as dark as the air."""
     skin_is_guessed: bool
     weights: str
 
@@ -42,15 +44,17 @@ class Volume:
         slices = np.array(orientation.array(image.array), dtype=np.float32, order="C")
         slices -= slices.min()
         slices /= slices.max()
-        breast, guessed = (
-            find_breast(slices, spacing_mm) if breast is None else (orientation.region(breast, image), False)
-        )
+        found, blacked_out = find_breast(slices, spacing_mm)
+        guessed = blacked_out and breast is None
+        breast = found if breast is None else orientation.region(breast, image)
         if min(np.multiply(breast.mask.shape, spacing_mm)) < _MIN_BREAST_MM:
             raise InputError(f"No breast at least {_MIN_BREAST_MM} mm across was found; check the image's spacing.")
         grid = CubicGrid.over(breast.box, slices.shape, spacing_mm, step_mm)
         inside = grid.coverage(breast)[0]
         depth_mm = skin_distance_mm(inside >= min(0.5, inside.max()), step_mm)
-        return cls(orientation, spacing_mm, slices, breast, grid, grid.sample(slices), depth_mm, guessed, weights)
+        return cls(
+            orientation, spacing_mm, slices, breast, grid, grid.sample(slices), depth_mm, blacked_out, guessed, weights
+        )
 
     def to_stored(self, region: Region) -> Region:
         """A region of `slices`, on the grid of the study's image."""

@@ -55,7 +55,7 @@ def _impression(result: Result, views: Sequence[Entry]) -> Impression:
 def _where(place: Mapping[str, float | str]) -> str:
     forms = {
         "side": lambda side: f"{SIDES.get(side, side)} breast",
-        "quadrant": lambda name: name if name == "central" else f"{name} quadrant",
+        "quadrant": lambda name: name if name.endswith(("central", "half")) else f"{name} quadrant",
         "clock": lambda hour: value_text(hour, "o'clock"),
         "depth": lambda third: f"{third} third",
         "nipple_distance_mm": lambda length: f"{length:.0f} mm from the nipple",
