@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import SimpleITK as sitk
@@ -25,7 +26,11 @@ def test_a_model_is_neither_tested_nor_compared_on_the_table_that_trained_it(tmp
         evaluate(TOY, cases, tmp_path / "out", mine)
     evaluate(TOY, cases, tmp_path / "out", model, against=[mine])
     (rival,) = json.loads((tmp_path / "out" / "metrics.json").read_text())["comparisons"]["Other methods"]
-    assert (rival["performance"]["auc"], rival["against_evaluated"], len(rival["trained_on"])) == (None, None, 48)
+    assert (rival["performance"]["auc"], rival["against_evaluated"], len(rival["left_out"]["trained_on"])) == (
+        None,
+        None,
+        48,
+    )
     assert "Withheld: it was trained on these patients (48 cases)" in (tmp_path / "out" / "report.html").read_text(
         "utf-8"
     )
@@ -37,6 +42,15 @@ def test_a_patient_is_left_out_for_one_training_image_however_it_was_saved(tmp_p
     assert (summary.left_out.trained_on, summary.cases, summary.per_lesion.lesions) == ([1, 2], 46, 23)
     assert list(summary.caveats) == ['"toy" was trained on these patients: 2 case(s) are left out of its figures.']
     assert "test of the model “toy”" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_model_with_no_digests_knows_its_very_table_and_otherwise_says_that_it_cannot_tell(tmp_path, rows, model):
+    cases = as_cases(tmp_path, rows)
+    mine = train(TOY, cases, tmp_path / "mine.json", scheme=None).model
+    old_mine, old_other = (replace(each, training_images=()) for each in (mine, model))
+    other, own = evaluate(TOY, cases, tmp_path / "out", old_other, against=[old_mine]).caveats
+    assert other.startswith('"toy" keeps no record of its training images')
+    assert own.startswith('"mine" was trained on these patients: 48 case(s)')
 
 
 def test_copies_under_many_ids_change_no_figure(tmp_path, rows, model):

@@ -7,7 +7,7 @@ from breastcad.cases import Case
 from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of
 from breastcad.cohort.metrics import Agreement, Performance, agreement, performance
 from breastcad.cohort.readings import BIRADS_SUSPICIOUS, birads_category
-from breastcad.cohort.validation import Validation, column
+from breastcad.cohort.validation import LeftOut, Validation, column
 from breastcad.errors import InputError
 from breastcad.learning.statistics import AucComparison, compare_aucs
 from breastcad.scoring import Fusion
@@ -20,8 +20,8 @@ class Comparison:
     paired_lesions: int
     against_evaluated: AucComparison | None
     """This AUC less the evaluated method's, by DeLong's test on the lesions that count for both."""
-    trained_on: list[int] = field(default_factory=list)
-    """The rows that are left out here, since this rival was trained on them. With none left, it has no figures."""
+    left_out: LeftOut = field(default_factory=LeftOut)
+    """Of this rival's figures. With no case left, it has none."""
 
 
 def compare_method(
@@ -31,7 +31,7 @@ def compare_method(
     theirs = lesions_of(other.predictions, fusion)
     pairable = [lesion for lesion in theirs if same_findings or lesion.first.finding.marked]
     figures, outlines = performance(other.method.name, theirs), agreement(other.predictions)
-    return Comparison(figures, outlines, *_paired(pairable, lesions), other.left_out.trained_on)
+    return Comparison(figures, outlines, *_paired(pairable, lesions), other.left_out)
 
 
 def compare_reader(lesions: Sequence[ScoredLesion], reader: str) -> Comparison | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from breastcad.cases import Case
 from breastcad.cohort.observation import Observation
-from breastcad.cohort.validation import LeftOut, Validation
+from breastcad.cohort.validation import Validation
 
 
 def without_flattering_cases(validation: Validation) -> Validation:
@@ -26,7 +26,7 @@ def without_flattering_cases(validation: Validation) -> Validation:
         validation,
         cases=[case for case in validation.cases if case.row not in gone],
         predictions=[each for each in validation.predictions if each.case.row not in gone],
-        left_out=LeftOut(trained_on, copies),
+        left_out=replace(validation.left_out, trained_on=trained_on, copies=copies),
     )
 
 

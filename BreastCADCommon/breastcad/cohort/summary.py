@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan
 
 from breastcad import __version__
@@ -68,7 +68,7 @@ class Summary:
             yield "New models were trained on these cases, fold by fold; this is no test of a shipped or saved model."
         yield from self.left_out.notes(self.method)
         for rival in (each for rows in self.comparisons.values() for each in rows):
-            yield from LeftOut(rival.trained_on).notes(rival.performance.name)
+            yield from replace(rival.left_out, copies=[]).notes(rival.performance.name)
         if self.labelled_by_readers:
             yield f"{self.labelled_by_readers} case(s) have a label that a reader set, and may not be pathology."
         if self.reader_study and (others := [name for name in self.reader_study.aided_by if name != self.method]):

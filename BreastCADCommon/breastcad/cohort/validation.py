@@ -15,7 +15,7 @@ from breastcad.cohort.table import FindingTable
 from breastcad.errors import InputError
 from breastcad.image import Array
 from breastcad.learning.classifier import Classifier
-from breastcad.learning.fitting import fit_threshold, fit_views, predict
+from breastcad.learning.fitting import fit_threshold, fit_views, predict, usable
 from breastcad.learning.folds import Fold, cross_validate, k_fold, leave_half_out, leave_one_out
 from breastcad.learning.recipe import ANY_VIEW, Recipe
 from breastcad.learning.samples import Samples
@@ -25,8 +25,6 @@ from breastcad.pipeline.method import Method, S
 MOST_SEGMENTERS_PER_REPEAT = 5
 FEWEST_PATIENTS = 20
 FEWEST_PATIENTS_PER_CLASS = 5
-
-_UNKNOWN_TRAINING = ", which keeps no record of its training images and may have been trained on these"
 
 SchemeName = Literal["k-fold", "leave-one-out", "leave-half-out", "leave-site-out"]
 
@@ -109,10 +107,14 @@ class LeftOut:
 
     trained_on: list[int] = field(default_factory=list)
     copies: list[int] = field(default_factory=list)
+    training_is_unknown: bool = False
+    """A model that keeps no digests may have been trained on other rows than `trained_on`."""
 
     def notes(self, name: str) -> Iterator[str]:
         if self.trained_on:
             yield f'"{name}" was trained on these patients: {len(self.trained_on)} case(s) are left out of its figures.'
+        if self.training_is_unknown:
+            yield f'"{name}" keeps no record of its training images; its figures hold only if these are not among them.'
         if self.copies:
             yield f"{len(self.copies)} case(s) are copies of another patient's, and are left out."
 
@@ -202,17 +204,31 @@ def validate_model(cohort: Cohort[S], model: Model[S]) -> Validation:
     table = FindingTable.of(cohort.modality, cohort.cases, observations)
     table.require_usable(cohort.cases, method.recipe)
     predictions = _score_table(model.classifiers, model.threshold, table.samples.select(method.recipe.columns))
+    images = model.training_images
+    if not images and _has_the_spread_of(model, table.samples.take(usable(method.recipe, table.samples))):
+        images = tuple(digest for observation in observations for digest in observation.images)
     return Validation(
         replace(method, name=model.card.name),
-        "a test of the model as it is" + ("" if model.training_images else _UNKNOWN_TRAINING),
+        "a test of the model as it is",
         False,
-        frozenset(model.training_images),
+        frozenset(images),
         _people(cohort),
         cohort.cases,
         _as_predictions(cohort, table, method.recipe, np.arange(len(predictions)), predictions, repeat=0),
         dict(zip(rows, observations, strict=True)),
         dict.fromkeys(rows, method),
+        LeftOut(training_is_unknown=not images),
     )
+
+
+def _has_the_spread_of(model: Model[S], samples: Samples) -> bool:
+    """A model of 0.2.0 keeps no digests, but its features' medians still tell the very table that trained it."""
+    if len(samples.values) != model.card.findings or not samples.rarer_class_patients:
+        return False
+    values = samples.select(list(model.features)).values
+    medians = [np.median(values[rows], axis=0) for rows in (~samples.malignant, samples.malignant)]
+    recorded = [(each.values.benign[2], each.values.malignant[2]) for each in model.features.values()]
+    return np.allclose(np.transpose(medians), recorded, rtol=1e-3)
 
 
 def _people(cohort: Cohort[S]) -> dict[int, str]:
