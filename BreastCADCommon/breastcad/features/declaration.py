@@ -20,3 +20,5 @@ class Feature:
     outlines are smooth and a reader's correction may be any shape."""
     dictated: bool = False
     """Whether a report leads with it, after the lesion's place and size."""
+    remainder: bool = False
+    """Whether it holds all that a network sees beyond the other features, so that a score with it ignores nothing."""

@@ -75,7 +75,9 @@ def model_summary(modality: AnyModality, model: AnyModel) -> str:
     """What every score is shown with: what its model was trained on, and what it ignores."""
     card = model.card
     used = {group for view in model.views.values() for group in view.groups}
-    ignored = [group for group in dict.fromkeys(feature.group for feature in modality.features) if group not in used]
+    unused = [feature for feature in modality.features if feature.group not in used]
+    sees_all = any(feature.remainder and feature.group in used for feature in modality.features)
+    ignored = [] if sees_all else list(dict.fromkeys(feature.group for feature in unused if not feature.remainder))
     people = "simulated studies" if card.simulated else "patients"
     summary = f"Trained on {card.findings:,} findings from {card.patients:,} {people}: {card.data}."
     return f"{summary} This score ignores {', '.join(ignored)}." if ignored else summary
