@@ -24,6 +24,7 @@ def test_a_model_is_neither_tested_nor_compared_on_the_table_that_trained_it(tmp
     mine = load_model(TOY, tmp_path / "mine.json")
     with pytest.raises(InputError, match=r'"mine" was trained on these patients \(48 of 48 cases\)'):
         evaluate(TOY, cases, tmp_path / "out", mine)
+    assert not (tmp_path / "out").exists()
     evaluate(TOY, cases, tmp_path / "out", model, against=[mine])
     (rival,) = json.loads((tmp_path / "out" / "metrics.json").read_text())["comparisons"]["Other methods"]
     assert (rival["performance"]["auc"], rival["against_evaluated"], len(rival["left_out"]["trained_on"])) == (

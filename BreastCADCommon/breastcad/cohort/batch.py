@@ -181,11 +181,12 @@ def _read(entry: Path) -> list[Row]:
 
 
 def _done(case: Case, entry: Path) -> _Done:
+    """A search has given a result even if it scored nothing. A click or a mask with no score has failed."""
+    if is_searched(case):
+        return _Done(entry)
     best = _read(entry)[0]
     score = best.get("score")
-    if not isinstance(score, float):
-        return _Done(entry, problem=str(best.get("error", "")))
-    return _Done(entry, None if is_searched(case) else score)
+    return _Done(entry, score) if isinstance(score, float) else _Done(entry, problem=str(best.get("error", "")))
 
 
 def _fused_scores(cases: Sequence[Case], done: Mapping[int, _Done], fusion: Fusion) -> dict[Hashable, float | None]:

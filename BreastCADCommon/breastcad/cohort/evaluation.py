@@ -83,6 +83,7 @@ def evaluate(
         cohort = Cohort(modality, cases, Journal(output.progress), workers or Workers())
         validation = _validate(cohort, scheme, subject)
         if reason := why_untestable(validation):
+            output.discard_progress()
             raise InputError(reason)
         lesions = lesions_of(validation.predictions, fusion)
         tables = {"Other methods": against, **(modality.comparisons if paper_tables else {})}

@@ -35,7 +35,12 @@ class Observed:
     overlap: Overlap | None = None
     sizes: tuple[float, float] | None = None
     """The area or volume of the outline and of the reference, in mm2 or mm3."""
-    missed: bool = False
+    searched: bool = False
+    """Whether a search found or missed it. That it has no score is then a result, and no fault of its case."""
+
+    @property
+    def missed(self) -> bool:
+        return self.searched and self.index is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +90,7 @@ def observe(
     for case, reference, known, indices in zip(cases, references, located, marks, strict=True):
         own = [_compared(observed[at], analysis.findings[at].region, image, case.truth, reference) for at in indices]
         if not own and known:
-            own = [Observed(marked=True, problem=MISSED, missed=True)]
+            own = [Observed(marked=True, problem=MISSED, searched=True)]
         observations.append(Observation((*own, *(() if observations else unmarked)), view, request.searches))
     return observations
 
@@ -139,6 +144,7 @@ def _observed(modality: AnyModality, finding: Finding, index: int) -> Observed:
         values=tuple(None if value is None else float(value) for value in values),
         problem=finding.problem,
         index=index,
+        searched=finding.origin == "search",
         confidence=float(finding.confidence),
         centroid=finding.region.centroid if finding.region.voxel_count else None,
     )

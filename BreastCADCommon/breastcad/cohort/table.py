@@ -66,7 +66,7 @@ class FindingTable:
 
     def has_failed(self, row: int, recipe: Recipe) -> bool:
         """Whether a row has no score through a fault of its case. A miss or an unfamiliar finding is a result."""
-        return not self.findings[row].missed and bool(self._fault(row, recipe))
+        return not self.findings[row].searched and bool(self._fault(row, recipe))
 
     def _fault(self, row: int, recipe: Recipe) -> str:
         values = dict(zip(self.samples.names, self.samples.values[row], strict=True))

@@ -21,6 +21,7 @@ from breastcad.errors import InputError
 PROGRESS_SUFFIX = ".breastcad-progress"
 ABANDONED_AFTER_S = 7 * 24 * 3600
 _PARTIAL_PREFIX = ".breastcad-partial-"
+_FINISHED = "finished"
 
 _SIGNATURE_BYTES = 4096
 _SIGNATURES = (
@@ -63,7 +64,7 @@ class Output:
     @property
     def progress(self) -> Path:
         """A folder that outlives a killed run, so that the next can resume. It goes once the output is whole."""
-        return self.workspace / "finished"
+        return self.workspace / _FINISHED
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
@@ -76,6 +77,9 @@ class Output:
                 self._merge(new)
             else:
                 new.rename(self.folder)
+        self.discard_progress()
+
+    def discard_progress(self) -> None:
         shutil.rmtree(self.progress, ignore_errors=True)
 
     def _merge(self, new: Path) -> None:
@@ -229,8 +233,9 @@ def _locked(workspace: Path, output: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            _recover(workspace)
-            if not any(workspace.glob("finished/*")):
+            with _writing(output):
+                _recover(workspace)
+            if not any(workspace.glob(f"{_FINISHED}/*")):
                 shutil.rmtree(workspace, ignore_errors=True)
     finally:
         lock.release()
@@ -248,7 +253,7 @@ def _recover(workspace: Path) -> None:
                 if target.exists() and not source.exists():
                     target.replace(source)
         else:
-            shutil.rmtree(workspace / "finished", ignore_errors=True)
+            shutil.rmtree(workspace / _FINISHED, ignore_errors=True)
         plan.unlink()
     for name in ("new", "old"):
         shutil.rmtree(workspace / name, ignore_errors=True)
@@ -265,7 +270,7 @@ def _sweep(path: Path, own: Path) -> None:
                 left.unlink()
                 continue
             with _locked(left, path):
-                shutil.rmtree(left / "finished", ignore_errors=True)
+                shutil.rmtree(left / _FINISHED, ignore_errors=True)
 
 
 def _require_writable(folder: Path) -> None:

@@ -85,7 +85,7 @@ class CohortSection:
         place = home.indexOf(viewing) if home else 0
 
         def show() -> None:
-            unaided = self._controller.review.unaided
+            unaided = self.reading.is_unaided
             if home and unaided != body.isHidden():
                 (borrowed.layout() if unaided else home).insertWidget(0 if unaided else place, viewing)
             body.visible, borrowed.visible = not unaided, unaided

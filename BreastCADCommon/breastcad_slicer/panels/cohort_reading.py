@@ -54,6 +54,13 @@ class ReadingBar:
         controller.exited.connect(self._stop_clock)
         controller.closed.connect(self._end)
 
+    @property
+    def is_unaided(self) -> bool:
+        """Whether a study is under way, and its reader may not see the result."""
+        return self.session is not None and (
+            self.session.is_finished or not self.session.unaided or not self.case.images
+        )
+
     def start(self, table: Path, reader: str, seed: int) -> ReadingSession:
         model, has_views = self._review.model.card.name, self._review.modality.link is not None
         session = ReadingSession(table, reader, model, has_views=has_views, seed=seed)
