@@ -1,8 +1,10 @@
 import numpy as np
+import pydicom
 import pytest
 import SimpleITK as sitk
 from pydicom import uid
 from pydicom.sr.codedict import codes
+from scipy.special import expit
 
 from breastcad.cases import Source
 from breastcad.errors import InputError
@@ -13,6 +15,7 @@ from sample_files import MAMMOGRAMS, edit, texture
 
 GREY = texture((40, 33))
 FACTOR = "EstimatedRadiographicMagnificationFactor"
+DISTANCES = {"DistanceSourceToDetector": 660, "DistanceSourceToPatient": 330}
 
 
 @pytest.mark.parametrize("kind", MAMMOGRAMS)
@@ -39,6 +42,8 @@ def test_a_mammogram_is_the_same_however_it_was_saved(kind, tmp_path, capfd):
         ([0.1, 0.1], [74, 46], {"PixelSpacingCalibrationType": "GEOMETRY"}, (0.1, 0.1), "DICOM ImagerPixelSpacing"),
         ([0.1, 0.1], None, {FACTOR: 0}, (0.1, 0.1), "DICOM ImagerPixelSpacing"),
         ([0.1, 0.1], None, {FACTOR: 40}, (0.1, 0.1), "DICOM ImagerPixelSpacing"),
+        ([0.1, 0.1], None, DISTANCES, (0.05, 0.05), "DICOM ImagerPixelSpacing / magnification 2"),
+        ([0.1, 0.1], None, DISTANCES | {FACTOR: 1}, (0.1, 0.1), "DICOM ImagerPixelSpacing"),
         ([0, 0], [0.1, 0.1], {}, (0.1, 0.1), "DICOM PixelSpacing"),
         ([0, 0], None, {}, (1, 1), UNKNOWN_SPACING),
         ([-0.1, -0.1], None, {}, (1, 1), UNKNOWN_SPACING),
@@ -76,6 +81,49 @@ def test_a_raw_mammogram_that_is_logarithmic_already_only_gets_its_polarity(inve
     tags = {"PixelIntensityRelationship": "LOG", "PixelIntensityRelationshipSign": sign}
     path = mammogram(tmp_path / "a.dcm", stored, inverted=inverted, PresentationIntentType="FOR PROCESSING", **tags)
     assert np.array_equal(read_study(path).image.array[0], GREY)
+
+
+@pytest.mark.parametrize("syntax", [uid.ExplicitVRLittleEndian, uid.RLELossless])
+def test_signed_12_bit_monochrome1(syntax, tmp_path):
+    stored = 2047 - 16 * GREY.astype(np.int16)
+    path = compress(mammogram(tmp_path / "a.dcm", stored, inverted=True, PixelRepresentation=1), syntax)
+    assert np.array_equal(read_study(path).image.array[0], 16 * GREY.astype(int))
+
+
+@pytest.mark.parametrize("inverted", [False, True])
+@pytest.mark.parametrize("curve", ["sigmoid", "rescaled sigmoid", "table"])
+def test_a_mammogram_is_read_as_it_is_displayed(curve, inverted, tmp_path):
+    stored = 16 * GREY.astype(int)
+    if curve == "table":
+        table = item(LUTDescriptor=[4096, 0, 16])
+        table.add_new("LUTData", "OW", np.round((np.arange(4096) / 4095) ** 2 * 65535).astype("<u2").tobytes())
+        tags, shown = {"VOILUTSequence": [table]}, (stored / 4095) ** 2
+    elif curve == "rescaled sigmoid" and not inverted:
+        tags = {"WindowCenter": 3000, "WindowWidth": 1000, "RescaleSlope": 2, "RescaleIntercept": -1000}
+        shown = expit((stored - 2000) / 125)
+    else:
+        tags, shown = {"WindowCenter": [1500, 9], "WindowWidth": [500, 9]}, expit((stored - 1500) / 125)
+    study = read_study(mammogram(tmp_path / "a.dcm", stored, inverted=inverted, VOILUTFunction="SIGMOID", **tags))
+    assert np.allclose(study.image.array[0] / 65535, 1 - shown if inverted else shown, atol=1e-3)
+    assert "as they are displayed" in study.notes[0]
+
+
+def test_a_straight_window_is_not_applied_and_polarity_tags_may_disagree(tmp_path):
+    study = read_study(
+        mammogram(tmp_path / "a.dcm", GREY, WindowCenter=99, WindowWidth=9, PresentationLUTShape="INVERSE")
+    )
+    assert np.array_equal(study.image.array[0], GREY)
+    assert study.polarity == "disputed"
+
+
+def test_tomosynthesis_keeps_the_order_of_frames_that_run_against_their_normal(tmp_path):
+    volume = texture((5, 20, 16), 1000)
+    dataset = pydicom.dcmread(tomosynthesis(tmp_path / "a.dcm", volume))
+    dataset.PerFrameFunctionalGroupsSequence = list(dataset.PerFrameFunctionalGroupsSequence)[::-1]
+    dataset.save_as(tmp_path / "a.dcm")
+    image = read_study(tmp_path / "a.dcm").image
+    assert np.array_equal(image.array, volume)
+    assert np.allclose(image.to_physical((0, 0, 1)), (0, 0, 3))
 
 
 def test_a_header_gives_pixels_loaded_elsewhere_the_same_meaning(tmp_path):

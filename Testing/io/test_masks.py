@@ -9,7 +9,7 @@ from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Image, Region
-from breastcad.io import Segment, read_mask, read_request, read_study, write_segmentation
+from breastcad.io import Segment, read_mask, read_masks, read_request, read_study, regions_of_mask, write_segmentation
 from sample_dicom import mammogram, mr_series
 from sample_files import itk_image, picture, placed, rgb, save, slices, texture
 
@@ -112,6 +112,68 @@ def test_a_value_of_a_label_map(tmp_path):
     for segment, cause in [("3", "has the value 3"), ("mass", "values, not names")]:
         with pytest.raises(InputError, match=cause):
             read_mask(path, IMAGE, segment)
+
+
+def test_labels_that_touch_are_asked_about(tmp_path):
+    path = save(tmp_path / "m.nrrd", IMAGE.with_array(LESION + BREAST))
+    with pytest.raises(InputError, match=r"labels that touch \(1, 2\)"):
+        read_masks(path, IMAGE)
+    assert_mask(read_mask(path, IMAGE, "1,2"), BREAST)
+    assert_mask(read_mask(path, IMAGE, any_label=True), BREAST)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [255 - 255 * LESION, 1 + LESION, np.where(LESION, 0.7, 0.1) + texture(LESION.shape) / 2000],
+    ids=["black on white", "on a background of 1", "probabilities"],
+)
+def test_masks_that_are_not_0_and_1(values):
+    (region,) = regions_of_mask(values, IMAGE)
+    assert_mask(region, LESION)
+
+
+def test_an_image_is_no_mask():
+    with pytest.raises(InputError, match="grey levels of an image"):
+        regions_of_mask(IMAGE.array, IMAGE)
+
+
+@pytest.mark.parametrize("second", [1, 2])
+def test_each_mass_of_a_mask_is_a_region_and_a_speck_is_none(second, tmp_path):
+    image, mask = Image.from_array(np.zeros((100, 100)), 0.5), np.zeros((100, 100), np.uint8)
+    mask[10:20, 10:20], mask[60:80, 60:80], mask[82:84, 60:70], mask[90, 5] = second, 1, 1, 1
+    path = picture(tmp_path / "m.png", mask)
+    assert [region.voxel_count for region in read_masks(path, image)] == [420, 100]
+    assert read_mask(path, image).voxel_count == 521
+
+
+@pytest.mark.parametrize("name", ["m.dcm", "m.nii.gz"])
+def test_the_bit_flags_of_i_spy_2_leave_the_tumour_at_0(name, tmp_path):
+    tumour = LESION.copy()
+    tumour[7, 18, 1] = 1
+    flags = np.where(tumour, 0, np.where(BREAST, 0x01, 0x31)).astype(np.uint8)
+    flags[:, -1] |= 0x20
+    path = tmp_path / name
+    if name == "m.dcm":
+        sources = mr_series(tmp_path / "images", IMAGE, 5)
+        dataset = pydicom.dcmread(dicom_seg(path, sources, {"Analysis": np.ones_like(flags)}, "FRACTIONAL"))
+        places = [
+            each.PlanePositionSequence[0].ImagePositionPatient for each in dataset.PerFrameFunctionalGroupsSequence
+        ]
+        dataset.PixelData = flags[np.round(IMAGE.to_index(places)[:, 2]).astype(int)].tobytes()
+        dataset.save_as(path)
+    else:
+        save(path, IMAGE.with_array(flags))
+    (region,) = read_masks(path, IMAGE)
+    assert_mask(region, tumour)
+
+
+def test_a_folder_with_the_mask_and_a_crop(tmp_path):
+    mammogram(tmp_path / "1-1.dcm", FLAT.array[0, :9, :9], None)
+    mammogram(tmp_path / "1-2.dcm", LESION[2] * 255, None)
+    assert_mask(read_mask(tmp_path, FLAT), LESION[2], FLAT)
+    mammogram(tmp_path / "1-3.dcm", BREAST[2], None)
+    with pytest.raises(InputError, match="give the mask's own file"):
+        read_mask(tmp_path, FLAT)
 
 
 def dicom_seg(path, sources, masks, kind="BINARY"):

@@ -1,6 +1,7 @@
 import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 
 from breastcad.cases import Source
 from breastcad.errors import InputError, SpacingNeededError
@@ -104,3 +105,12 @@ def test_a_page_of_another_size_is_refused_unless_it_is_a_thumbnail(tmp_path):
     thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
     PIL.Image.fromarray(GREY).save(tmp_path / "b.tif", save_all=True, append_images=[thumbnail])
     assert np.array_equal(read_study(tmp_path / "b.tif").image.array, GREY[None])
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+@pytest.mark.parametrize("count", [3, 4])
+def test_slices_that_a_tiff_calls_colour_planes(count, dtype, tmp_path):
+    volume = texture((count, 9, 7)).astype(dtype)
+    for planes, expected in [(volume, volume), (volume[[0] * count], volume[:1])]:
+        tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
+        assert np.array_equal(read_study(tmp_path / "a.tif").image.array, expected)

@@ -8,6 +8,9 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.image import Array, Image, Mask, Study
 
+BODY_LEVEL = 0.07
+"""Of the way from the air to the brightest tissue."""
+
 _MODALITY_NAMES = {
     "MG": "a mammogram",
     "MR": "an MRI",
@@ -73,10 +76,10 @@ def block_means(image: Image, size_mm: float) -> Image:
     return Image(values, affine, image.spacing_source, image.oriented)
 
 
-def body_mask(values: Array) -> Mask:
+def body_mask(values: Array, level: float = BODY_LEVEL) -> Mask:
     """What stands clear of the air in `block_means`, dim tissue far from a coil included."""
     air, bright = np.percentile(values, (5, 99))
-    return values > air + 0.07 * (bright - air)
+    return values > air + level * (bright - air)
 
 
 def _is_in_hounsfield_units(array: Array) -> bool:

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from breastcad.errors import InputError
-from breastcad.image import Box, Image, Region, Study
+from breastcad.image import Array, Box, Image, Region, Study
 from breastcad.imaging.morphology import grown
 from breastcad.imaging.voxels import steps_per_mm
+from breastcad.mri.signals import Signals
 
 EARLY_S = 150.0
 LATE_S = 450.0
+LEVELLED_OFF = 0.9
+"""Of the largest rise in the first half of the post-contrast phases."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,9 @@ class Phases:
 
 
 def choose_phases(study: Study, chosen: tuple[int, ...] | None = None) -> Phases:
-    """The user's phases; else those nearest 150 s and 450 s after injection; else the first and last after the first.
+    """The user's phases; else the last before enhancement, and those nearest 150 s and 450 s after the injection.
 
+    With no times, the early phase is the one in which the first rise levels off, and the late one is the last.
     One chosen phase is post-contrast; two are pre-contrast and early.
     """
     count = len(study.phases)
@@ -44,15 +48,30 @@ def choose_phases(study: Study, chosen: tuple[int, ...] | None = None) -> Phases
         return Phases(None, chosen[0]) if len(chosen) == 1 else Phases(*chosen)
     if count == 1:
         return Phases(None, 0)
-    if study.times_s is None or not study.timed_from_injection:
-        return Phases(0, 1, count - 1 if count > 2 else None)
+    if count == 2:
+        return Phases(0, 1)
 
-    times = study.times_s
-    pre = max((index for index in range(count - 1) if times[index] <= 0), default=0)
+    signals = Signals.of(study.phases)
+    pre = signals.baseline
+    if study.times_s is not None and study.timed_from_injection:
+        pre = max([pre, *(index for index in range(count - 1) if study.times_s[index] <= 0)])
     if pre == count - 2:
         return Phases(pre, pre + 1)
-    early = min(range(pre + 1, count - 1), key=lambda index: abs(times[index] - EARLY_S))
-    return Phases(pre, early, min(range(early + 1, count), key=lambda index: abs(times[index] - LATE_S)))
+    if study.times_s is None:
+        rises = signals.curve[pre + 1 : (pre + count + 2) // 2 if count - pre > 3 else pre + 2] - signals.curve[pre]
+        return Phases(pre, pre + 1 + int(np.argmax(rises >= LEVELLED_OFF * rises.max())), count - 1)
+    times_s = middles_s(study, pre)
+    early = pre + 1 + int(np.abs(times_s[pre + 1 : -1] - EARLY_S).argmin())
+    return Phases(pre, early, early + 1 + int(np.abs(times_s[early + 1 :] - LATE_S).argmin()))
+
+
+def middles_s(study: Study, pre: int) -> Array:
+    """Each phase's middle, since the injection; failing that, as I-SPY does, since the first enhanced phase began."""
+    times_s = np.array(study.times_s)
+    half_s = np.diff(times_s[pre:]).min() / 2
+    if study.timed_from_injection:
+        return times_s + half_s if study.times_are_starts else times_s
+    return times_s - times_s[pre + 1] + half_s
 
 
 @dataclass(frozen=True, eq=False)

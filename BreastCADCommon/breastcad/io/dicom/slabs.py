@@ -71,7 +71,7 @@ def _are_whole(slabs: Sequence[Sequence[Frame]]) -> bool:
     near = [*first[-2:], second[0]]
     numbers = np.diff([frame.tags.number("InstanceNumber") or 0 for frame in near])
     steps_mm = np.linalg.norm(np.diff([frame.position for frame in near], axis=0), axis=1)
-    return not numbers[0] or abs(numbers[1] / numbers[0] - steps_mm[1] / steps_mm[0]) > _UNEVEN
+    return not numbers[0] or abs(numbers[1] / numbers[0] - steps_mm[1] / steps_mm[0]) > 0.5
 
 
 def _require_consecutive_numbers(frames: Sequence[Frame]) -> None:

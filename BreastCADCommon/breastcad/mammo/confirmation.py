@@ -1,0 +1,60 @@
+"""The check that an image is a mammogram, and a positive, before anything is measured on it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from breastcad.errors import InputError, PolarityNeededError
+from breastcad.findings import Request
+from breastcad.image import UNKNOWN_SPACING, Image, Point, Study
+from breastcad.imaging.identity import inverted, names_other_organ, other_organ, require_modality
+from breastcad.imaging.voxels import box_around, distance_from_mm
+from breastcad.mammo.polarity import positive_log_odds
+
+CLEAR, LIKELY = 5.0, 2.5
+"""Log-odds at which the polarity is beyond doubt, and at which it outweighs what was assumed."""
+
+_CORE_MM, _RING_MM = 5.0, (12.0, 22.0)
+
+
+def confirm(study: Study, request: Request) -> tuple[Study, Request]:
+    """The study as a positive. Where that is in doubt, `PolarityNeededError` asks."""
+    require_modality(study, "a mammogram", ("MG", "DX", "CR", "RG"))
+    if study.modality != "MG" and (names_other_organ(study) or study.body_part in ("CHEST", "THORAX")):
+        raise other_organ(study)
+    if len(study.phases) > 1:
+        raise InputError(f"A mammogram is one image, and this has {len(study.phases)} phases; give one view.")
+    image = study.image
+    if study.polarity == "known" or image.spacing_source == UNKNOWN_SPACING:
+        return study, request
+    log_odds = positive_log_odds(image)
+    if log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR):
+        note = "The image is a negative, with dense tissue dark, so it was inverted."
+        return replace(study, phases=(inverted(image),), polarity="known", notes=(*study.notes, note)), request
+    if log_odds < LIKELY and _is_in_doubt(study, request, log_odds):
+        raise PolarityNeededError(
+            "The image may be a negative, with dense tissue dark, and shows too little to tell; "
+            "give its polarity, positive or negative, with --polarity or a table's polarity column."
+        )
+    return study, request
+
+
+def _is_in_doubt(study: Study, request: Request, log_odds: float) -> bool:
+    """A mass that the user has marked settles it, if it is brighter than its surroundings."""
+    marks = [*request.clicks, *(outline.centroid for outline in request.outlines if outline.voxel_count)]
+    if study.polarity == "disputed":
+        return True
+    if not marks:
+        return log_odds < -LIKELY
+    return log_odds + CLEAR * max(_brightness(study.image, mark) for mark in marks) < -LIKELY
+
+
+def _brightness(image: Image, point: Point) -> float:
+    """From -1, where a spot is darker than all that surrounds it, to 1."""
+    box = (slice(round(point[2]), round(point[2]) + 1), *box_around(image, point, _RING_MM[1])[1:])
+    values, distances_mm = image.array[box], distance_from_mm(point, box, image)
+    core, ring = values[distances_mm < _CORE_MM], values[(distances_mm > _RING_MM[0]) & (distances_mm < _RING_MM[1])]
+    if not (core.size and ring.size):
+        return 0.0
+    level = np.median(core)
+    return float(np.mean(ring < level) - np.mean(ring > level))

@@ -1,0 +1,140 @@
+"""Leaving out, rescaling and reordering phases, where the pixels contradict the headers or the order of the files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from breastcad.errors import InputError
+from breastcad.image import Study
+from breastcad.imaging.identity import is_mask
+from breastcad.mri.signals import Signals, is_whole
+
+OTHER_SCALES = "The phases are on different grey scales, so there are no kinetics; give them as the scanner wrote them."
+
+_T = TypeVar("_T")
+_CLEARLY_ENHANCED = 1.4
+"""How far below the brightest phase another must be to take the first place. Washout alone does not come to this."""
+
+
+def with_phases(study: Study, indices: Sequence[int], note: str) -> Study:
+    """The study with those phases, in that order."""
+
+    def picked(values: tuple[_T, ...]) -> tuple[_T, ...]:
+        return tuple(values[index] for index in indices) if len(values) == len(study.phases) else values
+
+    times_s = study.times_s and picked(study.times_s)
+    if times_s and list(indices) != sorted(indices):
+        # The user's times rise whatever the order of the files. A header's belong to its phase, and are wrong.
+        times_s = tuple(sorted(times_s)) if study.timed_from_injection and not study.times_are_starts else None
+    if times_s and not study.timed_from_injection:
+        times_s = tuple(time - times_s[0] for time in times_s)
+    return replace(
+        study,
+        phases=picked(study.phases),
+        times_s=times_s,
+        timed_from_injection=study.timed_from_injection and times_s is not None,
+        dicom_files=picked(study.dicom_files),
+        phase_names=picked(study.phase_names),
+        notes=(*study.notes, note),
+    )
+
+
+def one_sequence(study: Study, signals: Signals) -> list[int]:
+    """The phases without masks, subtractions and other sequences."""
+    indices = range(len(study.phases))
+    masks = [index for index in indices if is_mask(study.phases[index].array) and not np.median(signals.blocks[index])]
+    kept = [index for index in indices if index not in masks] or list(indices)
+    if not is_whole(study.image):
+        return kept
+    subtractions = [kept[index] for index in signals.among(kept).subtractions()]
+    groups: list[list[int]] = []
+    for index in reversed([index for index in kept if index not in subtractions]):
+        group = next((group for group in groups if signals.are_one_sequence(group[0], index)), None)
+        if group is None:
+            groups.append([index])
+        else:
+            group.insert(0, index)
+    best = groups[0] if len(groups) == 1 else _most_enhancing(groups, signals)
+    strays = [best[index] for index in _strays_before_baseline(signals.among(best))]
+    return [index for index in best if index not in strays]
+
+
+def _most_enhancing(groups: Sequence[list[int]], signals: Signals) -> list[int]:
+    """Of Dixon series that nothing marks, this is the water images."""
+    rises = [np.ptp(each.curve) / (abs(each.tissue.mean()) + 1e-9) for each in map(signals.among, groups)]
+    if len(best := groups[int(np.argmax(rises))]) == 1:
+        raise InputError(
+            "The phases are not of one sequence, as when only one has its fat suppressed; "
+            "give those of the dynamic series, or the post-contrast one alone."
+        )
+    return best
+
+
+def _strays_before_baseline(signals: Signals) -> list[int]:
+    """Earlier series that are not the baseline again, nor a post-contrast phase out of its place."""
+    if len(signals.blocks) < 3 or signals.is_shifted:
+        return []
+    gains = signals.gains()
+    signals = Signals(signals.blocks / gains.astype(np.float32)[:, None, None, None])
+    last = len(gains) - 1
+    baseline = int(signals.tissue[:last].mean(axis=1).argmin())
+    baseline += signals.among(range(baseline, last + 1)).baseline
+    if not signals.among([baseline, last]).baseline_is_first:
+        return []
+
+    def belongs(index: int) -> bool:
+        if signals.among([index, baseline]).enhances:
+            return signals.enhance_alike(index, last, baseline)
+        return abs(np.log(gains[index] / gains[baseline])) < 0.1
+
+    return [index for index in range(baseline) if not belongs(index)]
+
+
+def on_one_scale(study: Study, signals: Signals) -> Study:
+    """Near enough to subtract them, though not to measure their kinetics. It is the same study if they are already."""
+    if study.grey_scale_problem:
+        return study
+    floors = [float(phase.array.min()) if signals.is_shifted else 0.0 for phase in study.phases]
+    if shifted := any(floors):
+        signals = Signals(signals.blocks - np.array(floors, np.float32)[:, None, None, None])
+    gains = signals.gains() if is_whole(study.image) else np.ones(len(floors))
+    if not (shifted or np.any(gains != 1) or _stretched_alike(study)):
+        return study
+    phases = tuple(
+        phase.with_array((phase.array.astype(np.float32) - floor) / gain)
+        for phase, floor, gain in zip(study.phases, floors, gains.tolist(), strict=True)
+    )
+    return replace(study, phases=phases, grey_scale_problem=OTHER_SCALES, notes=(*study.notes, OTHER_SCALES))
+
+
+def time_order(study: Study, signals: Signals) -> list[int]:
+    """The order as given, but for what the enhancement clearly contradicts."""
+    order = list(range(len(study.phases)))
+    if not signals.enhances:
+        return order
+    whole, unenhanced = is_whole(study.image), signals.unenhanced
+    baseline, levels = int(signals.curve.argmin()), signals.tissue.mean(axis=1)
+    misplaced = (
+        signals.curve.max() > _CLEARLY_ENHANCED * signals.curve[baseline]
+        and not unenhanced[0]
+        and levels[0] > levels[baseline]
+    )
+    if not (misplaced or (whole and study.times_s is None and unenhanced[0])):
+        return order
+    later: list[int] = []
+    for index in np.flatnonzero(~unenhanced).tolist():
+        after = (
+            place for place, other in enumerate(later) if whole and signals.is_clearly_later(other, index, baseline)
+        )
+        later.insert(next(after, len(later)), index)
+    return np.flatnonzero(unenhanced).tolist() + later
+
+
+def _stretched_alike(study: Study) -> bool:
+    """Whether each phase was stretched to fill one range, so that they share a maximum which hardly a voxel reaches."""
+    first, second = (phase.array for phase in study.phases[:2])
+    if (top := first.max()) != second.max() or top not in (1, 255) or np.array_equal(first, second):
+        return False
+    return all(0 < np.count_nonzero(phase.array == top) <= 2 for phase in study.phases)

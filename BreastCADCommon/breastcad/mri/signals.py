@@ -1,0 +1,171 @@
+"""What the pixels say of a study's phases: which are one sequence on one grey scale, and how the contrast moves.
+
+A scanner's noise does not enhance, so the level of the air is each phase's gain. Tissue would not serve: in real
+studies even its median rises by 20 to 60%.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Self
+
+import numpy as np
+from scipy import ndimage
+
+from breastcad.image import Array, Image, Mask
+from breastcad.imaging.identity import block_means, body_mask
+from breastcad.imaging.morphology import local_mean
+from breastcad.imaging.voxels import voxel_mm
+
+WHOLE_FIELD_MM = 120.0
+"""A smaller image is a crop, which has no air and little but a lesion."""
+BLOCK_MM = 5.0
+UNENHANCED = 0.1
+"""Of the largest rise."""
+ENHANCING = 1.25
+"""The least ratio of the brightest phase to the darkest, where they differ most. Real studies have over 2."""
+
+_OTHER_GAIN = 1.1
+_FEWEST_BLOCKS = 200
+_SAME_SEQUENCE_SPREAD = 2.2
+"""The upper quartile over the lower, of the ratio of two phases. Real enhancement gives up to 1.6."""
+_SAME_DETAIL = 0.55
+
+
+def is_whole(image: Image) -> bool:
+    return bool(np.sort(image.array.shape * voxel_mm(image))[1] >= WHOLE_FIELD_MM)
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    blocks: Array
+    """Coarse copies of the phases, as `[phase, z, y, x]`."""
+
+    @classmethod
+    def of(cls, phases: Sequence[Image]) -> Self:
+        size_mm = BLOCK_MM if is_whole(phases[0]) else 0
+        return cls(np.stack([block_means(phase, size_mm).array for phase in phases]))
+
+    def among(self, indices: Sequence[int]) -> Self:
+        return type(self)(self.blocks[list(indices)])
+
+    @cached_property
+    def curve(self) -> Array:
+        """Each phase's signal where the phases differ most, as in the heart, vessels and lesions.
+
+        What is as bright in a neighbouring block of every phase has only moved, and does not count.
+        """
+        nearby = np.min([_brightest_nearby(phase) for phase in self.blocks], axis=0)
+        spread = np.maximum(self.blocks.max(axis=0) - nearby, 0).ravel()
+        weights = (spread / spread.max()) ** 3 if spread.any() else spread + 1
+        return self.blocks.reshape(len(self.blocks), -1) @ (weights / weights.sum()).astype(np.float32)
+
+    @property
+    def enhances(self) -> bool:
+        return bool(np.ptp(self.curve) > (ENHANCING - 1) * max(self.curve.min(), self.tissue.mean() / 2))
+
+    @property
+    def unenhanced(self) -> Mask:
+        return self.curve - self.curve.min() <= UNENHANCED * np.ptp(self.curve)
+
+    @property
+    def baseline_is_first(self) -> bool:
+        return self.enhances and bool(self.unenhanced[0])
+
+    @property
+    def baseline(self) -> int:
+        """The last phase before enhancement; the first, if nothing enhances."""
+        return max(int(self.unenhanced.argmin()) - 1, 0) if self.enhances else 0
+
+    @cached_property
+    def tissue(self) -> Array:
+        """`[phase, block]`."""
+        body = body_mask(self.blocks.mean(axis=0))
+        return self.blocks[:, body] if body.any() else self.blocks.reshape(len(self.blocks), -1)
+
+    @cached_property
+    def air(self) -> Array:
+        """Each phase's level where there is no body, and no ghost of the heart."""
+        mean = self.blocks.mean(axis=0)
+        measured = np.all(self.blocks > 0, axis=0)
+        air = ~body_mask(mean) & measured
+        # Scanners pad the field with zeros, and some blank all the air.
+        if air.mean() < 0.05:
+            return np.zeros(len(self.blocks))
+        return self.blocks[:, air & (mean <= np.median(mean[air]))].mean(axis=1)
+
+    @property
+    def is_shifted(self) -> bool:
+        """A magnitude image has nothing below 0, so one with much below it has had its mean taken off."""
+        return bool(np.mean(self.blocks < 0, axis=(1, 2, 3)).max() > 0.2)
+
+    def gains(self) -> Array:
+        """Each phase's grey scale over the last's; exactly 1 unless it is clearly another.
+
+        The tissue that enhances least stays within some 15% of its level. It must agree with the air, or replace it.
+        """
+        seen = self.tissue[:, np.all(self.tissue > 0, axis=0)]
+        if seen.shape[1] < _FEWEST_BLOCKS:
+            return np.ones(len(self.blocks))
+        low, high = np.percentile(seen / seen[-1], (10, 90), axis=1)
+        if self.air.all():
+            gains = self.air / self.air[-1]
+            agreed = np.where(gains > 1, high / gains > 0.92, low / gains < 1.25)
+            return np.where(agreed & (np.abs(np.log(gains)) > np.log(_OTHER_GAIN)), gains, 1.0)
+        is_later = np.array([_rises(seen[-1], phase) for phase in seen])
+        gains = np.where(is_later, low, high)
+        return np.where(np.abs(np.log(gains)) > np.log(1.4), gains, 1.0)
+
+    def are_one_sequence(self, one: int, other: int) -> bool:
+        """Not so if what is bright in one is dark in the other, as fat is with and without its suppression."""
+        pair = self.blocks[[one, other]]
+        inside = ndimage.binary_erosion(np.all([body_mask(each, 0.15) for each in pair], axis=0))
+        if np.count_nonzero(inside) < _FEWEST_BLOCKS:
+            return True
+        logs = [np.log(np.maximum(each - each.min(), 0) + 0.02 * np.ptp(each[inside]) + 1e-9) for each in pair]
+        first, second = (inside * (each - local_mean(each, inside, np.full(3, 1.5))) for each in logs)
+        scale = np.linalg.norm(first) * np.linalg.norm(second) + 1e-9
+        spread = np.exp(np.ptp(np.percentile((logs[0] - logs[1])[inside], (25, 75))))
+        # Where the patient has moved, the detail matches a block or two away.
+        least = -np.vdot(first, second) if spread < _SAME_SEQUENCE_SPREAD else _SAME_DETAIL * scale
+        shifts = product((0, 1, -1, 2, -2), repeat=3)
+        return any(np.vdot(np.roll(first, shift, (0, 1, 2)), second) > least for shift in shifts)
+
+    def subtractions(self) -> list[int]:
+        """The phases that are the difference of two others. Of two that add up to a third, it has the darker air."""
+        flat = self.blocks.reshape(len(self.blocks), -1)
+        products = (flat @ flat.T).astype(float)
+        own = np.diag(products)
+        floors = np.percentile(flat, 25, axis=1)
+        # By the subtraction, the pre-contrast phase and the post-contrast one.
+        errors = own[:, None, None] + own[:, None] + own + 2 * (products[..., None] - products[:, None] - products)
+        fits = (errors < 0.1 * own[:, None, None]) & (floors[:, None] < 0.7 * floors)[..., None]
+        return np.flatnonzero(fits.any(axis=(1, 2))).tolist()
+
+    def enhance_alike(self, one: int, other: int, baseline: int) -> bool:
+        """Whether two phases are brighter than the baseline in the same places."""
+        base = self.tissue[baseline]
+        return bool(np.corrcoef(self.tissue[one] - base, self.tissue[other] - base)[0, 1] > 0.45)
+
+    def is_clearly_later(self, one: int, other: int, baseline: int) -> bool:
+        """Contrast leaves the blood and gathers in ordinary tissue for many minutes, so it spreads out with time."""
+        rises = self.tissue[[one, other]] - self.tissue[baseline]
+        (usual, other_usual), (top, other_top) = np.percentile(rises, (60, 99.8), axis=1)
+        measurable = other_usual > 0.03 * np.median(self.tissue[baseline])
+        return bool(measurable and usual > 1.1 * other_usual and usual * other_top > 1.15 * other_usual * top)
+
+
+def _brightest_nearby(values: Array) -> Array:
+    for axis in range(3):
+        source, values = np.moveaxis(values, axis, 0), values.copy()
+        target = np.moveaxis(values, axis, 0)
+        np.maximum(target[1:], source[:-1], out=target[1:])
+        np.maximum(target[:-1], source[1:], out=target[:-1])
+    return values
+
+
+def _rises(one: Array, other: Array) -> bool:
+    """Whether `other` is the more enhanced, whatever their gains: a few places stand far above the usual ratio."""
+    low, middle, high = np.percentile(np.log(other / one), (1, 50, 99))
+    return bool(high - middle >= middle - low)
