@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Array
-from breastcad.imaging.resampling import resample_axes
+from breastcad.imaging.resampling import blur
 
 SCALES_MM = (2.5, 4.0, 6.0, 9.0)
 
@@ -51,12 +51,6 @@ class Blood:
         found = peaks(blobness[1], 0.005, 60)
         usual = blobness[1][tuple(found[deep[tuple(found.T)]][2:7].T)].sum() / 5
         return cls(step_mm, excess, blurred, blobness, hollow, max(float(usual), 0.015))
-
-
-def blur(array: Array, sigma: float) -> Array:
-    """A Gaussian filter `sigma` voxels wide that repeats the edge, as three matrix products for speed."""
-    lines = (np.eye(length, dtype=np.float32) for length in array.shape)
-    return resample_axes(array, [ndimage.gaussian_filter1d(line, sigma, axis=0, mode="nearest") for line in lines])
 
 
 def hessians(array: Array, voxels: Array) -> Array:

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
+from scipy import ndimage
 
 from breastcad.image import Array, Box, Image, Mask, Region
 from breastcad.imaging.voxels import voxel_mm
@@ -25,6 +26,12 @@ def resample_axes(array: Array, matrices: Sequence[Array]) -> Array:
     along_z, along_y, along_x = matrices
     planes = along_y @ (np.ascontiguousarray(array, dtype=np.float32) @ along_x.T)
     return np.tensordot(along_z, planes, axes=1)
+
+
+def blur(array: Array, sigma: float) -> Array:
+    """A Gaussian filter `sigma` voxels wide that repeats the edge, as three matrix products for speed."""
+    lines = (np.eye(length, dtype=np.float32) for length in array.shape)
+    return resample_axes(array, [ndimage.gaussian_filter1d(line, sigma, axis=0, mode="nearest") for line in lines])
 
 
 def lanczos_plane(plane: Array, rows: Array, columns: Array, zero: float = 0) -> Array:

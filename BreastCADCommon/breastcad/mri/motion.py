@@ -1,73 +1,71 @@
-"""Motion correction: each phase is warped onto the scored one, whose voxels stay as they were."""
+"""Motion correction: each phase that moved is warped onto the scored one, whose voxels stay as they were."""
 
 from dataclasses import replace
 
 import numpy as np
-import SimpleITK as sitk
 from scipy import ndimage
 
-from breastcad.findings import Progress
-from breastcad.image import Image, Study
+from breastcad.findings import Progress, no_progress
+from breastcad.image import Array, Image, Region, Study
+from breastcad.imaging.registration import Level, local_contrast, register
 from breastcad.imaging.resampling import coarsened
-from breastcad.imaging.voxels import steps_per_mm, voxel_mm
+from breastcad.imaging.voxels import voxel_mm
 
-LEVELS_MM = (6.0, 3.0)
-STIFFNESS_MM = 12.0
+FINEST_MM = 3.5
+STIFFNESS_MM = 10.0
 """The warp is smooth at this scale, so it cannot shrink a lesion to match a phase in which it has not enhanced."""
-_SLAB = 16
+SMALLEST_FIELD_MM = 120.0
+"""A crop round a lesion has too little that stays the same from phase to phase."""
+LEAST_MOTION_MM = 0.75
+LEAST_GAIN = 0.05
+"""A phase is left alone unless a twentieth of the breast moved so far, and warping removes this much mismatch."""
+_MARGIN_MM = 8.0
 
 
-def correct_motion(study: Study, fixed: int, progress: Progress) -> Study:
-    targets = [_structure(study.phases[fixed], spacing_mm) for spacing_mm in LEVELS_MM]
-    phases = list(study.phases)
+def correct_motion(study: Study, fixed: int, breast: Region | None, progress: Progress = no_progress) -> Study:
+    """The study itself if nothing moved. Only the breast and its margin are compared and warped."""
+    image = study.phases[fixed]
+    if len(study.phases) == 1 or max(np.multiply(image.size, image.spacing_mm)) < SMALLEST_FIELD_MM:
+        return study
+    breast = breast or Region(np.broadcast_to(True, image.array.shape))
+    box = breast.padded_box(image, _MARGIN_MM)
+    grids = _pyramid(image.crop(box))
+    targets = [(local_contrast(grid), _near(breast, image, grid), _positions_mm(grid, image)) for grid in grids]
+    phases, moved_mm = list(study.phases), {}
     for index, phase in enumerate(study.phases):
+        progress(index / len(phases), "Correcting motion")
         if index == fixed:
             continue
-
-        def report(index: int = index) -> None:
-            progress(index / len(phases), "Correcting motion")
-
-        field = None
-        for spacing_mm, target in zip(LEVELS_MM, targets, strict=True):
-            for _ in range(4):
-                report()
-                field = _demons(target, _structure(phase, spacing_mm), field)
-        warp, moving = sitk.DisplacementFieldTransform(field), _to_itk(phase, study.image)
-        warped = np.empty(phase.array.shape, phase.array.dtype)
-        for start in range(0, len(warped), _SLAB):
-            report()
-            slab = sitk.Resample(
-                moving, moving[:, :, start : start + _SLAB], warp, sitk.sitkLinear, 0, sitk.sitkFloat32, True
-            )
-            values = sitk.GetArrayViewFromImage(slab)
-            warped[start : start + _SLAB] = np.rint(values) if warped.dtype.kind in "iu" else values
-        phases[index] = phase.with_array(warped)
-    note = f"Motion was corrected by warping every phase onto phase {fixed}, counted from 0."
+        moving = map(local_contrast, _pyramid(phase.crop(box)))
+        levels = [Level(own, other, *rest) for (own, *rest), other in zip(targets, moving, strict=True)]
+        displacement, gain = register(levels, STIFFNESS_MM)
+        finest = levels[-1]
+        motion_mm = np.percentile(np.linalg.norm(displacement.on(finest.positions_mm), axis=0)[finest.counts], 95)
+        if motion_mm >= LEAST_MOTION_MM and gain >= LEAST_GAIN:
+            within = grids[-1].with_array(ndimage.maximum_filter(finest.counts, 3))
+            phases[index], moved_mm[index] = displacement.warp(phase, within), motion_mm
+    if not moved_mm:
+        return study
+    which = ", ".join(map(str, moved_mm))
+    note = f"Motion of up to {max(moved_mm.values()):.1f} mm was corrected in phase {which}, counted from 0."
     return replace(study, phases=tuple(phases), notes=(*study.notes, note))
 
 
-def _demons(target: sitk.Image, moving: sitk.Image, field: sitk.Image | None) -> sitk.Image:
-    demons = sitk.FastSymmetricForcesDemonsRegistrationFilter()
-    demons.SetNumberOfIterations(5)
-    demons.SetStandardDeviations([STIFFNESS_MM / 2 / spacing for spacing in target.GetSpacing()])
-    if field is None:
-        return demons.Execute(target, moving)
-    return demons.Execute(target, moving, sitk.Resample(field, target, useNearestNeighborExtrapolator=True))
+def _pyramid(image: Image) -> list[Image]:
+    finest = coarsened(image, FINEST_MM)
+    return [coarsened(finest, 2 * FINEST_MM), finest]
 
 
-def _structure(phase: Image, spacing_mm: float) -> sitk.Image:
-    """A coarse image of local light and dark, which contrast changes far less than it does the grey levels."""
-    coarse = coarsened(phase, spacing_mm)
-    values = np.maximum(coarse.array, 0)
-    logs = np.log(values + 0.3 * values.mean() + np.finfo(np.float32).tiny)
-    logs = ndimage.gaussian_filter(logs, spacing_mm / 2 * steps_per_mm(coarse))
-    detail = logs - ndimage.gaussian_filter(logs, 2 * spacing_mm * steps_per_mm(coarse))
-    return _to_itk(coarse.with_array(np.tanh(detail / 0.2)), phase)
+def _positions_mm(grid: Image, image: Image) -> list[Array]:
+    first_mm = image.to_index(grid.affine[:3, 3])[::-1] * voxel_mm(image)
+    return [
+        start + step * np.arange(count)
+        for start, step, count in zip(first_mm, voxel_mm(grid), grid.array.shape, strict=True)
+    ]
 
 
-def _to_itk(image: Image, grid: Image) -> sitk.Image:
-    """In millimetres along the axes of `grid`, which need not be at right angles as ITK's must."""
-    result = sitk.GetImageFromArray(image.array)
-    result.SetSpacing(voxel_mm(image)[::-1].tolist())
-    result.SetOrigin((grid.to_index(image.affine[:3, 3]) * voxel_mm(grid)[::-1]).tolist())
-    return result
+def _near(breast: Region, image: Image, grid: Image) -> Array:
+    """The breast on a coarser grid, grown by a voxel to take in the skin's edge."""
+    places = zip(_positions_mm(grid, image), voxel_mm(image), breast.corner, breast.mask.shape, strict=True)
+    indices = [np.clip(np.round(at / mm) - start, 0, length - 1).astype(int) for at, mm, start, length in places]
+    return ndimage.maximum_filter(breast.mask[np.ix_(*indices)], 3)
