@@ -43,10 +43,10 @@ def main() -> None:
         if len(study.phases) == 1:
             continue
         breast = prepare(mri.MODALITY, study, Request(correct_motion=False), mri.MODALITY.method()).breast
-        still = correct_motion(study, 1, breast)
+        still = correct_motion(study, 1, breast=breast)
         moved = replace(study, phases=(deformed(still.image, case.row), *study.phases[1:]))
         start = time.process_time()
-        corrected = correct_motion(moved, 1, breast)
+        corrected = correct_motion(moved, 1, breast=breast)
         seconds, inside = time.process_time() - start, breast.on_grid(study.image)
         left = mismatch(corrected.image, still.image, inside) / mismatch(moved.image, still.image, inside)
         print(

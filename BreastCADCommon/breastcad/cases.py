@@ -28,7 +28,7 @@ class Source:
     segment: str | None = None
     """Which segment of `mask`, when it holds several."""
     phases: tuple[int, ...] | None = None
-    correct_motion: bool = False
+    correct_motion: bool = True
     """These two pass into the `Request`."""
     polarity: Literal["positive", "negative"] | None = None
     """Whether dense tissue is bright or dark, for a mammogram whose pixels cannot tell."""

@@ -33,7 +33,7 @@ class Request:
     """A known or corrected breast mask, used instead of finding one."""
     phases: tuple[int, ...] | None = None
     """MRI: the pre-contrast, early and late phases, counted from 0, instead of the detected ones."""
-    correct_motion: bool = False
+    correct_motion: bool = True
     boxes: tuple[Region, ...] = ()
     """MRI: the reader's boxes for the functional tumour volume. A finding uses the first that holds its centre."""
     omitted: tuple[Region, ...] = ()

@@ -21,7 +21,7 @@ def shifted(image, voxels):
 def test_a_shift_is_undone_and_the_scored_phase_is_kept(phantom):
     pre, early, late = phantom.study.phases
     moved = Study((shifted(pre, (0.5, 2, -1.3)), early, late))
-    corrected = correct_motion(moved, 1, phantom.breast)
+    corrected = correct_motion(moved, 1, breast=phantom.breast)
     breast = phantom.breast.on_grid(pre)
     before, after = (np.abs(study.image.array.astype(float) - pre.array)[breast].mean() for study in (moved, corrected))
     assert after < before / 2
@@ -30,7 +30,7 @@ def test_a_shift_is_undone_and_the_scored_phase_is_kept(phantom):
 
 
 def test_a_study_in_which_nothing_moved_is_left_alone(phantom):
-    assert correct_motion(phantom.study, 1, phantom.breast) is phantom.study
+    assert correct_motion(phantom.study, 1, breast=phantom.breast) is phantom.study
 
 
 def test_a_tumour_that_has_yet_to_enhance_keeps_its_size(phantom):
@@ -43,7 +43,7 @@ def test_a_tumour_that_has_yet_to_enhance_keeps_its_size(phantom):
         each.with_array(np.where(from_centre_mm < mm, bright, each.array)) for each, mm in ((pre, 9), (early, 15))
     )
     corrected = correct_motion(
-        replace(phantom.study, phases=(shifted(young, (0, 2, -1)), grown), times_s=None), 1, phantom.breast
+        replace(phantom.study, phases=(shifted(young, (0, 2, -1)), grown), times_s=None), 1, breast=phantom.breast
     )
     assert corrected.notes
     sizes = [np.count_nonzero(each.array[from_centre_mm < 16] > 0.7 * bright) for each in (corrected.image, young)]

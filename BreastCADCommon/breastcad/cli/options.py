@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from argparse import ArgumentParser, _SubParsersAction
+from argparse import ArgumentParser, BooleanOptionalAction, _SubParsersAction
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -44,4 +44,6 @@ def add_phases(parser: ArgumentParser) -> None:
     group.add_argument(
         "--phases", type=whole_numbers, metavar="PRE,EARLY[,LATE]", help="the phases for kinetics, counted from 0"
     )
-    group.add_argument("--correct-motion", action="store_true", help="register the phases to each other first")
+    group.add_argument(
+        "--correct-motion", action=BooleanOptionalAction, default=True, help="register phases that moved (default)"
+    )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from breastcad.ctlm.breast import coronal_axes
+from breastcad.ctlm.confirmation import confirm
 from breastcad.ctlm.features import FEATURES, MEASUREMENTS, unmeasured
 from breastcad.ctlm.methods import COMPARISONS, METHODS
 from breastcad.ctlm.settings import CtlmSettings
@@ -22,6 +23,7 @@ MODALITY = Modality(
     methods=METHODS,
     model_folder=Path(__file__).parent / "models",
     prepare=prepare,
+    confirm=confirm,
     unmeasured=unmeasured,
     presentation=Presentation(green=True),
     comparisons=COMPARISONS,

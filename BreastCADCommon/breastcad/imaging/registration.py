@@ -98,7 +98,7 @@ def _improved(displacement: Displacement, level: Level, stiffness_mm: float) -> 
     )
     # An edge that only one image has, as a tumour's before it enhances, must not pull.
     agreement = 2 * blur(fixed * moved, 1.5) / (blur(fixed**2 + moved**2, 1.5) + 1e-3)
-    weighted = slopes * (np.clip(agreement, 0.1, 1) ** 2 * level.counts)
+    weighted = slopes * (np.clip(agreement, 0.1, 1) ** 3 * level.counts)
     target = (slopes * field).sum(axis=0) + fixed - moved
     terms = [*(weighted[i] * slopes[j] for i, j in zip(*_PAIRS, strict=True)), *(weighted * target)]
     window = [_window(*pair, stiffness_mm) for pair in zip(displacement.nodes_mm, level.positions_mm, strict=True)]

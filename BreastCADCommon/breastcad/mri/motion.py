@@ -12,7 +12,7 @@ from breastcad.imaging.resampling import coarsened
 from breastcad.imaging.voxels import voxel_mm
 
 FINEST_MM = 3.5
-STIFFNESS_MM = 10.0
+STIFFNESS_MM = 12.0
 """The warp is smooth at this scale, so it cannot shrink a lesion to match a phase in which it has not enhanced."""
 SMALLEST_FIELD_MM = 120.0
 """A crop round a lesion has too little that stays the same from phase to phase."""
@@ -22,7 +22,7 @@ LEAST_GAIN = 0.05
 _MARGIN_MM = 8.0
 
 
-def correct_motion(study: Study, fixed: int, breast: Region | None, progress: Progress = no_progress) -> Study:
+def correct_motion(study: Study, fixed: int, progress: Progress = no_progress, breast: Region | None = None) -> Study:
     """The study itself if nothing moved. Only the breast and its margin are compared and warped."""
     image = study.phases[fixed]
     if len(study.phases) == 1 or max(np.multiply(image.size, image.spacing_mm)) < SMALLEST_FIELD_MM:

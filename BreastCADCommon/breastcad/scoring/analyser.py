@@ -37,7 +37,7 @@ class Analyser(Generic[S]):
         view: str | None = None,
         times_s: Sequence[float] | None = None,
         phases: Sequence[int] | None = None,
-        correct_motion: bool = False,
+        correct_motion: bool = True,
         polarity: Literal["positive", "negative"] | None = None,
     ) -> Analysis:
         """Score each lesion that `mask` outlines, or else the one at the pixel `at`, or else all that a search finds.
