@@ -17,8 +17,8 @@ class MammoCAD(ScriptedLoadableModule):
         parent.dependencies = ["BreastCADCommon", "Markups", "Segmentations", "Tables"]
         parent.contributors = ["BreastCAD contributors"]
         parent.helpText = _(
-            "Click a mass on a mammogram to get its outline, a score and the reasons for it. "
-            "Correct the outline and the score follows. MammoPhantom in Sample Data is an example."
+            "Open a mammographic examination and press Analyse to have its masses marked, paired and scored. "
+            "Calcifications are not searched for. MammoPhantom in Sample Data is an example."
         )
         parent.acknowledgementText = _("The shipped models were trained on CBIS-DDSM (Lee et al., 2017; CC BY 3.0).")
 

@@ -1,31 +1,78 @@
-"""The findings table's columns, and what a reader does with a finding's views."""
+"""The findings in words: the table's columns, each breast's line, and what a reader does with a lesion's views."""
 
 from functools import partial
 
 from slicer.i18n import tr as _
 
-from breastcad.findings import Finding
-from breastcad.report.wording import view_text
+from breastcad.findings import Analysis, Finding
+from breastcad.mammo.examination import described
+from breastcad.report.wording import SIDES, capitalised, view_text
 from breastcad.scoring import fuse
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.findings_table import Column, number_text, score_text
-from breastcad_slicer.panels.widgets import button, combo_box, row, set_items
-from breastcad_slicer.scene.review import Review
-from MammoCADLib.logic import MammoChoices
+from breastcad_slicer.panels.widgets import button, combo_box, label, row, set_items
+from MammoCADLib.logic import MammoChoices, MammoReview, views_of
+from MammoCADLib.overlays import number_of
 
 
-def columns(review: Review[MammoChoices]) -> list[Column]:
+def columns(review: MammoReview) -> list[Column]:
     def fused(finding: Finding) -> str:
-        scores = [it.score.value for it in review.findings.values() if it.lesion_id == finding.lesion_id and it.score]
+        scores = [each.score.value for each in views_of(review, finding) if each.score]
         return f"{fuse(scores, review.state.choices.fusion):.2f}" if len(scores) > 1 else ""
 
+    def confidence(finding: Finding) -> str:
+        return f"{finding.confidence:.2f}" if finding.origin == "search" else ""
+
     return [
-        Column(_("Lesion"), lambda finding: finding.lesion),
+        Column(_("Mark"), number_of, _("The marks of one lesion share their number.")),
         Column(_("View"), lambda finding: _view_of(review, finding.id)),
         Column(_("mm"), number_text("diameter_mm", "{:.0f}"), _("The longest diameter.")),
+        Column(_("Confidence"), confidence, _("How sure the search is that this is a mass at all.")),
         Column(_("Score"), score_text),
-        Column(_("Fused"), fused),
+        Column(_("Fused"), fused, _("The lesion's score, over its views.")),
     ]
+
+
+class Summaries:
+    """A line for each breast in `breasts`, and where the chosen lesion lies in `place`."""
+
+    def __init__(self, controller: Controller[MammoChoices]) -> None:
+        self._review = controller.review
+        self.breasts, self.place = label(), label()
+        controller.updated.connect(self._show)
+
+    def _show(self) -> None:
+        review = self._review
+        analyses = [] if review.unaided else described([it.analysis for it in review.images if it.is_searched])
+        lines = sorted({_breast_text(analysis) for analysis in analyses}, reverse=True)
+        self.breasts.text, self.breasts.visible = "\n".join(lines), bool(lines)
+        self.place.text = _place_text(review.current) if review.current else ""
+        self.place.visible = bool(self.place.text)
+
+
+def _breast_text(analysis: Analysis) -> str:
+    values, side = analysis.measurements, analysis.study.side
+    parts = [_("highest score {0:.2f}").format(values["breast_score"]) if "breast_score" in values else _("no mark")]
+    if "breast_density" in values:
+        parts.append(_("density {0}").format(values["breast_density"]))
+    breast = _("{side} breast").format(side=SIDES[side]) if side else view_text(analysis.study) or _("View")
+    return f"{breast}: {', '.join(parts)}"
+
+
+def _place_text(finding: Finding) -> str:
+    """Such as "Left, upper outer, 2 o'clock, middle third, 54 mm from the nipple"."""
+    forms = {
+        "quadrant": "{0}",
+        "clock": _("{0} o'clock"),
+        "depth": _("{0} third"),
+        "nipple_distance_mm": _("{0:.0f} mm from the nipple"),
+    }
+    values = finding.measurements
+    parts = [
+        SIDES.get(str(values.get("side"))),
+        *(form.format(values[it]) for it, form in forms.items() if it in values),
+    ]
+    return capitalised(", ".join(filter(None, parts)))
 
 
 class LesionTools:
@@ -33,7 +80,7 @@ class LesionTools:
         self._controller, self._review = controller, controller.review
         tip = _("Which finding in another view shows the same lesion. Their scores are fused.")
         self.partner = combo_box({}, tip, controller.action(self._pair))
-        tip = _("Outline the mass from its click again. This can be undone.")
+        tip = _("Outline the mass again, dropping your corrections. This can be undone.")
         self.outline_button = button(_("Outline again"), tip, controller.action(partial(outline_again, controller)))
         self.widget = row(self.partner, self.outline_button, stretch=0)
         controller.updated.connect(self._show)
@@ -58,6 +105,6 @@ def outline_again(controller: Controller[MammoChoices]) -> None:
         controller.run(partial(controller.review.outlining_job, key))
 
 
-def _view_of(review: Review[MammoChoices], key: str) -> str:
+def _view_of(review: MammoReview, key: str) -> str:
     image = review.image_of(key)
     return view_text(image.study) or image.volume.GetName()
