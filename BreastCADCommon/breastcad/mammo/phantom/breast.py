@@ -65,13 +65,15 @@ def _normal_breast(view: str, random: np.random.Generator) -> tuple[Array, Mask]
     in_muscle_mm = _MUSCLE_MM[0] * (1 - (y / _MUSCLE_MM[1]) ** 1.3) - x if view == "MLO" else np.full(x.shape, -np.inf)
     muscle = (1 + np.tanh(in_muscle_mm / 1.2)) / 2
 
-    gland = np.exp(-(np.hypot((x - 62) / 34, (y - nipple_y + 8) / 44) ** 2))
+    gland = np.exp(-(np.hypot((x - 54) / 32, (y - nipple_y + 8) / 44) ** 2))
     ducts = _ducts((nipple_x + 4 - x) + 1j * (y - nipple_y), random)
     texture = (0.6 + 0.5 * gland) * parenchyma(x.shape, random, _COARSE_MM) + (0.006 + 0.016 * gland) * ducts
     tissue = 0.3 + 0.13 * gland + (1 - 0.5 * muscle) * texture + _vessels(x, y, nipple_y, random)
     density = thickness * (tissue + 0.1 * muscle + 0.003 * in_muscle_mm.clip(0))
     density += 0.05 * np.exp(-(((below_skin_mm.clip(max=5) - 0.8) / 0.8) ** 2)) * (below_skin_mm > 0)
-    density += 0.17 * (1 - thickness) * np.sqrt((1 - (np.hypot(x - nipple_x + 0.5, y - nipple_y) / 5) ** 2).clip(0))
+    density += (
+        0.14 * (1 - thickness) ** 2 * np.sqrt((1 - (np.hypot(x - nipple_x + 0.5, y - nipple_y) / 5) ** 2).clip(0))
+    )
     return density, (density > 0) & (in_muscle_mm < 0)
 
 
@@ -93,7 +95,12 @@ def _ducts(from_nipple: Array, random: np.random.Generator) -> Array:
     """Strands that fan out from the nipple and waver on the way, of about unit variance."""
     strands = ndimage.gaussian_filter(random.standard_normal((160, 400)), (7, 0.9))
     rays = (np.angle(from_nipple) + 0.025 * clouds(from_nipple.shape, 3, 20, random, _COARSE_MM)) * 90 + 200
-    return ndimage.map_coordinates(strands / strands.std(), [np.abs(from_nipple), rays], order=1)
+    distance_mm = np.abs(from_nipple)
+    # They fade before they meet, or the meeting would look like a spiculated mass.
+    return (
+        ndimage.map_coordinates(strands / strands.std(), [distance_mm, rays], order=1)
+        * (distance_mm / 35).clip(0, 1) ** 2
+    )
 
 
 def _vessels(x: Array, y: Array, nipple_y: float, random: np.random.Generator) -> Array:
