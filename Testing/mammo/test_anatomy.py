@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from breastcad.image import Image
-from breastcad.mammo.anatomy import find_anatomy
+from breastcad.mammo.anatomy import anatomy_of, find_anatomy
 from breastcad.mammo.phantom import SPACING_MM, phantom_case, phantom_view
 
 STEP = 2
@@ -77,7 +79,8 @@ def test_a_view_from_above_has_no_muscle_and_its_outer_side_on_top_unless_told()
     assert not len(anatomy.muscle_outline)
     assert np.linalg.norm(anatomy.nipple - anatomy.chest_wall) == pytest.approx(99, abs=3)
     assert anatomy.upwards[1] == pytest.approx(-1)
-    assert find_anatomy(image, "CC", outwards=np.array([0, 1, 0])).upwards[1] == pytest.approx(1)
+    for orientation, upwards in {("P", "L"): -1, ("P", "R"): 1, ("A", "R"): -1}.items():  # The last is belied.
+        assert anatomy_of(replace(view.study, patient_orientation=orientation)).upwards[1] == pytest.approx(upwards)
 
 
 def test_a_crop_and_an_empty_picture_have_no_anatomy(oblique):

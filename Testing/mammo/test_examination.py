@@ -1,4 +1,3 @@
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +5,6 @@ import pytest
 from breastcad import mammo
 from breastcad.findings import Analysis, Finding, Request, Score
 from breastcad.image import Image, Region, Study
-from breastcad.mammo.anatomy import anatomy_of
 from breastcad.mammo.examination import NO_SIDE, SEVERAL_EXAMINATIONS, link, link_unordered
 from breastcad.mammo.phantom import demo_examination
 from breastcad.model_file import load_model
@@ -130,8 +128,3 @@ def test_the_phantoms_clicked_masses_are_located(phantom):
     assert (places["Lesion 1"]["quadrant"], places["Lesion 1"]["depth"]) == ("upper outer", "middle")
     assert places["Lesion 2"]["quadrant"] == "lower inner"
     assert (analysis.breast.on_grid(analysis.study.image)[0] == phantom[0].breast).mean() > 0.98
-
-
-@pytest.mark.parametrize(("orientation", "upwards"), [(("A", "R"), -1), (("A", "L"), 1), (None, -1)])
-def test_the_header_tells_which_end_of_a_view_from_above_is_the_outer(phantom, orientation, upwards):
-    assert anatomy_of(replace(phantom[0].study, patient_orientation=orientation)).upwards[1] == pytest.approx(upwards)

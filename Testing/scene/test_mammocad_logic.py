@@ -1,5 +1,7 @@
 """MammoCAD's logic on real MRML."""
 
+from dataclasses import replace
+
 import pytest
 
 from breastcad.errors import InputError
@@ -10,7 +12,8 @@ from breastcad_slicer.scene import segments
 from breastcad_slicer.scene.loaded import adopt, source_files
 from breastcad_slicer.scene.regrid import set_spacing
 from breastcad_slicer.scene.volumes import add_study
-from MammoCADLib.logic import mammo_review
+from MammoCADLib.hanging import hanging_order
+from MammoCADLib.logic import mammo_review, remove_view
 from MammoCADLib.self_test import check_phantom
 from sample_dicom import raw_mammogram
 from scene_helpers import block, load_as_slicer_does
@@ -48,3 +51,19 @@ def test_an_existing_segment_is_copied_by_pixel_onto_our_copy_of_its_image(scene
     (finding,) = review.images[1].findings.values()
     assert finding.region.box == block(100, 120, 60, 50).box
     assert finding.measurements["area_mm2"] == pytest.approx(60 * 50 * 0.2**2, rel=0.1)
+
+
+def test_views_hang_in_pairs_with_the_right_breast_first():
+    named = [("L", "MLO"), ("L", "XCCL"), ("R", "MLO"), ("L", "CC"), ("R", "CC")]
+    assert hanging_order([replace(CASE.study, side=side, view=view) for side, view in named]) == [4, 3, 2, 0, 1]
+
+
+def test_a_picture_that_takes_anothers_place_does_not_join_its_lesion(scene):
+    review, picture = mammo_review(scene), replace(CASE.study, side=None, view=None)
+    first, second, third = (add_study(scene, picture, "Picture") for _ in range(3))
+    review.set_volumes([first, second])
+    review.adding_job({image: Request(clicks=(CASE.click,)) for image in review.images}).run()
+    assert len({each.lesion_id for each in review.findings.values()}) == 1
+    review.set_volumes([*remove_view(review, second), third])
+    review.adding_job({review.images[1]: Request(clicks=(CASE.click,))}).run()
+    assert len({each.lesion_id for each in review.findings.values()}) == 2

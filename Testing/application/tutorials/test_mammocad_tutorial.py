@@ -1,35 +1,53 @@
 """docs/tutorials/mammocad.md, step by step."""
 
-from application.mammocad_steps import PHANTOM_CLICKS, findings, mark, stroke, use_editor
-
-from application.driving import answer_file_dialog, beside, open_module, press, settle, shown
+from application.driving import beside, settle, shown
+from application.steps import (
+    add_by_click,
+    analyse,
+    choose_row,
+    export,
+    findings,
+    middle,
+    push,
+    sample,
+    stroke,
+    tick,
+    undo,
+    use_effect,
+    view_of,
+)
 
 
 def test_the_tutorial(screenshot, tmp_path):
-    panel = open_module("MammoCAD")
-    press(panel.sample_button)
-    assert not panel.sample_button.visible
-    for view in ("CC", "MLO"):
-        mark(panel, view, PHANTOM_CLICKS[view][0])
-    assert findings(panel, "MLO")[0].score.suspicious
+    panel = analyse(sample("MammoCAD"))
+    marks = shown(panel)
+    assert [(row[0], row[1].split()[0]) for row in marks] == [("1", "Left")] * 2 + [("2", "Left")] * 2
+    assert [each.score.suspicious for each in findings(panel)] == [True, True, False, False]
+    assert panel.summaries.place.text.startswith("Left, upper outer")
     screenshot("mammocad-score.jpg")
 
-    for view in ("CC", "MLO"):
-        mark(panel, view, PHANTOM_CLICKS[view][1])
-    assert [row[0] for row in shown(panel)] == ["Lesion 1", "Lesion 1", "Lesion 2", "Lesion 2"]
-    assert not findings(panel, "MLO")[1].score.suspicious
-
-    before, smooth = shown(panel), PHANTOM_CLICKS["MLO"][1]
-    use_editor(panel, "Paint")
-    stroke(panel, "MLO", [smooth, beside(smooth, 45, -15)])
-    assert shown(panel)[3] != before[3]
-    assert findings(panel, "MLO")[1].score
-    screenshot("mammocad-correct.jpg")
-    use_editor(panel, "UndoButton")
-    assert shown(panel) == before
-    panel.corrections.collapsed = True
-
-    answer_file_dialog(tmp_path)
-    press(panel.export.files_button)
+    panel.thresholds.confidence.widget.value = findings(panel)[2].confidence + 0.1
     settle(panel)
-    assert (tmp_path / "MammoCAD-1" / "report.html").exists()
+    assert shown(panel) == marks[:2]
+    panel.thresholds.confidence.widget.value = 0
+    push(panel, panel.hanging.buttons["L"])
+    tick(panel, panel.overlays.attention)
+    tick(panel, panel.overlays.anatomy)
+    assert all({"attention", "anatomy"} <= pane.overlays.nodes.keys() for pane in panel.panes.hung)
+    screenshot("mammocad-reasons.jpg")
+
+    choose_row(panel, 3)
+    smooth = panel.review.current
+    view = view_of(panel.review.image_of(smooth.id))
+    push(panel, panel.finding_tools.dismiss_button)
+    assert len(shown(panel)) == 3
+    add_by_click(panel, view, middle(smooth))
+    assert shown(panel) == marks
+
+    use_effect(panel, "Paint")
+    stroke(panel, view, [middle(smooth), beside(middle(smooth), 55, -15)])
+    assert panel.review.current.region.voxel_count > smooth.region.voxel_count
+    undo(panel)
+    assert shown(panel) == marks
+    panel.editor.widget.collapsed = True
+    assert (export(panel, tmp_path) / "report.html").exists()

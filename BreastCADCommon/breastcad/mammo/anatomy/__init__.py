@@ -17,6 +17,7 @@ from breastcad.mammo.anatomy.silhouette import above_air, exposed_box, silhouett
 
 FROM_ABOVE = ("CC", "XCC", "XCCL", "XCCM", "FB")
 """The views that show little or none of the muscle."""
+_OPPOSITES = {"A": "P", "P": "A", "L": "R", "R": "L"}
 _SHORTEST_WALL_MM, _LONGEST_CROP_MM = 90, 150
 _CLEAR_MUSCLE_MM, _FAINT_MUSCLE_MM = 5.0, 1.5
 """The evidence that a muscle needs: in a view that is not named, and in one that should show it."""
@@ -67,22 +68,23 @@ def enclosed(outline: Array, grid: Image) -> Region:
 
 def anatomy_of(study: Study) -> Anatomy | None:
     """None for a stack, as for a crop."""
-    return find_anatomy(study.image, study.view, _outwards(study)) if study.image.size[2] == 1 else None
+    return find_anatomy(study.image, study.view, _stated_directions(study)) if study.image.size[2] == 1 else None
 
 
-def _outwards(study: Study) -> Array | None:
-    """A left breast's outer side is the patient's left."""
-    for axis, letters in enumerate(study.patient_orientation or ()):
-        if study.side and letters[:1] in ("L", "R"):
-            return study.image.directions[:, axis] * (1 if letters[0] == study.side else -1)
-    return None
+def _stated_directions(study: Study) -> tuple[Array, Array] | None:
+    """Forwards and outwards, as the header has them. A left breast's outer side is the patient's left."""
+    axes = {
+        letters[:1]: study.image.directions[:, axis] for axis, letters in enumerate(study.patient_orientation or ())
+    }
+    axes |= {_OPPOSITES[letter]: -axis for letter, axis in axes.items() if letter in _OPPOSITES}
+    return (axes["A"], axes[study.side]) if study.side and study.side in axes and "A" in axes else None
 
 
-def find_anatomy(image: Image, view: str | None = None, outwards: Array | None = None) -> Anatomy | None:
+def find_anatomy(image: Image, view: str | None = None, stated: tuple[Array, Array] | None = None) -> Anatomy | None:
     """None if the image shows no whole breast against air, as a crop does not.
 
-    The muscle shows which end is the armpit's. In a view from above that is the end towards `outwards`, if a header
-    gives the direction of the breast's outer side, and otherwise the top of the picture.
+    The muscle shows which end is the armpit's. In a view from above that is the top of the picture, unless the `stated`
+    directions, forwards and outwards, say otherwise and are right about forwards.
     """
     overview = overview_of(image)
     overview = overview.crop((slice(0, 1), *exposed_box(overview.array[0])))
@@ -100,7 +102,8 @@ def find_anatomy(image: Image, view: str | None = None, outwards: Array | None =
         return None
 
     if view in FROM_ABOVE:
-        muscle, upside_down = None, outwards is not None and overview.directions[:, 1] @ outwards > 0
+        forwards, downwards, _ = overview.directions.T
+        muscle, upside_down = None, bool(stated and forwards @ stated[0] > 0.5 and downwards @ stated[1] > 0.5)
     else:
         muscle, upside_down = _muscle(overview.array[0], body, _FAINT_MUSCLE_MM if view else _CLEAR_MUSCLE_MM)
     if upside_down:
