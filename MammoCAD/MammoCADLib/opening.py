@@ -1,8 +1,6 @@
 """Bringing an examination into the panel: from a folder, from files, or from what Slicer has loaded."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
 
 import slicer
 from slicer.i18n import tr as _
@@ -10,11 +8,11 @@ from slicer.i18n import tr as _
 from breastcad import mammo
 from breastcad.cases import Source
 from breastcad.errors import InputError
-from breastcad.findings import Request
+from breastcad.findings import Progress
 from breastcad.image import Study
 from breastcad.io import read_examination
 from breastcad_slicer.panels.controller import Controller
-from breastcad_slicer.panels.study_chooser import StudyChooser
+from breastcad_slicer.panels.study_chooser import StudyChooser, ask_for_files, confirmed
 from breastcad_slicer.panels.widgets import button, column, form
 from breastcad_slicer.scene import Node, nodes_of_class
 from breastcad_slicer.scene.loaded import study_volume_of
@@ -22,25 +20,31 @@ from breastcad_slicer.scene.volumes import add_study, phase_volumes
 from MammoCADLib.logic import MammoChoices
 
 
-class ExaminationChooser(StudyChooser):
+class ExaminationChooser:
     """What is opened takes the place of the examination. What is picked from the scene, or added, joins it."""
 
     def __init__(self, controller: Controller[MammoChoices]) -> None:
-        super().__init__(controller, self._add)
         self._controller = controller
-        self._adds_files = False
+        self._chooser = StudyChooser(controller, self._add, self.open)
+        self.selector, self.open_button = self._chooser.selector, self._chooser.open_button
         self.selector.noneDisplay = _("Add a loaded image")
+        self.selector.connect("nodeAdded(vtkMRMLNode*)", controller.refresh_soon)
         add_files = self.open_button.menu().addAction(_("Add files..."))
         add_files.connect("triggered()", controller.messages.guarded(self._ask_for_more_files))
         tip = _("Read the views that the DICOM browser or Add Data loaded last as one examination.")
         self.loaded_button = button("", tip, controller.action(self._use_loaded))
-        self.widget = column(form((_("Examination:"), self.widget)), self.loaded_button)
+        self.widget = column(form((_("Views:"), self._chooser.widget)), self.loaded_button)
         controller.updated.connect(self._show)
-        self.selector.connect("nodeAdded(vtkMRMLNode*)", controller.refresh_soon)
 
-    def open(self, source: Source) -> None:
-        done = partial(self.show_studies, adds=self._adds_files)
-        self._controller.task.start(_("Reading the images"), lambda _progress: _read(source), done)
+    def open(self, source: Source, adds: bool = False) -> None:
+        def read(_progress: Progress) -> list[tuple[Study, str]]:
+            return [confirmed(mammo.MODALITY, study) for study in read_examination(source)]
+
+        def show(views: Sequence[tuple[Study, str]]) -> None:
+            self.show_studies([study for study, _refusal in views], adds)
+            self._controller.messages.refuse(next((refusal for _study, refusal in views if refusal), ""))
+
+        self._controller.task.start(_("Reading the images"), read, show)
 
     def show_studies(self, studies: Sequence[Study], adds: bool = False) -> None:
         names = [" ".join(filter(None, (it.side, it.view))) or next(iter(it.phase_names), "View") for it in studies]
@@ -48,11 +52,8 @@ class ExaminationChooser(StudyChooser):
         self._set([*(self._controller.state.volumes if adds else ()), *volumes])
 
     def _ask_for_more_files(self) -> None:
-        self._adds_files = True
-        try:
-            self._ask_for_files()
-        finally:
-            self._adds_files = False
+        if source := ask_for_files(self.widget):
+            self.open(source, adds=True)
 
     def _show(self) -> None:
         count = len(loaded_views())
@@ -62,7 +63,7 @@ class ExaminationChooser(StudyChooser):
     def _use_loaded(self) -> None:
         self._set([])
         for volume in loaded_views():
-            self.choose(volume)
+            self._chooser.choose(volume)
 
     def _add(self, volume: Node) -> None:
         if volume is not None and (count := len(phase_volumes(volume))) > 1:
@@ -72,15 +73,6 @@ class ExaminationChooser(StudyChooser):
     def _set(self, volumes: Sequence[Node]) -> None:
         self._controller.state.update(enlarged="")
         self._controller.set_volumes(volumes)
-
-
-def _read(source: Source) -> list[Study]:
-    """A negative is shown as its positive. A view that is refused is still shown, and Analyse says why."""
-    studies = read_examination(source)
-    for place, study in enumerate(studies):
-        with suppress(InputError):
-            studies[place] = mammo.MODALITY.confirm(study, Request())[0]
-    return studies
 
 
 def loaded_views() -> list[Node]:

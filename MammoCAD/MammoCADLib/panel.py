@@ -85,5 +85,5 @@ class MammoPanel:
     def _advice(self) -> str:
         images = self.review.images
         if len(images) > 1 and any(image.study.side is None for image in images):
-            return _("Give each view its side under Views, so that its marks can be paired and located.")
+            return _("Give each view its side above, so that its marks can be paired and located.")
         return ""

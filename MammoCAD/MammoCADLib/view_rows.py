@@ -58,7 +58,7 @@ class ViewRows:
         self._controller = controller
         self.rows: list[ViewRow] = []
         self._shown: list[str] = []
-        self.widget = folded_section(_("Views"))
+        self.widget = folded_section(_("Side, view and pixel size"))
         controller.updated.connect(self._show)
 
     def _show(self) -> None:
@@ -73,7 +73,6 @@ class ViewRows:
         for each, volume in zip(self.rows, volumes, strict=True):
             each.show(volume)
         self.widget.visible = bool(volumes)
-        self.widget.text = _("Views ({count})").format(count=len(volumes))
         if self._shown != (shown := [volume.GetID() for volume in volumes]):
             self._shown = shown
             self.widget.collapsed = all(

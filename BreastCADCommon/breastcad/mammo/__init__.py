@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from breastcad.mammo.confirmation import confirm
 from breastcad.mammo.examination import BREAST_MEASUREMENTS, link, location
 from breastcad.mammo.masses import FEATURES, MEASUREMENTS, SEGMENTERS
 from breastcad.mammo.methods import CLASSIC, COMPARISONS, DEFAULT, PAPER
@@ -24,6 +25,7 @@ MODALITY = Modality(
     methods=(DEFAULT, CLASSIC, PAPER),
     model_folder=Path(__file__).parent / "models",
     prepare=prepare,
+    confirm=confirm,
     link=link,
     presentation=Presentation(as_stored=True, procedure="Mammography", finding_type="Mass"),
     comparisons=COMPARISONS,

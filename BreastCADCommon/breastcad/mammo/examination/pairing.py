@@ -13,10 +13,11 @@ from breastcad.findings import Finding
 from breastcad.image import Study
 from breastcad.mammo.examination.location import Position
 
-WEIGHTS = {"depth": -1.0, "distance": -0.5, "size": -2.0, "score": -2.0, "confidence": 1.0}
-INTERCEPT = 3.0
-"""Of a logistic regression on `comparison`, as `training/mammo_pairing.py` prints them."""
+WEIGHTS = {"depth": -1.23, "offset": -0.31, "size": -2.98, "score": -2.08, "confidence": 0.64}
+INTERCEPT = 3.84
+"""Of a logistic regression on `comparison`, as `benchmarks/mammo_pairing.py --fit` prints them."""
 _LEAST_LOG_ODDS = -2.0
+"""Low, since a mass that is marked in both views often looks quite different in one of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,7 @@ def comparison(one: Sighting, other: Sighting) -> dict[str, float] | None:
     scale_mm = math.sqrt(one.position.breast_depth_mm + other.position.breast_depth_mm)
     return {
         "depth": abs(one.position.depth_mm - other.position.depth_mm) / scale_mm,
-        "distance": abs(one.position.nipple_distance_mm - other.position.nipple_distance_mm) / scale_mm,
+        "offset": abs(one.position.offset_mm - other.position.offset_mm) / scale_mm,
         "size": abs(math.log(float(first.measurements["area_mm2"]) / float(second.measurements["area_mm2"]))) / 2,
         "score": abs(first.score.value - second.score.value),
         "confidence": math.log(first.confidence * second.confidence),
