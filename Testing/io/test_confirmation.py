@@ -152,7 +152,7 @@ def test_ct_and_masks_are_refused_by_name(check):
 
 
 def test_another_organ_or_modality_with_no_header(dce):
-    with pytest.raises(InputError, match="such as a head"):
+    with pytest.raises(InputError, match="as a head"):
         confirmed([head()])
     with pytest.raises(InputError, match="no mammogram"):
         mri.confirm(phantom_case(0, True).study, SEARCH)
@@ -161,6 +161,10 @@ def test_another_organ_or_modality_with_no_header(dce):
     assert confirmed(dce, body_part="ABDOMEN")[0].notes == ()
     study = next(ctlm_phantom.labelled_cases(1, 0)).study
     assert ctlm.confirm(study, SEARCH) == (study, SEARCH)
+    with pytest.raises(InputError, match="or a CTLM study"):
+        mri.confirm(study, SEARCH)
+    with pytest.raises(InputError, match="as in MRI or CT"):
+        mammo.confirm(Study(dce[1:2]), SEARCH)
 
 
 @pytest.mark.parametrize("spacing_mm", [700, 0.001, (1, 1, 700)])

@@ -83,6 +83,13 @@ def test_a_siemens_export_with_no_clock_times(tmp_path):
     assert len(note) < 130
 
 
+def test_the_folders_that_a_shell_pattern_lists(tmp_path):
+    folders = sorted(series_each(tmp_path, PHASES[:3]).iterdir())
+    assert assert_phases(folders, PHASES[:3]).times_s == (0, 90, 180)
+    mr_series(tmp_path / "t2", OTHER, 2, EchoTime=90)
+    assert_phases(sorted(tmp_path.iterdir()), PHASES[:3])
+
+
 def test_a_long_list_of_choices_is_cut_short(tmp_path):
     for number in range(1, 13):
         mr_series(tmp_path, OTHER, number, FlipAngle=1.3**number // 0.01 / 100)
@@ -166,7 +173,7 @@ def test_slices_lost_from_the_middle_are_not_two_slabs(tmp_path):
 def test_keys_tell_patients_and_examinations_apart(tmp_path):
     first = read_study(series_each(tmp_path / "a", PHASES[:2]))
     mr_series(tmp_path / "b", OTHER, 1, StudyInstanceUID="1.2.3")
-    mr_series(tmp_path / "c", OTHER, 1, PatientID="2", BodyPartExamined="Head")
+    mr_series(tmp_path / "c", OTHER, 1, PatientID="2", BodyPartExamined="HEAD")
     later, stranger = read_study(tmp_path / "b"), read_study(tmp_path / "c")
     assert first.patient_key == later.patient_key != stranger.patient_key
     assert first.examination_key != later.examination_key

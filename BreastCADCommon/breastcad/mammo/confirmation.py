@@ -14,6 +14,9 @@ from breastcad.mammo.polarity import positive_log_odds
 CLEAR, LIKELY = 5.0, 2.5
 """Log-odds at which the polarity is beyond doubt, and at which it outweighs what was assumed."""
 
+COARSEST_STACK_MM = 0.35
+"""Tomosynthesis has pixels of about 0.1 mm."""
+
 _CORE_MM, _RING_MM = 5.0, (12.0, 22.0)
 
 
@@ -25,6 +28,11 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     if len(study.phases) > 1:
         raise InputError(f"A mammogram is one image, and this has {len(study.phases)} phases; give one view.")
     image = study.image
+    if image.size[2] > 1 and image.spacing_source != UNKNOWN_SPACING and min(image.spacing_mm) > COARSEST_STACK_MM:
+        raise InputError(
+            f"The image is a volume with pixels of {min(image.spacing_mm):.2g} mm, as in MRI or CT, not a mammogram; "
+            "check the file and its spacing."
+        )
     if study.polarity == "known" or image.spacing_source == UNKNOWN_SPACING:
         return study, request
     log_odds = positive_log_odds(image)

@@ -8,7 +8,7 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Image, Study
-from breastcad.imaging.identity import names_other_organ, other_organ, require_modality
+from breastcad.imaging.identity import BODY_LEVEL, names_other_organ, other_organ, require_modality
 from breastcad.imaging.silhouette import Silhouette
 from breastcad.mri.ordering import on_one_scale, one_sequence, time_order, with_phases
 from breastcad.mri.phases import choose_phases
@@ -20,6 +20,8 @@ FINEST_SLICE_MM = 0.25
 """A single image with finer pixels is a mammogram."""
 
 _CLEFT_MM = 20.0
+_BRIGHT_LEVEL = 0.2
+"""A breast can fade into an oval far from its coil, but not at two levels."""
 _NO_ENHANCEMENT = "No phase enhances over the first, so the pre-contrast or the post-contrast phase is missing"
 
 
@@ -72,13 +74,13 @@ def _order(study: Study, signals: Signals, chosen: tuple[int, ...] | None) -> li
     order = time_order(study, signals)
     if chosen is None:
         return order
-    pre, early = signals.curve[list(chosen[:2])]
-    if order != sorted(order) and order[0] in chosen[1:] and pre > signals.curve[order[0]] and early != pre:
+    unenhanced, moved = signals.unenhanced, order != sorted(order)
+    if signals.has_clear_baseline and not unenhanced[chosen[0]] and (moved or unenhanced[list(chosen)].any()):
         raise InputError(
-            f"Phase {order[0]} is the one before contrast, and not phase {chosen[0]}; "
+            f"Phase {unenhanced.argmax()} is the one before contrast, and not phase {chosen[0]}; "
             "count the phases from 0 in the order given, or leave them to be found."
         )
-    if order == sorted(order) and study.times_s is not None:
+    if not moved and (study.times_s is not None or signals.baseline_is_first):
         return order
     named = iter(chosen)
     return [next(named) if index in chosen else index for index in order]
@@ -100,7 +102,7 @@ def _require_mri_voxels(image: Image) -> None:
     spacing_mm = np.array(image.spacing_mm)[np.array(image.size) > 1]
     finest = FINEST_SLICE_MM if image.size[2] == 1 else VOXEL_RANGE_MM[0]
     field_mm = max(np.multiply(image.size, image.spacing_mm))
-    if spacing_mm.min() < finest or spacing_mm.max() > VOXEL_RANGE_MM[1] or field_mm > LARGEST_FIELD_MM:
+    if np.any((spacing_mm < finest) | (spacing_mm > VOXEL_RANGE_MM[1])) or field_mm > LARGEST_FIELD_MM:
         sizes = " x ".join(f"{size:.3g}" for size in spacing_mm)
         raise InputError(
             f"No breast MRI of this size has a spacing of {sizes} mm; check it, and that this is no mammogram."
@@ -110,11 +112,17 @@ def _require_mri_voxels(image: Image) -> None:
 def _require_breast(study: Study) -> None:
     """Two breasts overrule a header that names another organ."""
     image = study.phases[-1]
-    silhouette = Silhouette.from_above(image) if is_whole(image) else None
-    if names_other_organ(study) and not (silhouette and silhouette.deepest_cleft_mm > _CLEFT_MM):
+    if names_other_organ(study) and not (is_whole(image) and Silhouette.from_above(image).deepest_cleft_mm > _CLEFT_MM):
         raise other_organ(study)
-    if silhouette and silhouette.is_oval and Silhouette.from_above(image, level=0.2).is_oval:
-        raise InputError("The image shows an oval body with no breast, such as a head; give a breast MRI.")
+    if not is_whole(image):
+        return
+    # CTLM shows a breast from the front, with no chest.
+    if np.abs(image.directions[:, 2]).argmax() == 1 and len(study.phases) == 1:
+        image = replace(image, oriented=False)
+    if all(Silhouette.from_above(image, level).is_oval for level in (BODY_LEVEL, _BRIGHT_LEVEL)):
+        raise InputError(
+            "The image shows an oval body and no breast on a chest, as a head or a CTLM study does; give a breast MRI."
+        )
 
 
 def _listed(indices: Sequence[int]) -> str:

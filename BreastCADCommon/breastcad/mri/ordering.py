@@ -14,8 +14,6 @@ from breastcad.mri.signals import Signals, is_whole
 OTHER_SCALES = "The phases are on different grey scales, so there are no kinetics; give them as the scanner wrote them."
 
 _T = TypeVar("_T")
-_CLEARLY_ENHANCED = 1.4
-"""How far below the brightest phase another must be to take the first place. Washout alone does not come to this."""
 
 
 def with_phases(study: Study, indices: Sequence[int], note: str) -> Study:
@@ -115,12 +113,8 @@ def time_order(study: Study, signals: Signals) -> list[int]:
     if not signals.enhances:
         return order
     whole, unenhanced = is_whole(study.image), signals.unenhanced
-    baseline, levels = int(signals.curve.argmin()), signals.tissue.mean(axis=1)
-    misplaced = (
-        signals.curve.max() > _CLEARLY_ENHANCED * signals.curve[baseline]
-        and not unenhanced[0]
-        and levels[0] > levels[baseline]
-    )
+    baseline = int(signals.curve.argmin())
+    misplaced = signals.has_clear_baseline and not unenhanced[0]
     if not (misplaced or (whole and study.times_s is None and unenhanced[0])):
         return order
     later: list[int] = []

@@ -26,6 +26,7 @@ UNENHANCED = 0.1
 ENHANCING = 1.25
 """The least ratio of the brightest phase to the darkest, where they differ most. Real studies have over 2."""
 
+_CLEARLY_ENHANCING = 1.4
 _OTHER_GAIN = 1.1
 _FEWEST_BLOCKS = 200
 _SAME_SEQUENCE_SPREAD = 2.2
@@ -68,6 +69,13 @@ class Signals:
     @property
     def unenhanced(self) -> Mask:
         return self.curve - self.curve.min() <= UNENHANCED * np.ptp(self.curve)
+
+    @property
+    def has_clear_baseline(self) -> bool:
+        """Whether the darkest phase is darker than washout would leave it, in ordinary tissue too."""
+        levels, darkest = self.tissue.mean(axis=1), self.curve.argmin()
+        is_darker = np.all(levels[~self.unenhanced] > levels[darkest])
+        return bool(self.enhances and self.curve.max() > _CLEARLY_ENHANCING * self.curve[darkest] and is_darker)
 
     @property
     def baseline_is_first(self) -> bool:

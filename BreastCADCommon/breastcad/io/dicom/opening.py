@@ -11,7 +11,7 @@ from breastcad.image import Image
 from breastcad.io.checks import decoding
 from breastcad.io.dicom.choice import choose, count_kinds, named_stacks
 from breastcad.io.dicom.clocks import ordering, phase_times
-from breastcad.io.dicom.content import Kind
+from breastcad.io.dicom.content import Kind, kind_of
 from breastcad.io.dicom.frames import SEGMENTATION_CLASSES, Frame, no_pixels, read_frames
 from breastcad.io.dicom.headers import header_of
 from breastcad.io.dicom.mammography import could_be_mammogram, modality
@@ -31,7 +31,7 @@ def open_dicom(inputs: Inputs, series: str | None) -> OpenedImages:
     phases: list[Phase] = []
     notes: list[str] = []
     with decoding(inputs[0][0]):
-        if _are_slices(groups):
+        if _are_slices(groups) or _are_an_export(groups):
             groups = [(inputs[0][0].parent, [frame for _, frames in groups for frame in frames])]
         for path, frames in groups:
             distinct = _without_copies(frames)
@@ -40,7 +40,7 @@ def open_dicom(inputs: Inputs, series: str | None) -> OpenedImages:
             stacks, left_out = choose(stacks_of(distinct), path, series)
             phases += _phases_of(stacks)
             notes += left_out
-        return _opened(phases, notes)
+        return _opened(_by_the_clock(phases) if len(groups) > 1 else phases, notes)
 
 
 def open_views(inputs: Inputs, series: str | None) -> tuple[list[OpenedImages], tuple[str, ...]]:
@@ -131,6 +131,18 @@ def _are_slices(groups: Sequence[tuple[Path, Sequence[Frame]]]) -> bool:
     if len(groups) < 2 or any(len(frames) > 1 for _, frames in groups):
         return False
     return any(len(stack.places) > 1 for stack in stacks_of(frames[0] for _, frames in groups))
+
+
+def _are_an_export(groups: Sequence[tuple[Path, Sequence[Frame]]]) -> bool:
+    """Whether the paths are all of an examination's series, as a shell pattern lists them, and not only its phases."""
+    return len(groups) > 1 and len({kind_of(frames[0].tags) for _, frames in groups}) > 1
+
+
+def _by_the_clock(phases: list[Phase]) -> list[Phase]:
+    """Paths come in the order of their names. That order stays only if no clock tells another."""
+    when = ordering([phase[0] for phase in phases])
+    timed = sorted(phases, key=lambda phase: when(phase[0]))
+    return timed if phase_times(timed)[0] else phases
 
 
 def _without_copies(frames: Sequence[Frame]) -> list[Frame]:
