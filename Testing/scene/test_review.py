@@ -97,14 +97,12 @@ def test_findings_are_the_librarys_before_and_after_reopening(review, scene, tmp
     assert rows(analysed(review).values()) == rows(expected.findings)
     assert [finding.lesion for finding in review.findings.values()][:2] == ["Finding 1", "Finding 2"]
     review.reading = reading = Reading("P|1", "AB", 'a "b": c')
-    review.remark(review.selected, note="a|b: c")
 
     result = review_in(saved_and_reopened(scene, tmp_path)).result()
     (analysis,) = result.analyses
     assert rows(analysis.findings) == [pytest.approx(row) for row in rows(expected.findings)]
     assert [each.id for each in analysis.findings] == list(review.findings)
     assert (analysis.notes, analysis.searched, result.reading) == (expected.notes, True, reading)
-    assert analysis.findings[0].terms == {"note": "a|b: c"}
     assert (analysis.breast.voxel_count, len(analysis.maps)) == (expected.breast.voxel_count, len(expected.maps))
 
 
@@ -247,6 +245,12 @@ def test_another_model_redoes_automatic_outlines_and_keeps_corrected_ones(views)
     views.analysis_job(search=False).run()
     assert views.findings[first].score == mammo.analyse(VIEWS[0].study, VIEWS[0].click, model="paper").findings[0].score
     assert views.findings[second].region.voxel_count == VIEWS[1].outline.voxel_count
+
+
+def test_remarks_and_pairs_are_saved_with_the_scene(views, scene, tmp_path):
+    views.remark(views.selected, note="a|b: c")
+    again = mammo_review(saved_and_reopened(scene, tmp_path))
+    assert (len(again.result().views_of(again.current)), again.current.terms) == (3, {"note": "a|b: c"})
 
 
 def test_unaided_there_is_nothing_to_show(views):
