@@ -93,15 +93,15 @@ def mean_auc(scores: Array) -> float:
 
 def candidates() -> list[Recipe]:
     """Each kind of choice that lies behind the default: of size, kinetics, further signs and the classifier's form."""
-    signs = ((), ("margin_roughness_mm", "rim_enhancement"), ("mean_solidity",), ("surroundings_ratio",))
+    signs = ((), ("margin_roughness_mm",), DEFAULT.recipe.fallback[1:], ("mean_solidity",), ("surroundings_ratio",))
     falling = ("standard_persistent_share", "delayed_change_percent", "persistent_share")
     return [
         replace(
             DEFAULT.recipe,
             features=(size, kinetics, *others),
             classifier=classifier,
-            rising=(size, "washout_share", *signs[1]),
-            falling=(*falling, *signs[2], *signs[3]),
+            rising=(size, "washout_share", *DEFAULT.recipe.fallback),
+            falling=(*falling, "mean_solidity", "surroundings_ratio"),
             fallback=(),
         )
         for size, kinetics, others, classifier in product(
@@ -131,12 +131,12 @@ def recipes() -> None:
         "classic": MODALITY.method("classic").recipe,
         "diameter alone": Recipe(("equivalent_diameter_mm",)),
     }
-    header("recipe", "AUC")
-    for name, recipe in named.items():
-        row(name, mean_auc(cross_validate(partial(scores_of, recipe, table, table), FOLDS)))
-    nested = cross_validate(partial(chosen_within, table), FOLDS)
-    row(f"the best of {len(candidates())}, chosen inside each fold", mean_auc(nested))
-    print("\n95% interval of the first repeat:", statistics.auc(MALIGNANT, nested[0], PATIENTS))
+    header("recipe", "AUC", "standard error")
+    scorers = {name: partial(scores_of, recipe, table, table) for name, recipe in named.items()}
+    scorers[f"the best of {len(candidates())}, chosen inside each fold"] = partial(chosen_within, table)
+    for name, scorer in scorers.items():
+        scores = cross_validate(scorer, FOLDS)
+        row(name, mean_auc(scores), statistics.auc(MALIGNANT, scores[0], PATIENTS).standard_error)
 
 
 def protocols() -> None:

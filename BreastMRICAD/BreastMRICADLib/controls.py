@@ -1,5 +1,6 @@
 """What the user can say of a study: which phase is which, their times, and which way a picture faces."""
 
+import html
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -53,6 +54,8 @@ class PhasesRow:
             items = dict(enumerate(titles)) | ({} if role == "early" else {NO_PHASE: _("none")})
             index = getattr(phases, role)
             set_items(combo, items, NO_PHASE if index is None else index)
+            for place, name in enumerate(study.phase_names):
+                combo.setItemData(place, html.escape(name), qt.Qt.ToolTipRole)
         self.combos["late"].enabled = phases.pre is not None and len(titles) > 2
 
     def _chosen(self, role: Role) -> None:
@@ -70,11 +73,9 @@ class ShowRow:
         titles = {"pre": _("Pre-contrast"), "early": _("Early"), "late": _("Late"), "subtraction": _("Subtraction")}
         tip = _("The image in the slice views. The subtraction is the early less the pre-contrast phase.")
         self.shown = combo_box(titles, tip, act(lambda: update(shown=self.shown.currentData)))
-        tip = _("Colour each voxel of the findings by its type of curve.")
-        self.kinetics_map = check_box(_("Kinetics"), tip, act(lambda: update(kinetics_map=self.kinetics_map.checked)))
         tip = _("In 3D, the subtraction's maximum intensity projection in place of the see-through breast.")
         self.mip = check_box(_("MIP"), tip, act(lambda: update(mip=self.mip.checked)))
-        self.widget = row(qt.QLabel(_("Show:")), self.shown, self.kinetics_map, self.mip, stretch=1)
+        self.widget = row(qt.QLabel(_("Show:")), self.shown, self.mip, stretch=1)
         controller.updated.connect(self._show)
 
     def _show(self) -> None:
@@ -86,9 +87,7 @@ class ShowRow:
                 self.shown.model().item(self.shown.findData(name)).setEnabled(index is not None)
             self.shown.currentIndex = self.shown.findData("early" if usable[choices.shown] is None else choices.shown)
             self.shown.enabled = phases.pre is not None
-            self.kinetics_map.enabled = phases.late is not None
             self.mip.enabled = min(dce.study.image.size) > 1
-            self.kinetics_map.checked = choices.kinetics_map and self.kinetics_map.enabled
             self.mip.checked = choices.mip and self.mip.enabled
 
 
@@ -147,7 +146,9 @@ class StudyFacts:
 
 def _phase_title(study: Study, index: int) -> str:
     """Counted from 0, as the command and the report do."""
-    return _("{index}: {time:.0f} s").format(index=index, time=study.times_s[index]) if study.times_s else str(index)
+    if study.times_s:
+        return _("{index}: {time:.0f} s").format(index=index, time=study.times_s[index])
+    return f"{index}: {study.phase_names[index]}" if study.phase_names else str(index)
 
 
 def _seconds(text: str) -> tuple[float, ...]:

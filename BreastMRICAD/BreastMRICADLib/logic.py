@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from breastcad.cases import Source
 from breastcad.findings import Progress, Request
 from breastcad.image import Study
 from breastcad.io import apply_source
+from breastcad.model import AnyModel
 from breastcad_slicer.scene import Node, Scene
 from breastcad_slicer.scene.geometry import index_to_local, to_matrix
 from breastcad_slicer.scene.measurer import Inputs
@@ -29,6 +31,7 @@ from breastcad_slicer.scene.volumes import (
     study_from_volume,
     voxels,
 )
+from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, placements, voxels_in
 
 MODULE_NAME = "BreastMRICAD"
 PHASES_ATTRIBUTE = f"{MODULE_NAME}.Phases"
@@ -40,6 +43,10 @@ SAMPLING_STEP = 7
 
 Role = Literal["pre", "early", "late"]
 Shown = Literal["pre", "early", "late", "subtraction"]
+Mapped = Literal["findings", "ftv", "curve", "pe", "ser"]
+
+_CHOSEN_PHASES: WeakKeyDictionary[Node, tuple[object, mri.Phases]] = WeakKeyDictionary()
+"""Choosing reads the pixels, and every part of the panel asks at each refresh."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,15 @@ class MriChoices(Choices):
     shown: Shown = "early"
     mip: bool = False
     kinetics_map: bool = True
+    mapped: Mapped = "findings"
+    ftv_pe_percent: float | None = None
+    ftv_background_percent: float | None = None
+    """These two hold for every study and visit. None stands for the model's own."""
+
+    def applied_to(self, model: AnyModel) -> AnyModel:
+        thresholds = {"ftv_pe_percent": self.ftv_pe_percent, "ftv_background_percent": self.ftv_background_percent}
+        chosen = {name: value for name, value in thresholds.items() if value is not None}
+        return replace(model, method=replace(model.method, settings=replace(model.method.settings, **chosen)))
 
 
 def mri_review(scene: Scene) -> Review[MriChoices]:
@@ -71,18 +87,30 @@ class DceVolume:
         return replace(study, phases=phases, notes=read_header(corrected).notes)
 
     @property
-    def request(self) -> Request:
+    def chosen_phases(self) -> tuple[int, ...] | None:
         chosen = self.volume.GetAttribute(PHASES_ATTRIBUTE)
-        return Request(phases=decode(chosen, tuple[int, ...]) if chosen else None)
+        return decode(chosen, tuple[int, ...]) if chosen else None
+
+    @property
+    def revision(self) -> object:
+        """Differs whenever the pixels that are analysed, or their roles, have changed."""
+        corrected = self.corrected
+        return revision(self.volume), self.chosen_phases, corrected and revision(corrected)
 
     @property
     def inputs(self) -> Inputs:
-        request, corrected = self.request, self.corrected
-        return Inputs(self.study, request, (revision(self.volume), request, corrected and revision(corrected)))
+        placed = placements(self.volume, COUNTED), placements(self.volume, OMITTED)
+        boxes, omitted = (tuple(map(voxels_in, each)) for each in placed)
+        request = Request(phases=self.chosen_phases, boxes=boxes, omitted=omitted)
+        return Inputs(self.study, request, (self.revision, placed))
 
     @property
     def phases(self) -> mri.Phases:
-        return mri.choose_phases(study_from_volume(self.volume), self.request.phases)
+        key, known = (revision(self.volume), self.chosen_phases), _CHOSEN_PHASES.get(self.volume)
+        if known is None or known[0] != key:
+            phases = mri.choose_phases(study_from_volume(self.volume), self.chosen_phases)
+            known = _CHOSEN_PHASES[self.volume] = key, phases
+        return known[1]
 
     def set_phase(self, role: Role, index: int | None) -> None:
         """If that phase has another role, the two swap. With no pre-contrast phase, there is no late one."""
@@ -148,7 +176,7 @@ class DceVolume:
         node = self.volume.GetNodeReference(SUBTRACTION_ROLE)
         if node is None or node.GetAttribute(MADE_FROM_ATTRIBUTE) != made_from:
             self._remove(SUBTRACTION_ROLE)
-            image = mri.subtraction(self.study, self.request.phases)
+            image = mri.subtraction(self.study, self.chosen_phases)
             node = add_volume(self.volume.GetScene(), image, f"{self.volume.GetName()} subtraction")
             self._keep(SUBTRACTION_ROLE, node, made_from)
         return self._placed(node)

@@ -3,7 +3,9 @@
 import slicer
 from slicer.i18n import tr as _
 
+from breastcad.findings import Finding
 from breastcad.mri.phantom import demo_studies
+from breastcad.mri.terms import NON_MASS
 from breastcad_slicer.panels.cohort import CohortSection
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.editor import OutlineEditor
@@ -16,10 +18,15 @@ from breastcad_slicer.panels.results import ResultsView
 from breastcad_slicer.panels.review_controls import Commands, FindingTools, colour_outlines
 from breastcad_slicer.panels.single_study import SingleStudy
 from breastcad_slicer.panels.widgets import column, folded_section
+from BreastMRICADLib.breasts import BreastsView
 from BreastMRICADLib.controls import PhasesRow, ShowRow, StudyFacts
+from BreastMRICADLib.curves import Curves
+from BreastMRICADLib.ftv_controls import FtvControls
 from BreastMRICADLib.logic import mri_review
 from BreastMRICADLib.measurements import MeasurementsView, place_text
+from BreastMRICADLib.overlay import Overlay
 from BreastMRICADLib.phase_changes import PhaseChanges
+from BreastMRICADLib.terms import TermsView
 from BreastMRICADLib.views import Views
 
 
@@ -34,12 +41,17 @@ class MriPanel:
         self.show_row = ShowRow(controller)
         self.editor = OutlineEditor(controller, _("Correct the outline"))
         self.views = Views(controller)
+        self.overlay = Overlay(controller)
+        self.curves = Curves(controller)
         self.pointer = Pointer(controller, self.editor)
         self.commands = Commands(controller, self.pointer, self.show_sample)
         self.table = FindingsTable(controller, _columns())
         self.finding_tools = FindingTools(controller)
         self.measurements = MeasurementsView(controller)
-        self.results = ResultsView(controller, self.measurements.widget)
+        self.terms = TermsView(controller)
+        self.results = ResultsView(controller, self.measurements.widget, self.terms.widget)
+        self.breasts = BreastsView(controller)
+        self.ftv = FtvControls(controller)
         self.export = Export(controller)
         self.existing = ExistingSegment(controller)
         self.models = ModelChooser(controller)
@@ -53,10 +65,13 @@ class MriPanel:
             self.facts.facing,
             self.commands.widget,
             self.show_row.widget,
+            self.overlay.widget,
+            self.breasts.widget,
             self.table.widget,
             self.finding_tools.widget,
             self.results.widget,
             self.editor.widget,
+            self.ftv.widget,
             self.export.widget,
             self.existing.widget,
             self.settings,
@@ -69,6 +84,11 @@ class MriPanel:
         self.controller.show_studies([study for study, _request in demo_studies()], "BreastMRIPhantom")
 
 
+def _score_text(finding: Finding) -> str:
+    is_non_mass = finding.score is None and finding.measurements.get("lesion_type") == NON_MASS
+    return _("non-mass") if is_non_mass else score_text(finding)
+
+
 def _columns() -> list[Column]:
     ranking = _(
         "How confident the search is that this is a mass at all, and not a vessel or normal tissue. "
@@ -78,7 +98,7 @@ def _columns() -> list[Column]:
         Column(_("Finding"), lambda finding: finding.lesion),
         Column(_("Place"), lambda finding: place_text(finding.measurements), _("Side and clock position.")),
         Column(_("mm"), number_text("diameter_mm", "{:.0f}"), _("The longest diameter.")),
-        Column(_("Curve"), number_text("predominant_curve", "{}")),
-        Column(_("Score"), score_text),
+        Column(_("Curve"), number_text("predominant_curve", "{}"), _("The type of most of its voxels.")),
+        Column(_("Score"), _score_text),
         Column(_("Conf."), lambda finding: f"{finding.confidence:.0%}", ranking),
     ]

@@ -50,9 +50,9 @@ class PhaseChanges:
 
     def _correct_motion(self, dce: DceVolume, then: Action) -> None:
         def done(study: Study) -> None:
-            if dce.volume in self._controller.state.volumes and dce.inputs.revision == revision:
+            if dce.volume in self._controller.state.volumes and dce.revision == revision:
                 dce.keep_corrected(study)
                 then()
 
-        revision = dce.inputs.revision
+        revision = dce.revision
         self._controller.task.start(_("Correcting motion"), dce.motion_work(), done)

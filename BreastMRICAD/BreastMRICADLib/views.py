@@ -1,4 +1,4 @@
-"""What the slice views, the 3D view and the plot show of a study."""
+"""What the slice views and the 3D view show of a study."""
 
 import numpy as np
 import slicer
@@ -6,22 +6,19 @@ import slicer
 from breastcad import mri
 from breastcad.image import Image
 from breastcad.imaging.voxels import slice_axis
-from breastcad.report.palette import BREAST, UNSCORED, segment_colour
+from breastcad.report.palette import BREAST, segment_colour
 from breastcad_slicer.panels import three_d
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.layouts import set_layout
-from breastcad_slicer.panels.slices import fit_slices, jump_to, show_in_slices, slice_logics, zoom_slices
+from breastcad_slicer.panels.slices import fit_slices, jump_to, show_in_slices, zoom_slices
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import Surface, Surfaces
 from breastcad_slicer.scene.volumes import voxels
 from BreastMRICADLib import layouts
-from BreastMRICADLib.curve_plot import CurvePlot
-from BreastMRICADLib.kinetics_map import KineticsMap
 from BreastMRICADLib.logic import DceVolume, MriChoices
 
 BREAST_OPACITY = 0.35
-MAP_OPACITY = 0.5
 CAMERAS = {"Red": ((0, 0, -1), (0, 1, 0)), "Green": ((0, 1, 0), (0, 0, 1)), "Yellow": ((-1, 0, 0), (0, 0, 1))}
 """Towards the camera and upwards, in RAS, for the 3D view to match each slice view."""
 
@@ -31,10 +28,7 @@ class Views:
         self._review = controller.review
         self.surfaces = Surfaces()
         self.projection = three_d.Projection()
-        self.plot: CurvePlot | None = None
-        self.map: KineticsMap | None = None
         self._background: Node = None
-        self._mapped: object = None
         self._projected: object = None
         self._fitted_to: object = None
         self._framed_searched = False
@@ -63,11 +57,6 @@ class Views:
         self._show_projection(image, mip)
         if image.is_searched and not self._framed_searched:
             self._frame(image)
-        self._show_map(image, choices.kinetics_map and bool(findings))
-        if len(study.phases) > 1:
-            self.plot, finding = self.plot or CurvePlot(slicer.mrmlScene), self._review.current
-            self.plot.show(study, finding, segment_colour(finding) if finding else UNSCORED, list(findings.values()))
-            self._place_plot()
 
     def _arrange(self) -> None:
         """The plane that was scanned is shown large. There is a plot if there is a curve, and 3D if there is depth."""
@@ -78,8 +67,7 @@ class Views:
         layout = _layout_for(grid, with_curve=DceVolume(image.volume).phases.pre is not None)
         layouts.register_layouts()
         set_layout(layout)
-        self._place_plot()
-        show_in_slices(self._background, self.map.node if self.map else None)
+        show_in_slices(self._background)
         if self._fitted_to != (layout, grid.affine.tobytes()):
             self._fitted_to = (layout, grid.affine.tobytes())
             fit_slices(image.volume)
@@ -95,10 +83,9 @@ class Views:
             self._reveal(key)
 
     def _release(self) -> None:
-        for part in (self.surfaces, self.projection, self.plot, self.map):
-            if part is not None:
-                part.release()
-        self.plot = self.map = self._background = self._mapped = self._projected = self._fitted_to = None
+        self.surfaces.release()
+        self.projection.release()
+        self._background = self._projected = self._fitted_to = None
 
     def _frame(self, image: ReviewedImage) -> None:
         """Once it has been searched, the breast fills the views. In 3D it is seen as in the large slice view."""
@@ -110,7 +97,7 @@ class Views:
 
     def _show_projection(self, reviewed: ReviewedImage, wanted: bool) -> None:
         inputs, breast = reviewed.inputs, reviewed.breast
-        projected = (inputs.revision, breast) if wanted else None
+        projected = (DceVolume(reviewed.volume).revision, breast) if wanted else None
         if projected == self._projected:
             return
         self._projected = projected
@@ -123,28 +110,6 @@ class Views:
             image = image.crop(breast.box).with_array(image.array[breast.box] * breast.mask)
         white = max(float(np.percentile(image.array[::2, ::2, ::2], 99.99)), 1e-6)
         self.projection.show(image, 0.1 * white, white)
-
-    def _show_map(self, image: ReviewedImage, wanted: bool) -> None:
-        maps = image.measured.analysis.maps if wanted and image.measured else ()
-        if not maps:
-            if self.map is not None:
-                self.map.release()
-            self.map = self._mapped = None
-            return
-        self.map = self.map or KineticsMap(slicer.mrmlScene)
-        if self._mapped is not maps[0]:
-            self.map.show(maps[0], image.study.image)
-            self._mapped = maps[0]
-        for logic in slice_logics():
-            composite = logic.GetSliceCompositeNode()
-            if composite.GetLabelVolumeID() != self.map.node.GetID():
-                composite.SetLabelVolumeID(self.map.node.GetID())
-                composite.SetLabelOpacity(MAP_OPACITY)
-
-    def _place_plot(self) -> None:
-        plot_view = slicer.mrmlScene.GetSingletonNode(layouts.PLOT_VIEW, "vtkMRMLPlotViewNode")
-        if plot_view is not None and self.plot is not None:
-            plot_view.SetPlotChartNodeID(self.plot.chart.GetID())
 
 
 def _main_view(image: Image) -> str:

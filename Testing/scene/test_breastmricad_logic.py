@@ -9,15 +9,18 @@ from scipy import ndimage
 from breastcad import mri, scoring
 from breastcad.errors import InputError
 from breastcad.findings import Request, no_progress
-from breastcad.image import Image, Study, as_point
+from breastcad.image import Image, Region, Study, as_point
 from breastcad.model_file import load_model
+from breastcad.mri.functional_volume import functional_volume
 from breastcad.mri.kinetics import curve_map
 from breastcad.mri.phantom import labelled_cases
 from breastcad_slicer.scene import nodes_of_class
 from breastcad_slicer.scene.geometry import index_to_world, to_index, to_world
 from breastcad_slicer.scene.volumes import add_study, voxels
+from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box
 from BreastMRICADLib.kinetics_map import KineticsMap
 from BreastMRICADLib.logic import DceVolume, mri_review
+from BreastMRICADLib.maps import map_source
 from BreastMRICADLib.self_test import check_phantom
 from scene_helpers import block, put_under, saved_and_reopened
 
@@ -108,6 +111,28 @@ def test_motion_correction_gives_the_commands_numbers_and_is_saved(scene, tmp_pa
     assert view.corrected is None
     view.drop_corrected()
     assert len(nodes_of_class(scene, "vtkMRMLScalarVolumeNode")) == 3
+
+
+def test_boxes_thresholds_and_terms_give_the_librarys_numbers_and_are_saved(scene, tmp_path):
+    view, review = view_of(scene, CASE.study), mri_review(scene)
+    put_under(view.volume, np.diag([1, -1, 1, 1]))
+    review.set_volumes([view.volume])
+    review.adding_job({review.images[0]: Request(clicks=(CLICK,))}).run()
+    whole = review.current.features["ftv_mm3"]
+    box, omitted = Region(np.ones((5, 9, 30), bool), (6, 16, 5)), Region(np.ones((17, 41, 18), bool), (0, 0, 0))
+    add_box(view.volume, COUNTED, box.box)
+    add_box(view.volume, OMITTED, omitted.box)
+    review.state.update(ftv_pe_percent=90.0, mapped="ftv")
+    review.remark(review.selected, mass_margin="spiculated")
+
+    expected = functional_volume(CASE.study, view.phases, box, mri.MriSettings(ftv_pe_percent=90), [omitted])
+    assert 0 < expected.volume_mm3 < whole
+    for each in (review, mri_review(saved_and_reopened(scene, tmp_path))):
+        ((finding,),) = (analysis.findings for analysis in each.result().analyses)
+        assert finding.features["ftv_mm3"] == pytest.approx(expected.volume_mm3)
+        assert finding.measurements["ftv_rule"] == "PE 90%, background 60%, the reader's box, parts omitted"
+        assert finding.measurements["kaiser_path"].startswith("root sign")
+        assert map_source(each).make().classes["counted"].voxel_count == expected.region.voxel_count
 
 
 def test_the_colour_map_lies_on_the_lesion(scene):

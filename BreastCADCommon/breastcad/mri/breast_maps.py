@@ -8,7 +8,7 @@ import numpy as np
 from breastcad.findings import LabelMap
 from breastcad.image import Array, Mask, Region, Study
 from breastcad.mri.functional_volume import without_specks
-from breastcad.mri.kinetics import CURVE_COLOURS, DELAYED_RULE, SER_LIMIT, curve_types
+from breastcad.mri.kinetics import CURVE_COLOURS, DELAYED_RULE, SER_LIMIT, curve_types, scattered
 from breastcad.mri.phases import Phases
 
 MapKind = Literal["pe", "ser", "curve"]
@@ -50,6 +50,4 @@ def _bands(title: str, values: Array, limits: tuple[float, ...], shown: Mask, br
 
 
 def _region(chosen: Mask, shown: Mask, breast: Region) -> Region:
-    mask = np.zeros_like(shown)
-    mask[shown] = chosen
-    return Region.from_mask(mask, breast.corner)
+    return Region.from_mask(scattered(chosen, shown), breast.corner)

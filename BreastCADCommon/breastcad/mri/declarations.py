@@ -167,6 +167,7 @@ MEASUREMENTS = (
         "Of washout, plateau and persistent by that rule, the first to hold 5% of the lesion.",
     ),
     Feature("ftv_sphericity", "FTV sphericity", "kinetics", "", "The area of a ball of the FTV's volume over its own."),
+    Feature("ftv_rule", "FTV rule", "kinetics", "", "Its thresholds, and whether the reader's boxes were used."),
     *(
         Feature(name, title, "terms", "", f"{meaning}, by rule or from the reader.", dictated=True)
         for name, title, meaning in (

@@ -7,6 +7,7 @@ import numpy as np
 
 from breastcad.features.compactness import surface_area_mm2
 from breastcad.image import Array, Image, Mask, Region, Study
+from breastcad.imaging.regions import filling
 from breastcad.mri.phases import Phases
 from breastcad.mri.settings import MriSettings
 
@@ -51,8 +52,7 @@ def lesion_box(region: Region, image: Image, boxes: Sequence[Region] = ()) -> Re
     for box in boxes:
         if box.contains(region.centroid):
             return box
-    z, y, x = region.padded_box(image, MARGIN_MM)
-    return Region(np.ones(image.array[z, y, x].shape, dtype=bool), (z.start, y.start, x.start))
+    return filling(region.padded_box(image, MARGIN_MM))
 
 
 def enhancing(pre: Array, early: Array, within: Mask, settings: MriSettings) -> Mask:

@@ -4,6 +4,7 @@ import numpy as np
 
 from breastcad.findings import LabelMap
 from breastcad.image import Array, Mask, Region, Study
+from breastcad.imaging.regions import union
 from breastcad.mri.phases import Phases
 
 CURVE_COLOURS = {"persistent": (40, 110, 255), "plateau": (255, 220, 0), "washout": (235, 30, 30)}
@@ -69,20 +70,21 @@ def curve_types(early: Array, late: Array) -> dict[str, Mask]:
 
 def curve_map(study: Study, phases: Phases, regions: list[Region]) -> LabelMap:
     """Every lesion's voxels, coloured by their type of curve."""
-    corner = np.min([region.corner for region in regions], axis=0)
-    box = tuple(slice(start, max(region.box[axis].stop for region in regions)) for axis, start in enumerate(corner))
-    masks = {name: np.zeros([part.stop - part.start for part in box], dtype=bool) for name in CURVE_COLOURS}
-    for region in regions:
-        place = tuple(
-            slice(part.start - start, part.stop - start) for part, start in zip(region.box, corner, strict=True)
-        )
-        for name, mask in _curve_types_in(region, study, phases).items():
-            masks[name][place] |= mask
-    classes = {name: Region.from_mask(mask, corner) for name, mask in masks.items()}
+    lesions = union(regions)
+    types = _curve_types_in(lesions, study, phases)
+    classes = {name: Region.from_mask(mask, lesions.corner) for name, mask in types.items()}
     return LabelMap(f"Kinetics ({DELAYED_RULE})", classes, CURVE_COLOURS)
 
 
 def _curve_types_in(region: Region, study: Study, phases: Phases) -> dict[str, Mask]:
+    """As masks over the region's box."""
     assert phases.late is not None
-    types = curve_types(*(study.phases[index].array[region.box] for index in (phases.early, phases.late)))
-    return {name: mask & region.mask for name, mask in types.items()}
+    types = curve_types(*(study.phases[index].array[region.box][region.mask] for index in (phases.early, phases.late)))
+    return {name: scattered(chosen, region.mask) for name, chosen in types.items()}
+
+
+def scattered(chosen: Mask, among: Mask) -> Mask:
+    """From a value for each voxel of `among` back to a mask like it."""
+    mask = np.zeros_like(among)
+    mask[among] = chosen
+    return mask

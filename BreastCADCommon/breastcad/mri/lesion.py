@@ -44,8 +44,8 @@ class LesionReader:
         if not region.voxel_count:
             return replace(finding, problem=finding.problem or _EMPTY)
         kinetics, size = self._kinetics(region), size_of(region, self.study.image)
-        volume, volume_shape = self._functional_volume(region) if "ser" in kinetics else ({}, {})
-        measurements = size | curve_words(kinetics) | volume_shape
+        volume, of_volume = self._functional_volume(region) if "ser" in kinetics else ({}, {})
+        measurements = size | curve_words(kinetics) | of_volume
         finding = replace(finding, measurements=measurements, curve=enhancement_curve(self.study, self.phases, region))
 
         visible = self._contrast.showing(region)
@@ -84,14 +84,24 @@ class LesionReader:
         }
 
     def _functional_volume(self, region: Region) -> tuple[dict[str, float], dict[str, float | str]]:
-        """The feature, and the measurement of its shape. A single slice has neither."""
+        """The feature, and the measurements that go with it. A single slice has neither."""
         if min(self.study.image.size) == 1:
             return {}, {}
         if self.method.version("ftv_mm3") == 1 and "ftv_mm3" in self.method.recipe.columns:
             return {"ftv_mm3": released_ftv_mm3(self.study, self.phases, region)}, {}
         box = lesion_box(region, self.study.image, self.request.boxes)
         found = functional_volume(self.study, self.phases, box, self.method.settings, self.request.omitted)
-        return {"ftv_mm3": found.volume_mm3}, {} if found.sphericity is None else {"ftv_sphericity": found.sphericity}
+        shape = {} if found.sphericity is None else {"ftv_sphericity": found.sphericity}
+        return {"ftv_mm3": found.volume_mm3}, {**shape, "ftv_rule": self._ftv_rule(box)}
+
+    def _ftv_rule(self, box: Region) -> str:
+        settings, request = self.method.settings, self.request
+        words = [f"PE {settings.ftv_pe_percent:g}%", f"background {settings.ftv_background_percent:g}%"]
+        if box in request.boxes:
+            words.append("the reader's box")
+        if any(box.overlap(region) for region in request.omitted):
+            words.append("parts omitted")
+        return ", ".join(words)
 
 
 def _problem(sections: Sections) -> str:

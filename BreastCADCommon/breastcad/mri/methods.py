@@ -14,7 +14,7 @@ _FCM_GVF = MriSettings("fcm-gvf", "gvf-snake")
 
 _MORPHOLOGY = ("capped_diameter_mm", "margin_roughness_mm", "rim_enhancement")
 _DEFAULT = Recipe(
-    (*_MORPHOLOGY, "standard_persistent_share"),
+    ("capped_diameter_mm", "margin_roughness_mm", "standard_persistent_share"),
     classifier="additive",
     penalty=3.0,
     stiffness=1.0,
@@ -38,7 +38,7 @@ def _method(name: str, summary: str, settings: MriSettings, recipe: Recipe) -> M
 METHODS = (
     _method(
         "default",
-        "Chan-Vese outline, and an additive model of size, margin, rim enhancement and the delayed phase.",
+        "Chan-Vese outline, and an additive model of size, margin and the delayed phase.",
         MriSettings(score_non_mass=False),
         _DEFAULT,
     ),

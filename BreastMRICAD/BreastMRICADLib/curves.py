@@ -1,0 +1,79 @@
+"""What the plot shows: the chosen finding's curve, and that of the tissue under the cursor."""
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+from breastcad.image import Point, Region, Study
+from breastcad.imaging.regions import filling
+from breastcad.imaging.voxels import box_around
+from breastcad.mri.kinetics import enhancement_curve, kinetic_features
+from breastcad.report.palette import UNSCORED, segment_colour
+from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.scene.geometry import nearest_pixel
+from BreastMRICADLib.curve_plot import CurvePlot
+from BreastMRICADLib.layouts import PLOT_VIEW
+from BreastMRICADLib.logic import DceVolume, MriChoices
+
+CURSOR_COLOUR = (70, 70, 70)
+CURSOR_REACH_MM = 1.0
+CURSOR_LIMITS_PERCENT = (-50, 400)
+"""How far the cursor's curve may stretch the axis. In air, which has no signal to divide by, it goes further."""
+
+
+class Curves:
+    def __init__(self, controller: Controller[MriChoices]) -> None:
+        self._review = controller.review
+        self.plot: CurvePlot | None = None
+        self._observer: tuple[slicer.vtkMRMLCrosshairNode, int] | None = None
+        controller.updated.connect(self._show)
+        controller.arranged.connect(self._show)
+        controller.exited.connect(self._stop_following)
+        controller.released.connect(self._release)
+
+    def _show(self) -> None:
+        if not self._review.images or len((study := self._review.images[0].study).phases) == 1:
+            self._release()
+            return
+        self.plot, finding = self.plot or CurvePlot(slicer.mrmlScene), self._review.current
+        curve = finding.curve if finding and len(finding.curve) == len(study.phases) else ()
+        self.plot.finding.show(study, curve, segment_colour(finding) if finding else UNSCORED)
+        if self._observer is None:
+            crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
+            self._observer = crosshair, crosshair.AddObserver(crosshair.CursorPositionModifiedEvent, self._follow)
+        self._follow()
+        if (view := slicer.mrmlScene.GetSingletonNode(PLOT_VIEW, "vtkMRMLPlotViewNode")) is not None:
+            view.SetPlotChartNodeID(self.plot.chart.GetID())
+
+    def _follow(self, *_event: object) -> None:
+        if self.plot is None or self._observer is None or not self._review.images:
+            return
+        dce, finding, world = DceVolume(self._review.images[0].volume), self._review.current, [0.0] * 3
+        study, titles, curve = dce.study, [finding.lesion] if finding else [], ()
+        spot = self._observer[0].GetCursorPositionRAS(world) and _spot(study, nearest_pixel(dce.volume, world))
+        if spot and (curve := enhancement_curve(study, dce.phases, spot)):
+            figures = kinetic_features(study, dce.phases, spot)
+            text = _("cursor (dashed): PE {pe_percent:.0f}%") + (_(", SER {ser:.2f}") if "ser" in figures else "")
+            titles.append(text.format(**figures))
+        self.plot.cursor.show(study, curve, CURSOR_COLOUR)
+        # The axis spans every finding, so that one's curve can be compared with the next.
+        percents = [value for each in self._review.findings.values() for value in each.curve]
+        self.plot.frame(study, "; ".join(titles), [*percents, *np.clip(curve, *CURSOR_LIMITS_PERCENT)])
+
+    def _stop_following(self) -> None:
+        if self._observer is not None:
+            self._observer[0].RemoveObserver(self._observer[1])
+        self._observer = None
+
+    def _release(self) -> None:
+        self._stop_following()
+        if self.plot is not None:
+            self.plot.release()
+        self.plot = None
+
+
+def _spot(study: Study, pixel: Point) -> Region | None:
+    """A few voxels, since one alone is mostly noise."""
+    if not all(0 <= place < length for place, length in zip(pixel, study.image.size, strict=True)):
+        return None
+    return filling(box_around(study.image, pixel, CURSOR_REACH_MM))
