@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from breastcad.mri.confirmation import confirm
 from breastcad.mri.declarations import BREAST_MEASUREMENTS, FEATURES, MEASUREMENTS
 from breastcad.mri.methods import COMPARISONS, METHODS
 from breastcad.mri.phases import Phases, choose_phases, subtraction
@@ -23,6 +24,7 @@ MODALITY = Modality(
     methods=METHODS,
     model_folder=Path(__file__).with_name("models"),
     prepare=prepare,
+    confirm=confirm,
     presentation=Presentation(procedure="MRIOfBreast"),
     comparisons=COMPARISONS,
 )

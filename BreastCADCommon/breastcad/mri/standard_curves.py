@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike
 
 from breastcad.image import Array, Study
 from breastcad.mri.interior import Interior
-from breastcad.mri.phases import EARLY_S, LATE_S, Phases
+from breastcad.mri.phases import EARLY_S, LATE_S, Phases, middles_s
 
 STANDARD_TIMES_S = (120.0, 450.0)
 """The end of BI-RADS's initial phase, and the late phase of I-SPY."""
 PLATEAU_PERCENT = 10.0
 STRONGEST_SHARE = 0.4
 """The part of a lesion that stands for the region a reader would draw on its brightest enhancement."""
+PAUSE_S = 30.0
+"""The usual wait from the injection to the start of the next phase, for studies that do not record it."""
 LATEST_S = 720.0
 """Later phases would outweigh the standard times, and the model follows them poorly."""
 _RATES_PER_MIN = np.geomspace(0.02, 4, 128)[:, None]
@@ -54,18 +56,11 @@ def _times_since_injection_s(study: Study, phases: Phases) -> dict[int, float]:
     assert phases.pre is not None
     assert phases.late is not None
     times = study.times_s
-    if times is None or not times[phases.pre] < times[phases.early] < times[phases.late]:
+    if times is None or not phases.pre < phases.early < phases.late:
         return {phases.early: EARLY_S, phases.late: LATE_S}
-    later = range(phases.pre + 1, len(times))
-    injection = 0.0 if study.timed_from_injection else times[later[0]] - _first_delay_s(np.diff(times[later[0] :]))
-    since = {index: times[index] - injection for index in later}
-    chosen = (phases.early, phases.late)
-    return {index: max(time, 1.0) for index, time in since.items() if index in chosen or 0 < time <= LATEST_S}
-
-
-def _first_delay_s(intervals_s: Array) -> float:
-    """From an untimed injection to the middle of the first phase after it: half a phase, after a pause of 30 s."""
-    return min(30 + float(intervals_s.min()) / 2, EARLY_S)
+    since = middles_s(study, phases.pre) + (0 if study.timed_from_injection else PAUSE_S)
+    later, chosen = range(phases.pre + 1, len(times)), (phases.early, phases.late)
+    return {index: max(since[index], 1.0) for index in later if index in chosen or 0 < since[index] <= LATEST_S}
 
 
 def _tofts(times_s: ArrayLike) -> Array:

@@ -1,47 +1,86 @@
 """docs/tutorials/breastmricad.md, step by step."""
 
-from application.breastmricad_steps import analyse, choose_row, findings, middle, stroke, tick, use_editor
+import pytest
+import qt
+import slicer
 
-from application.driving import answer_file_dialog, beside, choose, load_sample, press, settle, shown
+from application.ctlmcad_steps import slide
+from application.driving import beside, choose, drag, load_sample, on_screen, settle, shown
+from application.steps import analyse, choose_row, export, findings, middle, push, stroke, tick, undo, use_effect
+from breastcad_slicer.scene.geometry import to_index
+from breastcad_slicer.scene.volumes import voxels
+from BreastMRICADLib.ftv_boxes import OMITTED, boxes_of
+
+
+def choose_text(panel, combo, text):
+    choose(combo, combo.findText(text))
+    settle(panel)
+
+
+def hover(view_name, volume, pixel):
+    settle()
+    target = slicer.app.layoutManager().sliceWidget(view_name).sliceView().VTKWidget()
+    point, none = qt.QPointF(on_screen(view_name, volume, pixel)), qt.Qt.NoButton
+    qt.QApplication.sendEvent(target, qt.QMouseEvent(qt.QEvent.MouseMove, point, none, none, qt.Qt.NoModifier))
+    settle()
+
+
+def ftv_mm3(panel):
+    return panel.review.current.features["ftv_mm3"]
 
 
 def test_the_tutorial(screenshot, tmp_path):
     panel = load_sample("BreastMRIPhantom")
     assert [combo.currentText for combo in panel.phases.combos.values()] == ["0: 0 s", "1: 150 s", "2: 450 s"]
-    table = shown(analyse(panel))
-    assert [row[:2] + row[3:4] for row in table] == [
+    assert [row[:2] + row[3:4] for row in shown(analyse(panel))] == [
         ["Finding 1", "L 2:00", "washout"],
         ["Finding 2", "R 8:00", "persistent"],
     ]
-    first, second = findings(panel)
-    assert first.curve[0] < first.curve[2] < first.curve[1]
-    assert "ignores kinetics" in panel.measurements.unscored.text
+    (first, second), volume = findings(panel), panel.review.images[0].volume
+    assert (first.score.suspicious, second.score.suspicious) == (True, False)
+    assert panel.breasts.widget.text.count("BPE mild") == 2
     screenshot("breastmricad-findings.jpg")
 
+    assert panel.terms.kaiser.text == "Kaiser score 8: no root sign, washout, rim enhancement."
+    choose_text(panel, panel.terms.combos["mass_margin"], "spiculated")
+    assert panel.terms.kaiser.text == "Kaiser score 9: root sign, washout, oedema unknown."
     choose_row(panel, 1)
-    assert panel.current[1].curve == second.curve == tuple(sorted(second.curve))
-    size = panel.results.groups.topLevelItem(0)
-    assert (size.text(0), size.childCount() > 0) == ("Size", True)
-    size.setExpanded(True)
-    choose(panel.shown, panel.shown.findText("Subtraction"))
-    tick(panel, panel.kinetics_map)
-    tick(panel, panel.mip)
+    assert next(group.push for group in second.score.groups if group.group == "kinetics") < 0
+    hover("Red", volume, middle(second))
+    assert panel.curves.plot.cursor.percents == pytest.approx(second.curve, rel=0.15)
+    choose_text(panel, panel.overlay.kind, "SER of the whole breast")
+    assert (voxels(panel.overlay.map.node) > 0).sum() > 1.2 * (first.region.voxel_count + second.region.voxel_count)
+    choose_text(panel, panel.show_row.shown, "Subtraction")
+    tick(panel, panel.show_row.mip)
+    hover("Red", volume, beside(middle(second), right=12))
     screenshot("breastmricad-mip.jpg")
 
-    press(panel.dismiss_button)
-    assert (shown(panel), panel.restore_button.text) == (table[:1], "Restore 1 dismissed")
-    press(panel.restore_button)
     choose_row(panel, 0)
-    use_editor(panel, "Paint")
-    stroke(panel, "Red", [middle(first), beside(middle(first), down=16)])
-    assert panel.current[1].curve != first.curve
-    assert panel.current[1].score.value != first.score.value
-    use_editor(panel, "UndoButton")
-    assert shown(panel) == table
-
-    answer_file_dialog(tmp_path)
-    press(panel.export.files_button)
+    choose_text(panel, panel.overlay.kind, "Functional tumour volume")
+    whole_mm3, mapped = ftv_mm3(panel), voxels(panel.overlay.map.node).sum()
+    panel.ftv.widget.collapsed = False
+    slide(panel, panel.ftv.pe, 150)
+    raised_mm3 = ftv_mm3(panel)
+    assert (raised_mm3 < whole_mm3, voxels(panel.overlay.map.node).sum() < mapped) == (True, True)
+    push(panel, panel.ftv.box_button)
+    push(panel, panel.ftv.omit_button)
+    assert ftv_mm3(panel) == raised_mm3
+    start = to_index(volume, boxes_of(volume, OMITTED)[0].GetCenterWorld())
+    drag("Red", volume, [beside(start, right=-step) for step in (0, 4, 8, 11)])
     settle(panel)
-    assert {"report.html", "findings.csv", "segmentation.seg.nrrd"} <= {
-        path.name for path in panel.export.folder.iterdir()
-    }
+    assert ftv_mm3(panel) < 0.97 * raised_mm3
+    push(panel, panel.ftv.reset_button)
+    assert ftv_mm3(panel) == whole_mm3
+
+    use_effect(panel, "Paint")
+    stroke(panel, "Red", [middle(first), beside(middle(first), down=16)])
+    assert panel.review.current.curve != first.curve
+    assert panel.review.current.score.value != first.score.value
+    undo(panel)
+    assert panel.review.current.score == first.score
+    choose_row(panel, 1)
+    push(panel, panel.finding_tools.dismiss_button)
+    assert len(shown(analyse(panel))) == 1
+    folder = export(panel, tmp_path)
+    assert {"report.html", "findings.csv", "segmentation.seg.nrrd"} <= {path.name for path in folder.iterdir()}
+    assert "root sign, washout, oedema unknown" in (folder / "findings.csv").read_text(encoding="utf-8")
