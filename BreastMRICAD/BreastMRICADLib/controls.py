@@ -99,8 +99,8 @@ class StudyFacts:
         self._shown: dict[Widget, str] = {}
         self.motion = check_box(
             _("Correct motion between the phases"),
-            _("Warp the other phases onto the early one. The phases as scanned are kept."),
-            self._act(lambda: changes.set_motion_correction(self.motion.checked)),
+            _("Warp a phase that has moved onto the early one. The phases in the scene stay as they were scanned."),
+            self._act(lambda: changes.change(lambda dce: dce.set_motion_correction(self.motion.checked))),
         )
         self.times = self._field(lambda text: {"times_s": _seconds(text)})
         self.times.placeholderText = _("such as -30 90 420")
@@ -126,7 +126,7 @@ class StudyFacts:
         if view is None:
             return
         study = view.study
-        self.motion.checked = view.corrected is not None
+        self.motion.checked = view.corrects_motion
         times = " ".join(f"{time:g}" for time in study.times_s or ()) if study.timed_from_injection else ""
         for field, text in ((self.times, times), (self.axes, view.stated_axes or "")):
             if text != self._shown.get(field) or not field.hasFocus():

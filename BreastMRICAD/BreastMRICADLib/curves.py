@@ -13,7 +13,7 @@ from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.scene.geometry import nearest_pixel
 from BreastMRICADLib.curve_plot import CurvePlot
 from BreastMRICADLib.layouts import PLOT_VIEW
-from BreastMRICADLib.logic import DceVolume, MriChoices
+from BreastMRICADLib.logic import Analysed, MriChoices
 
 CURSOR_COLOUR = (70, 70, 70)
 CURSOR_REACH_MM = 1.0
@@ -48,11 +48,13 @@ class Curves:
     def _follow(self, *_event: object) -> None:
         if self.plot is None or self._observer is None or not self._review.images:
             return
-        dce, finding, world = DceVolume(self._review.images[0].volume), self._review.current, [0.0] * 3
-        study, titles, curve = dce.study, [finding.lesion] if finding else [], ()
-        spot = self._observer[0].GetCursorPositionRAS(world) and _spot(study, nearest_pixel(dce.volume, world))
-        if spot and (curve := enhancement_curve(study, dce.phases, spot)):
-            figures = kinetic_features(study, dce.phases, spot)
+        image, finding, world = self._review.images[0], self._review.current, [0.0] * 3
+        analysed = Analysed.of(image)
+        study, titles = analysed.study, [finding.lesion] if finding else []
+        spot = self._observer[0].GetCursorPositionRAS(world) and _spot(study, nearest_pixel(image.volume, world))
+        curve = enhancement_curve(study, analysed.phases, spot) if spot else ()
+        if spot and curve:
+            figures = kinetic_features(study, analysed.phases, spot)
             text = _("cursor (dashed): PE {pe_percent:.0f}%") + (_(", SER {ser:.2f}") if "ser" in figures else "")
             titles.append(text.format(**figures))
         self.plot.cursor.show(study, curve, CURSOR_COLOUR)

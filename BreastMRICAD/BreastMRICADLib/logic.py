@@ -1,18 +1,16 @@
 """A DCE-MRI study in the scene: its phases, the volumes made from them, and its findings. It needs no Qt."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from breastcad import mri
 from breastcad.cases import Source
-from breastcad.findings import Progress, Request
-from breastcad.image import Study
+from breastcad.findings import Request
+from breastcad.image import Image, Study
 from breastcad.io import apply_source
 from breastcad.model import AnyModel
 from breastcad_slicer.scene import Node, Scene
@@ -20,24 +18,23 @@ from breastcad_slicer.scene.geometry import index_to_local, to_matrix
 from breastcad_slicer.scene.measurer import Inputs
 from breastcad_slicer.scene.regrid import update_study
 from breastcad_slicer.scene.review import Review
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.state import Choices, SavedState, decode, encode
 from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import (
-    add_study,
     add_volume,
     phase_volumes,
     read_header,
     revision,
     study_from_volume,
-    voxels,
 )
 from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, placements, voxels_in
 
 MODULE_NAME = "BreastMRICAD"
 PHASES_ATTRIBUTE = f"{MODULE_NAME}.Phases"
 AXES_ATTRIBUTE = f"{MODULE_NAME}.Axes"
+UNCORRECTED_ATTRIBUTE = f"{MODULE_NAME}.LeaveMotion"
 MADE_FROM_ATTRIBUTE = f"{MODULE_NAME}.MadeFrom"
-CORRECTED_ROLE = f"{MODULE_NAME}.Corrected"
 SUBTRACTION_ROLE = f"{MODULE_NAME}.Subtraction"
 SAMPLING_STEP = 7
 
@@ -78,13 +75,8 @@ class DceVolume:
 
     @property
     def study(self) -> Study:
-        """With motion corrected, if it has been."""
-        study, corrected = study_from_volume(self.volume), self.corrected
-        if corrected is None:
-            return study
-        pairs = zip(study.phases, phase_volumes(corrected), strict=True)
-        phases = tuple(phase.with_array(voxels(node)) for phase, node in pairs)
-        return replace(study, phases=phases, notes=read_header(corrected).notes)
+        """As it was scanned."""
+        return study_from_volume(self.volume)
 
     @property
     def chosen_phases(self) -> tuple[int, ...] | None:
@@ -94,21 +86,20 @@ class DceVolume:
     @property
     def revision(self) -> object:
         """Differs whenever the pixels that are analysed, or their roles, have changed."""
-        corrected = self.corrected
-        return revision(self.volume), self.chosen_phases, corrected and revision(corrected)
+        return revision(self.volume), self.chosen_phases, self.corrects_motion
 
     @property
     def inputs(self) -> Inputs:
         placed = placements(self.volume, COUNTED), placements(self.volume, OMITTED)
         boxes, omitted = (tuple(map(voxels_in, each)) for each in placed)
-        request = Request(phases=self.chosen_phases, boxes=boxes, omitted=omitted)
+        request = Request(phases=self.chosen_phases, correct_motion=self.corrects_motion, boxes=boxes, omitted=omitted)
         return Inputs(self.study, request, (self.revision, placed))
 
     @property
     def phases(self) -> mri.Phases:
         key, known = (revision(self.volume), self.chosen_phases), _CHOSEN_PHASES.get(self.volume)
         if known is None or known[0] != key:
-            phases = mri.choose_phases(study_from_volume(self.volume), self.chosen_phases)
+            phases = mri.choose_phases(self.study, self.chosen_phases)
             known = _CHOSEN_PHASES[self.volume] = key, phases
         return known[1]
 
@@ -124,12 +115,12 @@ class DceVolume:
 
     def set_phases(self, chosen: tuple[int, ...]) -> None:
         """As the command's --phases gives them."""
-        mri.choose_phases(study_from_volume(self.volume), chosen)  # Refuses those that the study lacks.
+        mri.choose_phases(self.study, chosen)  # Refuses those that the study lacks.
         self.volume.SetAttribute(PHASES_ATTRIBUTE, encode(chosen))
 
     def describe(self, **facts: Any) -> None:
         """Give the `times_s`, `axes` or `side` that the command takes as options."""
-        update_study(self.volume, apply_source(study_from_volume(self.volume), Source((), **facts)))
+        update_study(self.volume, apply_source(self.study, Source((), **facts)))
         if facts.get("axes"):
             self.volume.SetAttribute(AXES_ATTRIBUTE, facts["axes"].upper())
 
@@ -139,65 +130,35 @@ class DceVolume:
         return self.volume.GetAttribute(AXES_ATTRIBUTE) or (None if read_header(self.volume).oriented else "")
 
     @property
-    def corrected(self) -> Node:
-        """The study volume of the phases warped onto the present early one, or None."""
-        node = self.volume.GetNodeReference(CORRECTED_ROLE)
-        if node is None or node.GetAttribute(MADE_FROM_ATTRIBUTE) != self._made_from(self.phases.early):
-            return None
-        return node if len(phase_volumes(node)) == len(phase_volumes(self.volume)) else None
+    def corrects_motion(self) -> bool:
+        return not self.volume.GetAttribute(UNCORRECTED_ATTRIBUTE)
 
-    def motion_work(self) -> Callable[[Progress], Study]:
-        """To run on a thread. Its result is for `keep_corrected`."""
-        from breastcad.mri.motion import correct_motion
-
-        study = study_from_volume(self.volume)
-        study.image.require_spacing()
-        return partial(correct_motion, study, self.phases.early)
-
-    def keep_corrected(self, study: Study) -> None:
-        """It is slow to work out, so it is saved with the scene. The phases as they were scanned stay beside it."""
-        node = add_study(self.volume.GetScene(), study, f"{self.volume.GetName()} motion-corrected")
-        self._keep(CORRECTED_ROLE, node, self._made_from(self.phases.early))
-
-    def drop_corrected(self) -> None:
-        self._remove(CORRECTED_ROLE)
+    def set_motion_correction(self, wanted: bool) -> None:
+        self.volume.SetAttribute(UNCORRECTED_ATTRIBUTE, None if wanted else "yes")
 
     def phase_nodes(self) -> list[Node]:
-        """The volumes of the phases that are analysed, in time order."""
-        return [self._placed(node) for node in phase_volumes(self.corrected or self.volume)]
+        """The volumes of the phases, in time order."""
+        return [self._placed(node) for node in phase_volumes(self.volume)]
 
-    def shown_node(self, shown: Shown) -> Node:
-        """The early phase stands in for an image that the study has too few phases for."""
+    def shown_node(self, shown: Shown, analysed: Study | None = None) -> Node:
+        """The early phase stands in for an image that the study has too few phases for.
+
+        Phases are shown as scanned. The subtraction, in which motion looks like enhancement, is of the `analysed` ones.
+        """
         phases = self.phases
         if shown != "subtraction" or phases.pre is None:
             index = None if shown == "subtraction" else getattr(phases, shown)
             return self.phase_nodes()[phases.early if index is None else index]
-        made_from = self._made_from(phases.pre, phases.early, self.corrected is not None)
+        study = analysed or self.study
+        made_from = _digest(study.phases[phases.pre], study.phases[phases.early])
         node = self.volume.GetNodeReference(SUBTRACTION_ROLE)
         if node is None or node.GetAttribute(MADE_FROM_ATTRIBUTE) != made_from:
-            self._remove(SUBTRACTION_ROLE)
-            image = mri.subtraction(self.study, self.chosen_phases)
+            remove_nodes(node)
+            image = mri.subtraction(study, (phases.pre, phases.early))
             node = add_volume(self.volume.GetScene(), image, f"{self.volume.GetName()} subtraction")
-            self._keep(SUBTRACTION_ROLE, node, made_from)
+            node.SetAttribute(MADE_FROM_ATTRIBUTE, made_from)
+            self.volume.SetNodeReferenceID(SUBTRACTION_ROLE, node.GetID())
         return self._placed(node)
-
-    def _made_from(self, *choices: object) -> str:
-        """Unlike a revision, this is still the same after the scene has been saved and opened."""
-        digest = hashlib.blake2b(
-            repr((choices, np.round(self.volume.GetSpacing(), 4).tolist())).encode(), digest_size=8
-        )
-        for node in phase_volumes(self.volume):
-            digest.update(voxels(node)[::SAMPLING_STEP, ::SAMPLING_STEP, ::SAMPLING_STEP].tobytes())
-        return digest.hexdigest()
-
-    def _keep(self, role: str, node: Node, made_from: str) -> None:
-        self._remove(role)
-        node.SetAttribute(MADE_FROM_ATTRIBUTE, made_from)
-        self.volume.SetNodeReferenceID(role, node.GetID())
-
-    def _remove(self, role: str) -> None:
-        if (node := self.volume.GetNodeReference(role)) is not None:
-            remove_nodes(*phase_volumes(node))
 
     def _placed(self, node: Node) -> Node:
         """Wherever the study's volume has been moved, the rest of it is shown there too."""
@@ -206,3 +167,26 @@ class DceVolume:
         if not np.allclose(index_to_local(node), index_to_local(self.volume)):
             node.SetIJKToRASMatrix(to_matrix(index_to_local(self.volume)))
         return node
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """The phases that an image's numbers come from: with motion corrected once it has been measured."""
+
+    study: Study
+    phases: mri.Phases
+    revision: object
+
+    @classmethod
+    def of(cls, image: ReviewedImage) -> Self:
+        dce, measured = DceVolume(image.volume), image.measured
+        # Boxes and thresholds change no voxel, so an earlier measurement's phases still serve.
+        if measured and cast(tuple[object, ...], measured.measurer.inputs.revision)[0] == dce.revision:
+            return cls(measured.analysis.study, dce.phases, (dce.revision, "measured"))
+        return cls(dce.study, dce.phases, dce.revision)
+
+
+def _digest(*images: Image) -> str:
+    """Unlike a revision, this is still the same after the scene has been saved and opened."""
+    sampled = (image.array[::SAMPLING_STEP, ::SAMPLING_STEP, ::SAMPLING_STEP].tobytes() for image in images)
+    return hashlib.blake2b(b"".join(sampled), digest_size=8).hexdigest()

@@ -16,7 +16,7 @@ from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import Surface, Surfaces
 from breastcad_slicer.scene.volumes import voxels
 from BreastMRICADLib import layouts
-from BreastMRICADLib.logic import DceVolume, MriChoices
+from BreastMRICADLib.logic import Analysed, DceVolume, MriChoices
 
 BREAST_OPACITY = 0.35
 CAMERAS = {"Red": ((0, 0, -1), (0, 1, 0)), "Green": ((0, 1, 0), (0, 0, 1)), "Yellow": ((-1, 0, 0), (0, 0, 1))}
@@ -45,7 +45,7 @@ class Views:
         image, choices, findings = self._review.images[0], self._review.state.choices, self._review.findings
         dce, study = DceVolume(image.volume), image.study
         # The image is put into the views only when it changes, so that the user may put another there.
-        if (background := dce.shown_node(choices.shown)) is not self._background:
+        if (background := dce.shown_node(choices.shown, Analysed.of(image).study)) is not self._background:
             _share_window(dce.shown_node("early"), dce.phase_nodes())
             show_in_slices(background)
             self._background = background
@@ -96,15 +96,15 @@ class Views:
             zoom_slices(corners)
 
     def _show_projection(self, reviewed: ReviewedImage, wanted: bool) -> None:
-        inputs, breast = reviewed.inputs, reviewed.breast
-        projected = (DceVolume(reviewed.volume).revision, breast) if wanted else None
+        analysed, breast = Analysed.of(reviewed), reviewed.breast
+        projected = (analysed.revision, breast) if wanted else None
         if projected == self._projected:
             return
         self._projected = projected
         if not wanted:
             self.projection.release()
             return
-        image = mri.subtraction(inputs.study, inputs.request.phases)
+        image = mri.subtraction(analysed.study, DceVolume(reviewed.volume).chosen_phases)
         if breast is not None and breast.mask.size:
             # The heart would outshine everything else.
             image = image.crop(breast.box).with_array(image.array[breast.box] * breast.mask)

@@ -114,15 +114,3 @@ def test_the_phantom_gives_back_its_kinetics():
     assert (features["pe_percent"], features["ser"], features["washout_share"]) == pytest.approx(
         (180, 1.5, 1), rel=0.04
     )
-
-
-def test_motion_correction_undoes_a_shift_and_keeps_the_scored_phase():
-    phantom = make_phantom(spacing_mm=(2, 2, 4), field_mm=(250, 200, 80), noise=3)
-    pre, early, _ = phantom.study.phases
-    moved = Study((pre.with_array(np.roll(pre.array, (2, -1), axis=(1, 2))), early))
-    corrected = analyse(moved, mask=phantom.lesions[0], correct_motion=True).study
-    breast = phantom.breast.on_grid(pre)
-    before, after = (np.abs(study.image.array - pre.array)[breast].mean() for study in (moved, corrected))
-    assert after < before / 3
-    assert corrected.phases[1] is early
-    assert "Motion was corrected" in corrected.notes[0]

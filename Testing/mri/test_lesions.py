@@ -109,7 +109,9 @@ def test_an_outline_that_cannot_be_scored_says_why(mask, reason):
 def test_noise_and_slivers_get_no_score(shape, sign):
     noise = sign * np.random.default_rng(0).normal(100, 5, (2, *shape))
     study = Study(tuple(Image.from_array(array, (1, 1, 1)) for array in noise))
-    findings = measured(MODALITY, study, Request(clicks=((0, 0, 0),), search=True), MriSettings()).findings
+    # The stages must cope by themselves, though the checks of the input refuse most of these sooner.
+    unchecked = replace(MODALITY, confirm=lambda *given: given)
+    findings = measured(unchecked, study, Request(clicks=((0, 0, 0),), search=True), MriSettings()).findings
     assert [bool(finding.problem) for finding in findings] == [True]
 
 

@@ -4,22 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
-from breastcad import mri, scoring
+from breastcad import mri
 from breastcad.errors import InputError
-from breastcad.findings import Request, no_progress
+from breastcad.findings import Request
 from breastcad.image import Image, Region, Study, as_point
-from breastcad.model_file import load_model
 from breastcad.mri.functional_volume import functional_volume
 from breastcad.mri.kinetics import curve_map
-from breastcad.mri.phantom import labelled_cases
+from breastcad.mri.phantom import labelled_cases, make_phantom
 from breastcad_slicer.scene import nodes_of_class
 from breastcad_slicer.scene.geometry import index_to_world, to_index, to_world
 from breastcad_slicer.scene.volumes import add_study, voxels
 from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box
 from BreastMRICADLib.kinetics_map import KineticsMap
-from BreastMRICADLib.logic import DceVolume, mri_review
+from BreastMRICADLib.logic import Analysed, DceVolume, mri_review
 from BreastMRICADLib.maps import map_source
 from BreastMRICADLib.self_test import check_phantom
 from scene_helpers import block, put_under, saved_and_reopened
@@ -89,28 +87,24 @@ def test_the_subtraction_follows_the_phases_and_the_transform(scene):
     assert len(nodes_of_class(scene, "vtkMRMLScalarVolumeNode")) == 4
 
 
-def test_motion_correction_gives_the_commands_numbers_and_is_saved(scene, tmp_path):
-    pre, early, late = CASE.study.phases
-    study = replace(CASE.study, phases=(pre, early, late.with_array(ndimage.shift(late.array, (0, 2, 0), order=0))))
-    model, request = load_model(mri.MODALITY), Request(clicks=(CLICK,))
-    view, review = view_of(scene, study), mri_review(scene)
+def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene, tmp_path):
+    phantom = make_phantom(spacing_mm=(2.5, 2.5, 4), field_mm=(250, 200, 80), noise=3)
+    pre, early, late = phantom.study.phases
+    study = replace(phantom.study, phases=(pre.with_array(np.roll(pre.array, 2, axis=1)), early, late))
+    view, review, request = view_of(scene, study), mri_review(scene), Request(outlines=phantom.lesions[:1])
     review.set_volumes([view.volume])
     review.adding_job({review.images[0]: request}).run()
-    uncorrected = review.current
-    view.keep_corrected(view.motion_work()(no_progress))
-    review.analysis_job(search=False).run()
+    corrected = mri.analyse(study, mask=phantom.lesions[0])
+    assert review.current.curve == pytest.approx(corrected.findings[0].curve, rel=0.01)
+    shown = view.shown_node("subtraction", Analysed.of(review.images[0]).study)
+    assert voxels(shown).sum() < 0.9 * mri.subtraction(study).array.sum()
 
-    expected = scoring.analyse(mri.MODALITY, study, replace(request, correct_motion=True), model)
-    reopened = saved_and_reopened(scene, tmp_path)
-    for each in (review, mri_review(reopened)):
-        (analysis,) = each.result().analyses
-        assert analysis.findings[0].features == pytest.approx(expected.findings[0].features)
-        assert analysis.findings[0].curve != uncorrected.curve
-        assert "Motion was corrected" in " ".join((*analysis.study.notes, *analysis.notes))
-    view.set_phase("early", 2)
-    assert view.corrected is None
-    view.drop_corrected()
-    assert len(nodes_of_class(scene, "vtkMRMLScalarVolumeNode")) == 3
+    view.set_motion_correction(False)
+    (analysis,) = mri_review(saved_and_reopened(scene, tmp_path)).result().analyses
+    assert (
+        analysis.findings[0].curve
+        == mri.analyse(study, mask=phantom.lesions[0], correct_motion=False).findings[0].curve
+    )
 
 
 def test_boxes_thresholds_and_terms_give_the_librarys_numbers_and_are_saved(scene, tmp_path):
