@@ -92,7 +92,7 @@ def test_the_total_extent_spans_the_foci_of_one_breast():
     context = prepare(MODALITY, foci.study, Request(), MODALITY.method())
     found = context.summarise([Finding(region, "outline") for region in foci.lesions], False).measurements
     assert found["right_extent_mm"] == pytest.approx(30 + 2 * second.radius_mm, abs=2.5)
-    assert found["left_extent_mm"] < 30
+    assert "left_extent_mm" not in found
 
 
 @pytest.mark.parametrize("fat_suppressed", [True, False])

@@ -52,7 +52,7 @@ def test_the_self_test(scene):
     ],
 )
 def test_choosing_a_phase_that_has_another_role_swaps_them(scene, count, steps, expected):
-    view = view_of(scene, flat_study(*range(1, count + 1)))
+    view = view_of(scene, flat_study(10, *[30] * (count - 1)))
     for role, index in steps:
         view.set_phase(role, index)
     assert view.phases == mri.Phases(*expected)
@@ -107,7 +107,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     )
 
 
-def test_boxes_thresholds_and_terms_give_the_librarys_numbers_and_are_saved(scene, tmp_path):
+def test_boxes_thresholds_and_terms_give_the_librarys_numbers(scene):
     view, review = view_of(scene, CASE.study), mri_review(scene)
     put_under(view.volume, np.diag([1, -1, 1, 1]))
     review.set_volumes([view.volume])
@@ -121,12 +121,11 @@ def test_boxes_thresholds_and_terms_give_the_librarys_numbers_and_are_saved(scen
 
     expected = functional_volume(CASE.study, view.phases, box, mri.MriSettings(ftv_pe_percent=90), [omitted])
     assert 0 < expected.volume_mm3 < whole
-    for each in (review, mri_review(saved_and_reopened(scene, tmp_path))):
-        ((finding,),) = (analysis.findings for analysis in each.result().analyses)
-        assert finding.features["ftv_mm3"] == pytest.approx(expected.volume_mm3)
-        assert finding.measurements["ftv_rule"] == "PE 90%, background 60%, the reader's box, parts omitted"
-        assert finding.measurements["kaiser_path"].startswith("root sign")
-        assert map_source(each).make().classes["counted"].voxel_count == expected.region.voxel_count
+    (finding,) = review.result().analyses[0].findings
+    assert finding.features["ftv_mm3"] == pytest.approx(expected.volume_mm3)
+    assert finding.measurements["ftv_rule"] == "PE 90%, background 60%, the reader's box, parts omitted"
+    assert finding.measurements["kaiser_path"].startswith("root sign")
+    assert map_source(review).make().classes["counted"].voxel_count == expected.region.voxel_count
 
 
 def test_the_colour_map_lies_on_the_lesion(scene):

@@ -29,8 +29,8 @@ def breast_measurements(
         centre_mm = study.image.to_physical(lesion.region.centroid)
         foci.setdefault(anatomy and side_at(centre_mm, study, anatomy), []).append(lesion)
     for side, own in foci.items():
-        extent_mm = diameters_mm([each.region for each in own], study.image)[0]
-        by_side.setdefault(side, {})["extent_mm"] = extent_mm
+        if len(own) > 1:
+            by_side.setdefault(side, {})["extent_mm"] = diameters_mm([each.region for each in own], study.image)[0]
 
     named = {f"{PREFIXES[side]}_{name}": value for side, own in by_side.items() for name, value in own.items()}
     categories = [str(own["gland"]) for own in by_side.values() if "gland" in own]
