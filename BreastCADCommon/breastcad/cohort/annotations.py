@@ -40,7 +40,7 @@ Row = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Annotation:
+class _Labelled:
     malignant: bool
     outline: Region | None = None
 
@@ -108,7 +108,7 @@ class ReaderTable:
             "reference_mask": "",
             "simulated": "true" if image.spacing_source == "simulated" else "",
         }
-        annotations = [Annotation(True, lesion) for lesion in lesions] or [Annotation(False)]
+        annotations = [_Labelled(True, lesion) for lesion in lesions] or [_Labelled(False)]
         self._write(rows, key, [row | self._cells(each, image, "reference_mask") for each in annotations])
 
     def correct(self, corrections: Sequence[Correction]) -> list[Case]:
@@ -141,7 +141,7 @@ class ReaderTable:
         taken = {row.get("lesion", "").casefold() for row in rows}
         return next(name for n in itertools.count(1) if (name := f"{self.reader} {n}").casefold() not in taken)
 
-    def _cells(self, annotation: Annotation, image: Image, column: str) -> Row:
+    def _cells(self, annotation: _Labelled, image: Image, column: str) -> Row:
         outline = self._outline_cells(annotation.outline, image, column) if annotation.outline else {}
         return self._label_cells(annotation.malignant) | outline
 

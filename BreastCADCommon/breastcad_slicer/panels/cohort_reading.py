@@ -17,7 +17,7 @@ from breastcad_slicer.panels.cohort_case import AddRequests, ShownCase
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.messages import Messages
 from breastcad_slicer.panels.widgets import Action, button, column, combo_box, form, label, row
-from breastcad_slicer.scene.cohort_visits import Visit
+from breastcad_slicer.scene.cohort_groups import CaseGroup
 
 UNRATED = -1
 
@@ -85,8 +85,8 @@ class ReadingBar:
         self.case.remove()
         self._review.unaided, self._is_unreadable = True, False
         self._ask(self.session.unaided)
-        visit = Visit(self._review.modality, self.session.cases)
-        self._controller.task.start(_("Reading the images"), lambda _progress: _read(visit), self._show_case)
+        group = CaseGroup(self._review.modality, self.session.cases)
+        self._controller.task.start(_("Reading the images"), lambda _progress: _read(group), self._show_case)
         self._controller.refresh()
 
     def _show_case(self, opened: Sequence[tuple[Study, Request]] | str) -> None:
@@ -171,13 +171,13 @@ class ReadingBar:
         )
 
 
-def _read(visit: Visit) -> Sequence[tuple[Study, Request]] | str:
+def _read(group: CaseGroup) -> Sequence[tuple[Study, Request]] | str:
     """The images, or why they cannot be read, without the names of files that may tell the label."""
     try:
-        return visit.read()
+        return group.read()
     except InputError as error:
-        without_paths, message = path_remover(visit.cases), str(error)
-        for case in visit.cases:
+        without_paths, message = path_remover(group.cases), str(error)
+        for case in group.cases:
             message = without_paths(case, message)
         return message
 

@@ -14,8 +14,8 @@ from breastcad.image import Study
 from breastcad_slicer.panels.cohort_case import AddRequests, ShownCase
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import button, label, let_shrink, row
+from breastcad_slicer.scene.cohort_groups import CaseGroup, group_cases
 from breastcad_slicer.scene.cohort_labels import CaseLabels
-from breastcad_slicer.scene.cohort_visits import Visit, plan_visits
 
 
 class ReviewBar:
@@ -27,7 +27,7 @@ class ReviewBar:
         self._controller, self._review = controller, controller.review
         self._case, self._on_saved = ShownCase(controller, add_requests), on_saved
         self._table: ReaderTable | None = None
-        self._visits: list[Visit] = []
+        self._groups: list[CaseGroup] = []
         self._place = 0
         self.labels: CaseLabels | None = None
         """None until the case has been read and outlined."""
@@ -69,9 +69,9 @@ class ReviewBar:
     def start(self, table: ReaderTable) -> None:
         """At the case after the last one that this reader has saved."""
         self.finish()
-        self._visits, self._table = plan_visits(self._review.modality, table.cases), table
-        saved = [place for place, visit in enumerate(self._visits) if self._is_saved(visit)]
-        self._place = min(max(saved, default=-1) + 1, len(self._visits) - 1)
+        self._groups, self._table = group_cases(self._review.modality, table.cases), table
+        saved = [place for place, group in enumerate(self._groups) if self._is_saved(group)]
+        self._place = min(max(saved, default=-1) + 1, len(self._groups) - 1)
         self.widget.title = _("Editing the truth, as {reader}").format(reader=table.reader.replace("&", "&&"))
         self.widget.show()
         self._list_cases()
@@ -89,9 +89,9 @@ class ReviewBar:
         self._review.refresh()
         if not self.labels.save():
             return
-        first_row = self._visits[self._place].cases[0].row
-        self._visits = plan_visits(self._review.modality, self._table.cases)
-        self._place = min(self._place, len(self._visits) - 1)
+        first_row = self._groups[self._place].cases[0].row
+        self._groups = group_cases(self._review.modality, self._table.cases)
+        self._place = min(self._place, len(self._groups) - 1)
         self._note = _("Saved row {row} to {table}.").format(row=first_row, table=self._table.path.name)
         self._list_cases()
         self._on_saved(self._table)
@@ -114,24 +114,24 @@ class ReviewBar:
         if self._table is None:
             return
         if self.labels is None and self._case.is_settled:
-            self.labels = CaseLabels(self._review.modality, self._table, self._visits[self._place], self._case.images)
+            self.labels = CaseLabels(self._review.modality, self._table, self._groups[self._place], self._case.images)
         self.cases.currentIndex = self._place
         self.previous_button.enabled = self._place > 0
-        self.next_button.enabled = self._place < len(self._visits) - 1
+        self.next_button.enabled = self._place < len(self._groups) - 1
         self.save_button.enabled = self.labels is not None
         lesion = self._lesion()
         malignant = None if lesion is None or not self.labels else self.labels.label(lesion)
         self.benign.enabled = self.malignant.enabled = lesion is not None
         self.benign.checked, self.malignant.checked = malignant is False, malignant is True
-        self.status.text = " ".join(filter(None, (self._describe(self._visits[self._place]), self._note)))
+        self.status.text = " ".join(filter(None, (self._describe(self._groups[self._place]), self._note)))
 
     def _open(self) -> None:
         self._remove_case()
-        visit = self._visits[self._place]
-        self._controller.task.start(_("Reading the images"), lambda _progress: visit.read_with_truth(), self._show_case)
+        group = self._groups[self._place]
+        self._controller.task.start(_("Reading the images"), lambda _progress: group.read_with_truth(), self._show_case)
 
     def _show_case(self, studies: Sequence[tuple[Study, Request]]) -> None:
-        self._case.show(studies, _("Row {row}").format(row=self._visits[self._place].cases[0].row))
+        self._case.show(studies, _("Row {row}").format(row=self._groups[self._place].cases[0].row))
         self._case.analyse()
 
     def _remove_case(self) -> None:
@@ -154,21 +154,21 @@ class ReviewBar:
         if self.labels is not None and (lesion := self._lesion()) is not None:
             self.labels.set_label(lesion, malignant)
 
-    def _is_saved(self, visit: Visit) -> bool:
+    def _is_saved(self, group: CaseGroup) -> bool:
         assert self._table
-        readers = (case.columns.get(name) for case in visit.cases for name in (LABELLED_BY, OUTLINED_BY))
+        readers = (case.columns.get(name) for case in group.cases for name in (LABELLED_BY, OUTLINED_BY))
         return self._table.reader in readers
 
     def _list_cases(self) -> None:
         self.cases.clear()
-        for number, visit in enumerate(self._visits, start=1):
-            text = _("{number} of {count}").format(number=number, count=len(self._visits))
-            self.cases.addItem(f"{text} \N{CHECK MARK}" if self._is_saved(visit) else text)
+        for number, group in enumerate(self._groups, start=1):
+            text = _("{number} of {count}").format(number=number, count=len(self._groups))
+            self.cases.addItem(f"{text} \N{CHECK MARK}" if self._is_saved(group) else text)
 
-    def _describe(self, visit: Visit) -> str:
-        rows = ", ".join(str(case.row) for case in visit.cases)
-        words = [(_("Rows {rows}") if len(visit.cases) > 1 else _("Row {rows}")).format(rows=rows)]
-        labels = {case.truth.malignant for case in visit.cases}
+    def _describe(self, group: CaseGroup) -> str:
+        rows = ", ".join(str(case.row) for case in group.cases)
+        words = [(_("Rows {rows}") if len(group.cases) > 1 else _("Row {rows}")).format(rows=rows)]
+        labels = {case.truth.malignant for case in group.cases}
         told = _("malignant") if True in labels else _("benign") if False in labels else _("no label")
-        words += [visit.cases[0].patient, told]
+        words += [group.cases[0].patient, told]
         return f"{', '.join(filter(None, words))}."

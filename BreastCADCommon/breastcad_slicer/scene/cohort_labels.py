@@ -1,4 +1,4 @@
-"""One visit of a review: the reader's labels and outlines, and the rows that they are saved as."""
+"""The labels and outlines of a case whose truth is being edited, and the rows that they are saved as."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,22 +9,22 @@ from breastcad.cohort.sharing import is_located
 from breastcad.errors import InputError
 from breastcad.findings import Finding
 from breastcad.pipeline.modality import AnyModality
+from breastcad_slicer.scene.cohort_groups import CaseGroup
 from breastcad_slicer.scene.cohort_image import NO_FINDING, CaseImage
-from breastcad_slicer.scene.cohort_visits import Visit
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 
 
 class CaseLabels:
     def __init__(
-        self, modality: AnyModality, table: ReaderTable, visit: Visit, images: Sequence[ReviewedImage]
+        self, modality: AnyModality, table: ReaderTable, group: CaseGroup, images: Sequence[ReviewedImage]
     ) -> None:
         """Call it once the panel has outlined the case."""
-        self._modality, self._table, self._searched = modality, table, visit.searched
-        self.images = list(map(CaseImage, images, visit.cases_by_image))
+        self._modality, self._table, self._searched = modality, table, group.searched
+        self.images = list(map(CaseImage, images, group.cases_by_image))
         self._labels: dict[str, bool] = {}
         """The reader's unsaved ones, by segment. Not in its tags, where undoing a stroke would undo them too."""
         for image in self.images:
-            if visit.searched:
+            if group.searched:
                 image.link_marked(modality)
             else:
                 image.links = dict(enumerate(list(image.outlines)[:1]))

@@ -15,7 +15,7 @@ from breastcad.pipeline.modality import AnyModality
 
 
 @dataclass(frozen=True)
-class Visit:
+class CaseGroup:
     """A lesion's views, or the rows of one searched examination."""
 
     modality: AnyModality
@@ -56,9 +56,9 @@ class Visit:
         return self.modality.confirm(study, read_request(case.source, study))
 
 
-def plan_visits(modality: AnyModality, cases: Sequence[Case]) -> list[Visit]:
+def group_cases(modality: AnyModality, cases: Sequence[Case]) -> list[CaseGroup]:
     """In the order of their first rows."""
-    return [Visit(modality, rows) for rows in seen_together(cases, has_views=modality.link is not None)]
+    return [CaseGroup(modality, rows) for rows in seen_together(cases, has_views=modality.link is not None)]
 
 
 def _with_truth(study: Study, request: Request, cases: Sequence[Case]) -> tuple[Study, Request]:
