@@ -2,7 +2,7 @@
 
 python benchmarks/ctlm_accuracy.py [detection] [transfer] [windows] [segmenters] [invariance]
 
-METHODS may name the methods to run, parted by spaces.
+METHODS may name the methods to run, parted by spaces, and STUDIES the number for each setting.
 """
 
 import os
@@ -33,7 +33,7 @@ MODELS = {
     name: load_model(MODALITY, name) for name in os.environ.get("METHODS", " ".join(MODALITY.method_names)).split()
 }
 SEED = 1000  # The shipped models learned from seed 1, and the network from seed 2.
-STUDIES_PER_SETTING = 384
+STUDIES_PER_SETTING = int(os.environ.get("STUDIES", 384))
 HELD_OUT = {
     "pixels of 0.55 to 0.68 mm": Variation(pixel_mm=(0.55, 0.68)),
     "pixels of 1.55 to 1.9 mm, slices of 4.1 to 4.5 mm": Variation(pixel_mm=(1.55, 1.9), slice_mm=(4.1, 4.5)),
