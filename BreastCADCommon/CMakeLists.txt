@@ -6,24 +6,34 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/cases.py
   breastcad/cli/__init__.py
   breastcad/cli/choices.py
+  breastcad/cli/cohort_options.py
   breastcad/cli/cohorts.py
+  breastcad/cli/options.py
   breastcad/cli/parser.py
   breastcad/cli/phantoms.py
   breastcad/cli/study.py
+  breastcad/cli/study_options.py
+  breastcad/cli/values.py
   breastcad/cohort/__init__.py
   breastcad/cohort/annotations.py
   breastcad/cohort/batch.py
   breastcad/cohort/comparison.py
+  breastcad/cohort/detection.py
   breastcad/cohort/evaluation.py
   breastcad/cohort/evaluation_page.py
+  breastcad/cohort/exclusion.py
   breastcad/cohort/failure.py
   breastcad/cohort/feature_tables.py
+  breastcad/cohort/files.py
   breastcad/cohort/journal.py
   breastcad/cohort/lesions.py
   breastcad/cohort/measuring.py
   breastcad/cohort/metrics.py
   breastcad/cohort/observation.py
   breastcad/cohort/plots.py
+  breastcad/cohort/reader_study.py
+  breastcad/cohort/reading_session.py
+  breastcad/cohort/readings.py
   breastcad/cohort/sharing.py
   breastcad/cohort/simulation.py
   breastcad/cohort/summary.py
@@ -34,6 +44,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/ctlm/__init__.py
   breastcad/ctlm/blood.py
   breastcad/ctlm/breast.py
+  breastcad/ctlm/confirmation.py
   breastcad/ctlm/description.py
   breastcad/ctlm/detection.py
   breastcad/ctlm/dissociation.py
@@ -65,9 +76,13 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/image.py
   breastcad/imaging/__init__.py
   breastcad/imaging/anatomy.py
+  breastcad/imaging/identity.py
   breastcad/imaging/morphology.py
   breastcad/imaging/orientation.py
+  breastcad/imaging/regions.py
+  breastcad/imaging/registration.py
   breastcad/imaging/resampling.py
+  breastcad/imaging/silhouette.py
   breastcad/imaging/voxels.py
   breastcad/io/__init__.py
   breastcad/io/atomic.py
@@ -77,20 +92,28 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/io/dicom/__init__.py
   breastcad/io/dicom/choice.py
   breastcad/io/dicom/clocks.py
+  breastcad/io/dicom/content.py
+  breastcad/io/dicom/display.py
   breastcad/io/dicom/frames.py
+  breastcad/io/dicom/headers.py
   breastcad/io/dicom/mammography.py
+  breastcad/io/dicom/opening.py
   breastcad/io/dicom/pixels.py
-  breastcad/io/dicom/scan.py
+  breastcad/io/dicom/runs.py
   breastcad/io/dicom/segmentation.py
+  breastcad/io/dicom/slabs.py
   breastcad/io/dicom/stacks.py
   breastcad/io/dicom/tags.py
+  breastcad/io/examination.py
   breastcad/io/formats.py
   breastcad/io/grids.py
   breastcad/io/header.py
   breastcad/io/itk.py
+  breastcad/io/labels.py
   breastcad/io/masks.py
   breastcad/io/nifti.py
   breastcad/io/pictures.py
+  breastcad/io/storage.py
   breastcad/io/study.py
   breastcad/io/tables.py
   breastcad/io/volumes.py
@@ -114,25 +137,46 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/learning/statistics/confusion.py
   breastcad/learning/statistics/estimate.py
   breastcad/learning/statistics/froc.py
+  breastcad/learning/statistics/readers.py
   breastcad/learning/statistics/roc.py
   breastcad/learning/svm.py
   breastcad/mammo/__init__.py
+  breastcad/mammo/anatomy/__init__.py
+  breastcad/mammo/anatomy/nipple.py
+  breastcad/mammo/anatomy/overview.py
+  breastcad/mammo/anatomy/pectoral.py
+  breastcad/mammo/anatomy/silhouette.py
+  breastcad/mammo/confirmation.py
+  breastcad/mammo/density.py
+  breastcad/mammo/detection.py
+  breastcad/mammo/examination/__init__.py
+  breastcad/mammo/examination/location.py
+  breastcad/mammo/examination/pairing.py
   breastcad/mammo/features/__init__.py
+  breastcad/mammo/features/appearance.py
   breastcad/mammo/features/body.py
   breastcad/mammo/features/lines.py
   breastcad/mammo/features/margin.py
   breastcad/mammo/features/mass.py
   breastcad/mammo/features/spiculation.py
   breastcad/mammo/features/visual.py
+  breastcad/mammo/inference.py
+  breastcad/mammo/masses.py
   breastcad/mammo/methods.py
-  breastcad/mammo/outliner_training.py
-  breastcad/mammo/outlining.py
+  breastcad/mammo/network_layout.py
   breastcad/mammo/patch.py
-  breastcad/mammo/phantom.py
+  breastcad/mammo/phantom/__init__.py
+  breastcad/mammo/phantom/breast.py
+  breastcad/mammo/phantom/mass.py
+  breastcad/mammo/phantom/texture.py
+  breastcad/mammo/polarity.py
   breastcad/mammo/refusals.py
   breastcad/mammo/segmentation/__init__.py
+  breastcad/mammo/segmentation/classic.py
   breastcad/mammo/segmentation/closed_paths.py
+  breastcad/mammo/segmentation/guided.py
   breastcad/mammo/segmentation/polar.py
+  breastcad/mammo/segmentation/polar_training.py
   breastcad/mammo/segmentation/ranker.py
   breastcad/mammo/segmentation/region_growing.py
   breastcad/mammo/settings.py
@@ -149,22 +193,34 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/mri/appearance.py
   breastcad/mri/body.py
   breastcad/mri/breast.py
+  breastcad/mri/breast_maps.py
   breastcad/mri/chest_wall.py
+  breastcad/mri/confirmation.py
   breastcad/mri/declarations.py
   breastcad/mri/detection.py
+  breastcad/mri/functional_volume.py
+  breastcad/mri/interior.py
+  breastcad/mri/kaiser.py
   breastcad/mri/kinetics.py
   breastcad/mri/landmarks.py
   breastcad/mri/lesion.py
+  breastcad/mri/mass_signs.py
   breastcad/mri/measurements.py
   breastcad/mri/methods.py
   breastcad/mri/motion.py
+  breastcad/mri/ordering.py
   breastcad/mri/outline.py
+  breastcad/mri/overview.py
+  breastcad/mri/parenchyma.py
   breastcad/mri/phantom.py
   breastcad/mri/phases.py
   breastcad/mri/rough_outline.py
   breastcad/mri/section.py
   breastcad/mri/settings.py
+  breastcad/mri/signals.py
   breastcad/mri/stages.py
+  breastcad/mri/standard_curves.py
+  breastcad/mri/terms.py
   breastcad/mri/uptake.py
   breastcad/networks/__init__.py
   breastcad/networks/manifest.py
@@ -175,14 +231,20 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/pipeline/modality.py
   breastcad/pipeline/stages.py
   breastcad/report/__init__.py
+  breastcad/report/backgrounds.py
   breastcad/report/curve.py
+  breastcad/report/diagram.py
   breastcad/report/dicom/__init__.py
   breastcad/report/dicom/codes.py
+  breastcad/report/dicom/contours.py
   breastcad/report/dicom/measurements.py
+  breastcad/report/dicom/presentation.py
   breastcad/report/dicom/segmentation.py
   breastcad/report/dicom/sources.py
+  breastcad/report/dictation.py
   breastcad/report/drawing.py
   breastcad/report/gauges.py
+  breastcad/report/labels.py
   breastcad/report/lettering.py
   breastcad/report/page.py
   breastcad/report/palette.py
@@ -206,26 +268,28 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad_slicer/__init__.py
   breastcad_slicer/command.py
   breastcad_slicer/panels/__init__.py
-  breastcad_slicer/panels/clicks.py
   breastcad_slicer/panels/cohort.py
+  breastcad_slicer/panels/cohort_case.py
   breastcad_slicer/panels/cohort_options.py
+  breastcad_slicer/panels/cohort_reading.py
   breastcad_slicer/panels/cohort_review.py
   breastcad_slicer/panels/cohort_run.py
+  breastcad_slicer/panels/controller.py
   breastcad_slicer/panels/editor.py
   breastcad_slicer/panels/existing_segment.py
   breastcad_slicer/panels/export.py
   breastcad_slicer/panels/findings_table.py
-  breastcad_slicer/panels/flight.py
   breastcad_slicer/panels/gauge.py
   breastcad_slicer/panels/installer.py
+  breastcad_slicer/panels/layouts.py
   breastcad_slicer/panels/messages.py
   breastcad_slicer/panels/model_chooser.py
   breastcad_slicer/panels/module_widget.py
-  breastcad_slicer/panels/panel.py
-  breastcad_slicer/panels/ray_clicks.py
+  breastcad_slicer/panels/pointer.py
+  breastcad_slicer/panels/polarity.py
   breastcad_slicer/panels/results.py
-  breastcad_slicer/panels/search_controls.py
-  breastcad_slicer/panels/search_panel.py
+  breastcad_slicer/panels/review_controls.py
+  breastcad_slicer/panels/single_study.py
   breastcad_slicer/panels/slices.py
   breastcad_slicer/panels/spacing.py
   breastcad_slicer/panels/study_chooser.py
@@ -234,21 +298,27 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad_slicer/panels/widgets.py
   breastcad_slicer/requirements.py
   breastcad_slicer/scene/__init__.py
+  breastcad_slicer/scene/annotation.py
+  breastcad_slicer/scene/cohort_groups.py
+  breastcad_slicer/scene/cohort_image.py
+  breastcad_slicer/scene/cohort_labels.py
+  breastcad_slicer/scene/draft.py
   breastcad_slicer/scene/geometry.py
+  breastcad_slicer/scene/history.py
+  breastcad_slicer/scene/job.py
   breastcad_slicer/scene/loaded.py
+  breastcad_slicer/scene/measurer.py
   breastcad_slicer/scene/outlines.py
   breastcad_slicer/scene/picking.py
   breastcad_slicer/scene/points.py
   breastcad_slicer/scene/regrid.py
   breastcad_slicer/scene/review.py
   breastcad_slicer/scene/reviewed_image.py
-  breastcad_slicer/scene/searched.py
-  breastcad_slicer/scene/searching.py
   breastcad_slicer/scene/segments.py
   breastcad_slicer/scene/state.py
   breastcad_slicer/scene/surfaces.py
   breastcad_slicer/scene/tables.py
-  breastcad_slicer/scene/visits.py
+  breastcad_slicer/scene/upgrades.py
   breastcad_slicer/scene/volumes.py
   )
 
@@ -273,7 +343,9 @@ set(MODULE_PYTHON_RESOURCES
   breastcad/report/templates/base.html
   breastcad/report/templates/evaluation.html
   breastcad/report/templates/finding.html
+  breastcad/report/templates/impression.html
   breastcad/report/templates/parts.html
+  breastcad/report/templates/reasons.html
   breastcad/report/templates/study.html
   breastcad/report/templates/style.css
   )

@@ -2,15 +2,23 @@
 set(MODULE_PYTHON_SCRIPTS
   BreastMRICAD.py
   BreastMRICADLib/__init__.py
+  BreastMRICADLib/breasts.py
   BreastMRICADLib/combining.py
   BreastMRICADLib/controls.py
   BreastMRICADLib/curve_plot.py
+  BreastMRICADLib/curves.py
+  BreastMRICADLib/ftv_boxes.py
+  BreastMRICADLib/ftv_controls.py
   BreastMRICADLib/kinetics_map.py
   BreastMRICADLib/layouts.py
   BreastMRICADLib/logic.py
+  BreastMRICADLib/maps.py
   BreastMRICADLib/measurements.py
+  BreastMRICADLib/overlay.py
   BreastMRICADLib/panel.py
+  BreastMRICADLib/phase_changes.py
   BreastMRICADLib/self_test.py
+  BreastMRICADLib/terms.py
   BreastMRICADLib/views.py
   )
 

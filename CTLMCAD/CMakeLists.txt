@@ -5,6 +5,7 @@ set(MODULE_PYTHON_SCRIPTS
   CTLMCADLib/cases.py
   CTLMCADLib/clock.py
   CTLMCADLib/controls.py
+  CTLMCADLib/flight.py
   CTLMCADLib/logic.py
   CTLMCADLib/overlay.py
   CTLMCADLib/panel.py

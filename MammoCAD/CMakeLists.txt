@@ -2,15 +2,20 @@
 set(MODULE_PYTHON_SCRIPTS
   MammoCAD.py
   MammoCADLib/__init__.py
-  MammoCADLib/controls.py
-  MammoCADLib/editors.py
-  MammoCADLib/evidence.py
+  MammoCADLib/colours.py
+  MammoCADLib/hanging.py
+  MammoCADLib/lines.py
   MammoCADLib/listing.py
   MammoCADLib/logic.py
-  MammoCADLib/mammogram.py
+  MammoCADLib/opening.py
+  MammoCADLib/overlays.py
   MammoCADLib/pane.py
   MammoCADLib/panel.py
+  MammoCADLib/panes.py
+  MammoCADLib/reading.py
   MammoCADLib/self_test.py
+  MammoCADLib/settings.py
+  MammoCADLib/view_rows.py
   )
 
 set(MODULE_PYTHON_RESOURCES

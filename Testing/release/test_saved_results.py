@@ -9,12 +9,14 @@ import pytest
 from breastcad.cli import main
 
 FOLDER = Path(__file__).parent
+NEVER_READ = {"scored_phase", "scored_plane"}
+"""Two MRI settings that could have only one value."""
 
 
 def assert_holds(new, saved, key=""):
     if isinstance(saved, dict):
-        for name, value in saved.items():
-            assert_holds(new[name], value, name)
+        for name in saved.keys() - NEVER_READ:
+            assert_holds(new[name], saved[name], name)
     elif isinstance(saved, list) and key != "notes":
         for new_item, item in zip(new, saved, strict=True):
             assert_holds(new_item, item, key)
