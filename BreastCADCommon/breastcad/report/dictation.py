@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from breastcad.report.rows import Entry, readings
 from breastcad.report.wording import SIDES, capitalised, value_text
-from breastcad.scoring import Result
+from breastcad.scoring import Result, priority
 
 _DIAMETERS = ("diameter_mm", "short_diameter_mm", "second_diameter_mm", "third_diameter_mm")
 
@@ -28,14 +28,9 @@ class Impression:
 def impressions(result: Result, listed: Sequence[Entry]) -> list[Impression]:
     """The suspicious lesions first, and the highest ranked of those."""
     by_lesion: dict[object, list[Entry]] = {}
-    for entry in sorted(listed, key=_priority):
+    for entry in sorted(listed, key=lambda each: (not each.is_suspicious, -priority(each.finding))):
         by_lesion.setdefault(entry.finding.lesion_id or entry, []).append(entry)
     return [_impression(result, views) for views in by_lesion.values()]
-
-
-def _priority(entry: Entry) -> tuple[bool, float]:
-    score = entry.finding.score
-    return (not score.suspicious, -score.value * entry.finding.confidence) if score else (True, 1.0)
 
 
 def _impression(result: Result, views: Sequence[Entry]) -> Impression:

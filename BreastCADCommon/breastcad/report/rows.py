@@ -79,6 +79,10 @@ class Entry:
         return numbered[1] if numbered else self.name[:12]
 
     @property
+    def is_suspicious(self) -> bool:
+        return self.finding.score is not None and self.finding.score.suspicious
+
+    @property
     def colour(self) -> Colour:
         return segment_colour(self.finding)
 

@@ -52,9 +52,7 @@ def study_html(result: Result, notes: Sequence[str] = ()) -> str:
 
 
 def _is_shown(entry: Entry) -> bool:
-    finding = entry.finding
-    suspicious = finding.score is not None and finding.score.suspicious
-    return finding.origin != "search" or entry.rank <= (MOST_SHOWN if suspicious else ALWAYS_SHOWN)
+    return entry.finding.origin != "search" or entry.rank <= (MOST_SHOWN if entry.is_suspicious else ALWAYS_SHOWN)
 
 
 def _hanging(analysis: Analysis) -> tuple[str, bool]:

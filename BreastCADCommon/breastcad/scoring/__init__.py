@@ -1,6 +1,6 @@
 """From studies to scored, linked and ranked findings."""
 
-from breastcad.scoring.findings import ranked, score_analysis, score_finding
+from breastcad.scoring.findings import priority, ranked, score_analysis, score_finding
 from breastcad.scoring.result import FUSIONS, Fusion, Reading, Result, analyse, analyse_views, fuse, model_summary
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "analyse_views",
     "fuse",
     "model_summary",
+    "priority",
     "ranked",
     "score_analysis",
     "score_finding",

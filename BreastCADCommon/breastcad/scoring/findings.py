@@ -24,5 +24,11 @@ def score_finding(finding: Finding, model: AnyModel, view: str | None = None) ->
 
 
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """By confidence times score, with unscored findings last."""
-    return tuple(sorted(findings, key=lambda each: -each.confidence * each.score.value if each.score else 1.0))
+    return tuple(sorted(findings, key=priority, reverse=True))
+
+
+def priority(finding: Finding) -> float:
+    """Confidence times score. What a detector vouches for but has no score, as non-mass enhancement, counts as 0.5."""
+    if finding.score:
+        return finding.confidence * finding.score.value
+    return finding.confidence / 2 if finding.confidence < 1 else -1
