@@ -59,6 +59,7 @@ TYPED_OTHERWISE = {
     "thousands and decimals": CLEAN.replace("1500", '"1,500.0"'),
     "thousands apart": COMMA_DECIMALS.replace("1500", "1\N{NO-BREAK SPACE}500"),
     "full-width digits": CLEAN.replace("189,", "\uff11\uff18\uff19,", 1),
+    "views": CLEAN.replace("CC", "\uff23\uff23").replace("MLO", "MLO."),
     "IDs guarded from Excel": CLEAN.replace("007", '="007"'),
     "short rows": CLEAN.replace(",\n", "\n"),
     "letters": CLEAN.replace("malignant", "M").replace("benign", "b").replace(",L,", ",left,").replace("MLO", "mlo"),

@@ -161,7 +161,7 @@ def test_two_sagittal_slabs_are_one_volume(tmp_path):
     assert np.allclose(study.image.affine, left.affine)
     assert np.array_equal(study.image.array[:4], left.array)
     assert np.array_equal(study.image.array[20:, :, 1:], right.array[:, :, :-1])
-    assert not study.image.array[4:20].any()
+    assert np.ptp(study.image.array[4:20]) == 0
 
 
 def test_slices_lost_from_the_middle_are_not_two_slabs(tmp_path):

@@ -1,4 +1,7 @@
-"""A file, however it was saved, gives the findings of the clean one; a bad one gives one sentence and nothing else."""
+"""A file, however it was saved, gives the findings of the clean one; a bad one gives one sentence and nothing else.
+
+The readers' own tests show that each way of saving gives the same pixels, so a few stand for the rest here.
+"""
 
 import csv
 import json
@@ -61,12 +64,12 @@ def clean_mammo(run, tmp_path_factory):
     return run("mammo", picture(tmp_path_factory.mktemp("clean") / "a.png", GREY), *AT, "--spacing", SPACING_MM)
 
 
-@pytest.mark.parametrize("kind", MAMMOGRAMS)
+@pytest.mark.parametrize("kind", ["magnified", "MONOCHROME1, JPEG Lossless", "rescaled", "accents and Chinese"])
 def test_mammo_dicom(kind, run, clean_mammo, tmp_path):
     assert_same(run("mammo", MAMMOGRAMS[kind](tmp_path, GREY, SPACING_MM), *AT), clean_mammo)
 
 
-@pytest.mark.parametrize("kind", PICTURES)
+@pytest.mark.parametrize("kind", ["PNG with a dpi", "float TIFF", "DICOM with no spacing"])
 def test_mammo_pictures_ask_for_their_spacing(kind, run, clean_mammo, tmp_path, capsys):
     path = PICTURES[kind](tmp_path, GREY)
     assert main(["mammo", str(path), *AT, "--out", str(tmp_path / "out")]) == 2
@@ -132,11 +135,17 @@ def clean_mri(run, crop, tmp_path_factory):
     return run("mri", DCE["a file each"](tmp_path_factory.mktemp("clean"), crop), "--at", "16,12,6")
 
 
-@pytest.mark.parametrize("kind", DCE)
+@pytest.mark.parametrize("kind", ["whole examination", "enhanced multi-frame", "MultiVolume NRRD"])
 def test_mri_phases(kind, run, crop, clean_mri, tmp_path):
     findings = run("mri", DCE[kind](tmp_path, crop), "--at", "16,12,6")
     assert_same(findings, clean_mri, KINETICS)
     assert findings[0]["worst_curve"] == "washout"
+
+
+def test_mri_phase_files_in_the_order_of_their_names(run, crop, clean_mri, tmp_path):
+    paths = sorted(save(tmp_path / f"{name}.nii", x) for name, x in zip(("pre", "post1", "post2"), crop, strict=True))
+    for options in [(), ("--phases", "2,0,1")]:
+        assert_same(run("mri", paths, "--at", "16,12,6", *options), clean_mri, (*KINETICS, "pe_percent", "worst_curve"))
 
 
 @pytest.fixture(scope="module")
@@ -177,7 +186,7 @@ def clean_ctlm(run, volume, tmp_path_factory):
     return run("ctlm", save(tmp_path_factory.mktemp("clean") / "a.nrrd", volume))
 
 
-@pytest.mark.parametrize("kind", STACKS)
+@pytest.mark.parametrize("kind", ["stray files", "green TIFF pages"])
 def test_ctlm_pictures_are_scored_with_no_clock_position(kind, run, volume, clean_ctlm, tmp_path):
     findings = run("ctlm", STACKS[kind](tmp_path, volume.array), "--spacing", listed(volume.spacing_mm))
     assert_same(findings, clean_ctlm)

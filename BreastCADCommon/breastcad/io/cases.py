@@ -1,6 +1,7 @@
 """A cases table as a list of cases."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -121,7 +122,7 @@ def _source(cells: Cells) -> Source:
         spacing_mm=spacing_mm,
         axes=cells.text("axes").upper() or None,
         side=side,
-        view=cells.text("view").upper() or None,
+        view=unicodedata.normalize("NFKC", cells.text("view")).rstrip(".").upper() or None,
         times_s=cells.numbers("times_s", "s"),
         series=cells.text("series") or None,
         click=cells.coordinates(*_CLICK, required=2),

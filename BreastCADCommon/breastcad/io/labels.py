@@ -78,7 +78,7 @@ def separate_lesions(region: Region, image: Image) -> list[Region]:
     reach = ndimage.distance_transform_edt(~region.mask, spacing_mm) <= LESION_GAP_MM / 2
     groups = ndimage.label(reach, neighbours)[0] * region.mask
     pieces = [
-        Region.from_mask(groups[box] == number, np.add(region.corner, corner_of(box)))
+        Region.from_mask(groups[box] == number, np.add(region.corner, corner_of(box)).tolist())
         for number, box in enumerate(ndimage.find_objects(groups), 1)
     ]
     least = SPECK_SHARE * max(piece.voxel_count for piece in pieces)

@@ -45,7 +45,7 @@ def input_files(source: AnySource) -> tuple[Path, ...]:
 
 
 def load_study(opened: Sequence[OpenedImages], source: Source) -> Study:
-    phases, names, titles = [], [], []
+    phases, names, titles = [], [], list[str]()
     for path, files in zip(source.images, opened, strict=False):  # DICOM paths are opened as one.
         images = files.load()
         phases += images

@@ -2,7 +2,7 @@
 
 import numpy as np
 from pydicom import Dataset, FileMetaDataset
-from pydicom.pixels import apply_modality_lut, apply_voi_lut
+from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
 from pydicom.uid import ExplicitVRLittleEndian
 
 from breastcad.io.dicom.frames import Frame
@@ -28,7 +28,8 @@ def display_curve(frame: Frame) -> DisplayCurve | None:
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = frame.syntax or ExplicitVRLittleEndian
-    dataset.update({keyword: values for keyword in _KEYWORDS if (values := tags.values(keyword))})
+    for keyword in filter(tags.values, _KEYWORDS):
+        setattr(dataset, keyword, tags.values(keyword))
 
     lowest = -(2 ** (bits - 1)) if tags.number("PixelRepresentation") else 0
     levels = apply_modality_lut(np.arange(lowest, lowest + 2**bits), dataset)

@@ -50,7 +50,7 @@ class Frame:
     def directions(self) -> Array | None:
         """Unit vectors along a row, along a column and along the normal, as columns."""
         cosines = self.tags.numbers("ImageOrientationPatient", 6)
-        return cosines and _directions(cosines)
+        return _directions(cosines) if cosines else None
 
 
 def read_frames(path: Path, parsed: ParsedValues | None = None) -> list[Frame]:

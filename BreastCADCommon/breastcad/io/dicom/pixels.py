@@ -4,10 +4,12 @@ import struct
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pydicom
-from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.utils import pixel_array
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 from breastcad.image import Array
@@ -96,19 +98,13 @@ def _read_plain(frame: Frame) -> Array | None:
     uncompressed = frame.syntax in (ExplicitVRLittleEndian, ImplicitVRLittleEndian)
     if not uncompressed or frame.tags.word("PhotometricInterpretation") != "MONOCHROME2":
         return None
-    layout = {option: int(frame.tags.number(keyword) or 0) for option, keyword in _LAYOUT.items()}
+    layout: dict[str, Any] = {option: int(frame.tags.number(keyword) or 0) for option, keyword in _LAYOUT.items()}
+    layout.update(number_of_frames=frame.count, photometric_interpretation="MONOCHROME2", pixel_keyword="PixelData")
     with frame.path.open("rb") as file:
         file.seek(frame.pixel_offset)
         if not file.read(8 if frame.syntax == ImplicitVRLittleEndian else 12).startswith(_PIXEL_DATA):
-            return pydicom.pixel_array(frame.path)  # They are floats, under another tag.
-        return get_decoder(frame.syntax).as_array(
-            file,
-            validate=False,
-            number_of_frames=frame.count,
-            photometric_interpretation="MONOCHROME2",
-            pixel_keyword="PixelData",
-            **layout,
-        )[0]
+            return pixel_array(frame.path)  # They are floats, under another tag.
+        return get_decoder(frame.syntax).as_array(file, validate=False, **layout)[0]
 
 
 def _is_signed_negative(frame: Frame) -> bool:
@@ -119,7 +115,7 @@ def _is_signed_negative(frame: Frame) -> bool:
 def _read_signed_negative(frame: Frame) -> Array:
     """ITK cannot invert signed values that leave bits unused, so it decodes a copy that asks for no inversion."""
     dataset = pydicom.dcmread(frame.path, force=True)
-    dataset.update({"PhotometricInterpretation": "MONOCHROME2", "RescaleSlope": 1, "RescaleIntercept": 0})
+    dataset.PhotometricInterpretation, dataset.RescaleSlope, dataset.RescaleIntercept = "MONOCHROME2", 1, 0
     with tempfile.TemporaryDirectory() as folder:
         dataset.save_as(Path(folder, "positive.dcm"))
         stored = read_array(Path(folder, "positive.dcm"), "GDCMImageIO")

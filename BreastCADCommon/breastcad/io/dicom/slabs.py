@@ -39,13 +39,14 @@ def slabs_of(frames: Sequence[Frame]) -> list[Sequence[Frame]]:
 def join_slabs(slices: Array, affine: Array, slabs: Sequence[Sequence[Frame]]) -> Array:
     """The first slab's grid, carried on to the end of the second, which is moved to the nearest whole voxel.
 
-    The gap is empty. The grid keeps its rows and columns, so a second slab that lies to one side loses an edge.
+    The gap gets the grey level of the air, since zeros there would make the air's noise pass for tissue. The grid
+    keeps its rows and columns, so a second slab that lies to one side loses an edge.
     """
     if len(slabs) == 1:
         return slices
     first, second = np.split(slices, [len(slabs[0])])
     x, y, z = np.round(np.linalg.solve(affine[:3, :3], slabs[1][0].position - affine[:3, 3])).astype(int)
-    joined = np.zeros((z + len(second), *slices.shape[1:]), slices.dtype)
+    joined = np.full((z + len(second), *slices.shape[1:]), np.percentile(slices[:, ::4, ::4], 15), slices.dtype)
     joined[: len(first)] = first
     (rows, from_rows), (columns, from_columns) = map(_overlap, (y, x), slices.shape[1:])
     joined[z:, rows, columns] = second[:, from_rows, from_columns]

@@ -28,10 +28,13 @@ class Tags:
             element = dataset.get_item(tag)
             if element is None:
                 continue
-            if not element.is_raw:
+            if element.is_raw:
+                key = (keyword, element.is_little_endian, element.value)
+                if key not in self._parsed:
+                    self._parsed[key] = _parse(dataset, tag)
+                values = self._parsed[key]
+            else:
                 values = _parse(dataset, tag)
-            elif (values := self._parsed.get(key := (keyword, element.is_little_endian, element.value))) is None:
-                values = self._parsed[key] = _parse(dataset, tag)
             if values:
                 return values
         return []
