@@ -13,6 +13,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import SimpleITK as sitk
 from sklearn.metrics import roc_auc_score
 
 import mri_alterations as alter
@@ -23,15 +24,17 @@ from breastcad.cohort.metrics import performance
 from breastcad.cohort.validation import Scheme, cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.findings import Finding, Request
-from breastcad.image import Array, Study, as_point
+from breastcad.image import Array, Region, Study, as_point
 from breastcad.io import read_cases, read_study
 from breastcad.learning import statistics
 from breastcad.learning.fitting import fit_views, predict, usable
 from breastcad.learning.folds import Fold, cross_validate, k_fold
 from breastcad.learning.recipe import Recipe
 from breastcad.learning.samples import Samples
-from breastcad.mri import MODALITY
+from breastcad.mri import MODALITY, choose_phases
+from breastcad.mri.interior import Interior
 from breastcad.mri.kaiser import kaiser_score
+from breastcad.mri.standard_curves import standard_features
 from breastcad.mri.terms import HETEROGENEOUS, IRREGULAR_MARGIN_MM
 from breastcad.pipeline.driver import measure_study
 
@@ -79,6 +82,19 @@ def samples(protocol: str = "nine phases") -> Samples:
     values = [[np.nan if each.problem else each.features.get(n, np.nan) for n in names] for each in findings(protocol)]
     unguarded = frozenset(feature.name for feature in MODALITY.features if not feature.guarded)
     return Samples(names, groups, np.array(values), MALIGNANT, PATIENTS, PATIENTS, np.full(len(CASES), ""), unguarded)
+
+
+def unclipped_samples() -> Samples:
+    """With the delayed phase taken from the voxels that were never white, in the lesions that have twenty."""
+    table, name = samples(), "standard_persistent_share"
+    for values, case, finding in zip(table.values, CASES, findings(), strict=True):
+        study = read_study(case.source)
+        clipped = sitk.GetArrayFromImage(sitk.ReadImage(case.source.images[0].with_name("clipped.nrrd")))
+        region = Region.from_mask(finding.region.on_grid(study.image) & (clipped == 0))
+        if region.voxel_count >= 20:
+            features = standard_features(study, choose_phases(study), Interior(region, study.image))
+            values[table.names.index(name)] = features[name]
+    return table
 
 
 def scores_of(recipe: Recipe, training: Samples, tested: Samples, fold: Fold) -> Array:
@@ -144,6 +160,7 @@ def protocols() -> None:
     header("protocol", "AUC", "scores within 0.05")
     trained = partial(scores_of, DEFAULT.recipe, samples())
     scores = {name: cross_validate(partial(trained, samples(name)), FOLDS) for name in PROTOCOLS}
+    scores["kinetics of unclipped voxels only"] = cross_validate(partial(trained, unclipped_samples()), FOLDS)
     for name, own in scores.items():
         row(name, mean_auc(own), f"{np.mean(np.abs(own - scores['nine phases']) <= 0.05):.0%}")
 

@@ -16,6 +16,7 @@ SMOOTH_WAVELENGTH_MM = 25.0
 STAIRCASE_PIXELS = 0.15
 """The roughness that pixels alone give the outline of a ball."""
 ROUGHEST_MM = 2.0
+MARGIN_SLICES = 7
 EDGE_MM = 1.5
 """The layer under the outline that is partly the tissue around."""
 SPICULE_LENGTHS_MM = (4.0, 12.0)
@@ -25,9 +26,9 @@ _CUBE = np.ones((3, 3, 3), dtype=bool)
 
 
 def margin_roughness_mm(sections: Sections, pixel_mm: float) -> float:
-    """The root mean square of the outline's fine waves, over the slices with half the largest area or more."""
+    """The root mean square of the outline's fine waves, over the largest slices, but none under half the largest."""
     areas = sections.inside.sum(axis=(1, 2))
-    central = 2 * areas >= areas.max()
+    central = areas >= max(areas.max() / 2, np.sort(areas)[-MARGIN_SLICES:].min())
     waves_mm = [_fine_waves_mm(outer_contour(cover) * sections.spacing_mm) for cover in sections.cover[central]]
     excess = np.average(waves_mm, weights=areas[central]) ** 2 - (STAIRCASE_PIXELS * pixel_mm) ** 2
     return float(np.sqrt(np.clip(excess, 0, ROUGHEST_MM**2)))
