@@ -59,8 +59,9 @@ class Overlay:
                 composite.SetLabelOpacity(OPACITY)
 
     def _job(self) -> AnyJob | None:
-        source = map_source(self._review)
-        return source and Job(
+        if (source := map_source(self._review)) is None:
+            return None
+        return Job(
             _("Mapping"), lambda _progress: source.make(), lambda made: self._draw(source, made), cancellable=False
         )
 

@@ -31,7 +31,7 @@ def diameters_mm(regions: Sequence[Region], image: Image) -> list[float]:
     points = np.vstack([_surface_mm(region, image) for region in regions])
     voxel = image.affine[:3, :3] * (np.array(image.size) > 1)
     diameters = []
-    for _ in range(max(np.count_nonzero(voxel.any(axis=0)), 1)):
+    for _ in range(sum(length > 1 for length in image.size) or 1):
         reaches = _DIRECTIONS @ points.T
         extremes = points[np.union1d(reaches.argmin(axis=1), reaches.argmax(axis=1))]
         chords = (extremes[:, None] - extremes).reshape(-1, 3)

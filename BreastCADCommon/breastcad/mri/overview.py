@@ -27,7 +27,7 @@ def breast_measurements(
     foci: dict[Side | None, list[Finding]] = {}
     for lesion in lesions:
         centre_mm = study.image.to_physical(lesion.region.centroid)
-        foci.setdefault(anatomy and side_at(centre_mm, study, anatomy), []).append(lesion)
+        foci.setdefault(side_at(centre_mm, study, anatomy) if anatomy else None, []).append(lesion)
     for side, own in foci.items():
         if len(own) > 1:
             by_side.setdefault(side, {})["extent_mm"] = diameters_mm([each.region for each in own], study.image)[0]
@@ -40,7 +40,7 @@ def breast_measurements(
 def _breasts(parenchyma: Parenchyma, study: Study, anatomy: Landmarks | None) -> dict[Side | None, Mask]:
     """Two breasts are parted halfway between their nipples."""
     if anatomy is None or len(anatomy.nipples) == 1:
-        return {anatomy and side_at(anatomy.nipples[0], study, anatomy): parenchyma.breast}
+        return {side_at(anatomy.nipples[0], study, anatomy) if anatomy else None: parenchyma.breast}
     right, left = anatomy.nipples
     leftwards: Array = (left - right) / np.linalg.norm(left - right)
     is_left = parenchyma.along_mm(leftwards) > leftwards @ (left + right) / 2

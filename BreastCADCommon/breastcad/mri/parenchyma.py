@@ -79,7 +79,7 @@ class Parenchyma:
     def along_mm(self, direction: Array) -> Array:
         """How far each voxel lies along a direction in physical space."""
         x, y, z, origin = (direction @ self.early.affine[:3]).astype(np.float32)
-        slices, rows, columns = np.indices(self.breast.shape, np.float32, sparse=True)
+        slices, rows, columns = np.ix_(*(np.arange(length, dtype=np.float32) for length in self.breast.shape))
         return x * columns + y * rows + z * slices + origin
 
     def _enhancement(self, gland: Mask) -> dict[str, float | str]:
