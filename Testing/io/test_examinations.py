@@ -42,11 +42,12 @@ def test_an_archives_examination_gives_its_four_views(given, tmp_path):
     private_tomosynthesis(tmp_path / "private.dcm")
     write_dicom(tmp_path / "dose.dcm", GREYS[0], uid.SecondaryCaptureImageStorage, Modality="OT")
     edit(write_dicom(tmp_path / "report.dcm", GREYS[0], uid.ComprehensiveSRStorage), PixelData=None)
+    mammogram(tmp_path / "sweep.dcm", GREYS[1], ImageType=["ORIGINAL", "PRIMARY", "TOMO_PROJ"])
     (tmp_path / "notes.txt").write_text("Tuesday")
     studies = read_examination(tmp_path if given == "folder" else sorted(tmp_path.iterdir()))
     assert_greys(studies)
     assert [(study.side, study.view) for study in studies] == VIEWS
-    assert [study.notes for study in studies] == [("Left out 4 other image(s) (tomosynthesis, raw).",), (), (), ()]
+    assert studies[0].notes == ("Left out 5 other image(s) (tomosynthesis, raw, projection).",)
     assert studies[0].patient_orientation == ("A", "R")
 
 

@@ -108,6 +108,11 @@ def test_a_mammogram_is_read_as_it_is_displayed(curve, inverted, tmp_path):
     assert "as they are displayed" in study.notes[0]
 
 
+def test_a_broken_curve_is_passed_over(tmp_path):
+    path = mammogram(tmp_path / "a.dcm", GREY, WindowCenter=99, WindowWidth=0, VOILUTFunction="SIGMOID")
+    assert np.array_equal(read_study(path).image.array[0], GREY)
+
+
 def test_a_straight_window_is_not_applied_and_polarity_tags_may_disagree(tmp_path):
     study = read_study(
         mammogram(tmp_path / "a.dcm", GREY, WindowCenter=99, WindowWidth=9, PresentationLUTShape="INVERSE")

@@ -64,6 +64,8 @@ _NO_BREAST_MODALITIES = ("US", "CT", "PT", "NM", "XA", "RF", "DOC")
 def kind_of(tags: Tags) -> Kind | None:
     if has_private_tomosynthesis(tags):
         return Kind.PRIVATE_TOMOSYNTHESIS
+    if "TOMO_PROJ" in image_type(tags):
+        return Kind.PROJECTION
     if is_projection(tags):
         return Kind.RAW if is_raw(tags) else None
     if tags.word("Modality") in _NO_BREAST_MODALITIES:

@@ -1,5 +1,7 @@
 """The curve through which a mammogram is meant to be shown. Models know mammograms as readers see them."""
 
+import struct
+
 import numpy as np
 from pydicom import Dataset, FileMetaDataset
 from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
@@ -32,9 +34,12 @@ def display_curve(frame: Frame) -> DisplayCurve | None:
         setattr(dataset, keyword, tags.values(keyword))
 
     lowest = -(2 ** (bits - 1)) if tags.number("PixelRepresentation") else 0
-    levels = apply_modality_lut(np.arange(lowest, lowest + 2**bits), dataset)
-    with np.errstate(over="ignore"):
-        shown = apply_voi_lut(np.round(levels).astype(int), dataset).astype(float)
+    try:
+        levels = apply_modality_lut(np.arange(lowest, lowest + 2**bits), dataset)
+        with np.errstate(over="ignore"):
+            shown = apply_voi_lut(np.round(levels).astype(int), dataset).astype(float)
+    except (ValueError, IndexError, NotImplementedError, struct.error):  # A viewer passes over a broken curve too.
+        return None
     if not np.ptp(shown):
         return None
     shown = np.round((shown - shown.min()) / np.ptp(shown) * np.iinfo(np.uint16).max).astype(np.uint16)
