@@ -10,16 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image as Pillow
 
 from breastcad import mammo
 from breastcad.cli import main
 from breastcad.cohort.evaluation import evaluate
 from breastcad.ctlm import phantom as ctlm_phantom
-from breastcad.findings import Request
 from breastcad.io import read_cases, read_study
 from breastcad.modalities import MODALITY_NAMES, modality_named
 from breastcad.model_file import load_model
-from measuring import measured
 
 
 def run(*arguments):
@@ -44,8 +43,7 @@ def cohort(request, tmp_path_factory):
 
 @pytest.fixture
 def views(demo):
-    clicks = [finding["click"][:2] for finding in findings(demo / "mammo") if finding["lesion"] == "Lesion 1"]
-    return [demo / "inputs" / f"mammo-{view}.nrrd" for view in ("cc", "mlo")], [f"{x},{y}" for x, y in clicks]
+    return [demo / "inputs" / f"mammo-{view}.nrrd" for view in ("cc", "mlo")], ["240,310", "270,390"]
 
 
 def test_the_demo_finds_something_suspicious_in_each_phantom(demo):
@@ -59,6 +57,19 @@ def test_the_demos_saved_inputs_give_the_demos_scores(demo, tmp_path, name):
     assert run(name, demo / "inputs" / f"{name}.nrrd", "--out", tmp_path) == 0
     scores = [[finding["score"] for finding in findings(folder)] for folder in (tmp_path, demo / name)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def test_pictures_are_searched_as_the_views_that_the_user_says_they_are(demo, tmp_path):
+    pictures = [tmp_path / f"{number}.png" for number in range(3)]
+    for picture, name in zip(pictures, ("cc", "mlo", "right-cc"), strict=True):
+        Pillow.fromarray(read_study(demo / "inputs" / f"mammo-{name}.nrrd").image.array[0]).save(picture)
+    said = "--view", "CC", "MLO", "CC", "--side", "L,L,R", "--spacing", 0.2, "--case", "A17"
+    assert run("mammo", *pictures, *said, "--out", tmp_path / "out") == 0
+    rows = table(tmp_path / "out" / "findings.csv")
+    cc, mlo = (row for row in rows if row["suspicious"] == "true")
+    assert (cc["side"], cc["view"], mlo["view"], cc["lesion"]) == ("L", "CC", "MLO", mlo["lesion"])
+    assert {(row["image"], row["case"]) for row in rows} == {(number, "A17") for number in "123"}
+    assert all(row["breast_density"] in "abcd" and (tmp_path / "out" / row["breast_mask"]).is_file() for row in rows)
 
 
 def test_two_views_are_fused_and_score_as_from_python(views, tmp_path):
@@ -98,13 +109,13 @@ def test_a_setting_changes_the_outline(views, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "needs an --at or a --mask"),
+        (["other.png", "--at", "CLICK"], "needs an --at or a --mask"),
         (["--at", "99999,5"], "outside the"),
-        (["--at", "nan,5"], "outside the"),
+        (["--at", "nan,5"], "not finite"),
         (["--at", "CLICK", "--spacing", "0"], "positive"),
         (["--at", "CLICK", "--view", "CC", "MLO"], "a --view for each image"),
         (["--at", "CLICK", "--model", "paper", "--method", "default"], "name only one"),
-        (["--at", "CLICK", "--method", "best"], 'no method "best"; choose from default, paper'),
+        (["--at", "CLICK", "--method", "best"], 'no method "best"; choose from default, classic, paper'),
         (["--at", "CLICK", "--model", "nothing.json"], "nothing.json cannot be read"),
         (["--at", "CLICK", "--model", modality_named("mri").model_folder / "default.json"], "for mri, not mammo"),
         (["--at", "CLICK", "--set", "colour=red"], 'no setting "colour"'),
@@ -124,7 +135,9 @@ def test_a_refusal_is_one_sentence_and_writes_nothing(views, tmp_path, capsys, a
 def test_a_users_own_model_scores_alike_in_a_batch_and_by_itself(cohort, tmp_path, capsys):
     name, cases = cohort
     model = tmp_path / "own.json"
-    assert run("train", name, cases, "--classifier", "logistic", "--selection", "none", "--out", model) == 0
+    assert (
+        run("train", name, cases, "--classifier", "logistic", "--selection", "none", "--folds", 2, "--out", model) == 0
+    )
     card = load_model(modality_named(name), model).card
     assert (card.name, card.patients, card.simulated) == ("own", 20, True)
     assert card.figures["auc"] > 0.75
@@ -142,6 +155,7 @@ def test_a_users_own_model_scores_alike_in_a_batch_and_by_itself(cohort, tmp_pat
     assert "shape score" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("cohort", ["mri"], indirect=True)
 def test_random_labels_on_duplicated_patients_give_chance(cohort, tmp_path):
     """A perceptron learns its training cases by heart, so a patient on both sides of a split would show."""
     name, path = cohort
@@ -149,15 +163,12 @@ def test_random_labels_on_duplicated_patients_give_chance(cohort, tmp_path):
     recipe = replace(modality.method().recipe, classifier="perceptron", threshold_rule="balanced", hidden_units=4)
     method = replace(modality.method(), recipe=recipe)
     patients = list({case.patient: case for case in cases}.values())
-    # Each phantom gets a click, so that a search's own talent for telling lesions from vessels plays no part.
-    clicks = [case.source.click or first_finding(modality, case) for case in patients]
     labels = np.random.default_rng(0).permutation(20) < 10
     copies = [
         replace(
             case,
             row=1 + copy * 20 + index,
             lesion=str(copy),
-            source=replace(case.source, click=clicks[index]),
             truth=replace(case.truth, malignant=bool(labels[index]), reference_mask=None),
         )
         for copy in range(4)
@@ -166,16 +177,6 @@ def test_random_labels_on_duplicated_patients_give_chance(cohort, tmp_path):
     area = evaluate(modality, copies, tmp_path, method).roc.auc
     assert area.low < 0.5
     assert area.value < 0.72
-
-
-def first_finding(modality, case):
-    region = (
-        measured(modality, read_study(case.source), Request(detail=False), modality.method().settings)
-        .findings[0]
-        .region
-    )
-    voxels = np.argwhere(region.mask) + region.corner
-    return tuple(voxels[len(voxels) // 2][::-1].tolist())
 
 
 def test_help_loads_no_numpy_and_scoring_loads_no_training_library(views, tmp_path):

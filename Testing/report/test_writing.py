@@ -78,7 +78,7 @@ def written(tmp_path_factory):
 
 
 def test_findings_are_listed_by_rank_with_their_place(written):
-    assert set(contents(written)) == set(RESULT_FILES)
+    assert set(contents(written)) == {*RESULT_FILES, "breast.nrrd"}
     first, second, missed = record(written)["findings"]
     assert [(each["rank"], each["suspicious"]) for each in (first, second, missed)] == [
         (1, True),
@@ -216,7 +216,7 @@ def test_an_earlier_result_is_replaced_only_on_request_and_then_wholly(tmp_path)
         write_result(tmp_path, study_result())
     assert contents(tmp_path) == before
     write_result(tmp_path, study_result(), overwrite=True)
-    assert set(contents(tmp_path)) == {*RESULT_FILES, "notes.txt"}
+    assert set(contents(tmp_path)) == {*RESULT_FILES, "breast.nrrd", "notes.txt"}
 
 
 def test_a_full_disk_leaves_the_earlier_result(tmp_path, monkeypatch):
@@ -243,4 +243,4 @@ writing.write_result({str(tmp_path / "out")!r}, study_result())
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     assert not (tmp_path / "out").exists()
     write_result(tmp_path / "out", study_result())
-    assert set(contents(tmp_path / "out")) == set(RESULT_FILES)
+    assert set(contents(tmp_path / "out")) == {*RESULT_FILES, "breast.nrrd"}

@@ -104,8 +104,9 @@ def _open_views(options: Namespace) -> list[View]:
     source = replace(_source(options), polarity=options.polarity)
     sides, views = options.side or [None], options.view or [None] * len(images)
     sides = sides * len(images) if len(sides) == 1 else sides
-    if not len(views) == len(sides) == len(images):
-        raise InputError(f"Give a --view and a --side for each of the {len(images)} image(s), or for none.")
+    for option, given in (("--view", views), ("--side", sides)):
+        if len(given) != len(images):
+            raise InputError(f"Give a {option} for each image or for none, not {len(given)} for {len(images)}.")
     each = [replace(source, images=(i,), side=s, view=v) for i, s, v in zip(images, sides, views, strict=True)]
     if not marks:
         sources = each if options.view or options.side else [source]

@@ -49,7 +49,9 @@ def write_result(
             suffix = f"-{number}" if number > 1 else ""
             segmented = outlined(listed, analysis)
             names = {"segmentation": f"segmentation{suffix}.seg.nrrd"}
-            write_segmentation(staging / names["segmentation"], analysis.study.image, _segments(analysis, segmented))
+            write_segmentation(
+                staging / names["segmentation"], analysis.study.image, _segments(result, analysis, segmented)
+            )
             if analysis.breast is not None and analysis.breast.voxel_count:
                 names["breast_mask"] = f"breast{suffix}.nrrd"
                 write_mask(staging / names["breast_mask"], analysis.breast, analysis.study.image)
@@ -69,9 +71,10 @@ def write_result(
     return tuple(notes)
 
 
-def _segments(analysis: Analysis, segmented: Sequence[Entry]) -> list[Segment]:
+def _segments(result: Result, analysis: Analysis, segmented: Sequence[Entry]) -> list[Segment]:
     segments = [Segment(entry.name, entry.finding.region, entry.colour) for entry in segmented]
-    if analysis.breast is not None and analysis.breast.voxel_count:
+    # A flat image's file holds its masses alone, and so serves as their mask.
+    if not result.modality.presentation.as_stored and analysis.breast is not None and analysis.breast.voxel_count:
         segments.append(Segment(palette.BREAST_NAME, analysis.breast, palette.BREAST))
     return segments
 
