@@ -107,32 +107,18 @@ def like_training_crop(image: Image, region: Region) -> Study:
     return Study((replace(crop, array=np.rint(255 * grey).astype(np.uint8), oriented=False),))
 
 
-def with_lesion(study: Study, crop: Image, region: Region, centre: Array) -> tuple[Study, Region]:
-    """A crop's lesion set at the voxel `centre`, 3.5 times as bright as the tissue around it, with a PE of 120%."""
-    zoom = np.divide(crop.spacing_mm, study.image.spacing_mm)[::-1]
-    grey = ndimage.zoom(crop.array / np.percentile(crop.array[region.on_grid(crop)], 75), zoom, order=1)
-    cover = ndimage.gaussian_filter(ndimage.zoom(region.on_grid(crop) * 1.0, zoom, order=1), (0, 1, 1))
+def with_lesion(study: Study, crop: Study, region: Region, centre: Array, brightness: float) -> tuple[Study, Region]:
+    """A lesion of mri-series set at the voxel `centre`, `brightness` times as bright as the tissue there."""
+    zoom, mask = np.divide(crop.image.spacing_mm, study.image.spacing_mm)[::-1], region.on_grid(crop.image)
+    cover = ndimage.gaussian_filter(ndimage.zoom(mask * 1.0, zoom, order=1), (0, 1, 1))
     placed = Region(cover > 0.5, tuple(centre - np.array(cover.shape) // 2))
-    bright = 3.5 * np.median(study.phases[1].array[placed.box])
+    single = len(study.phases) == 1
+    gain = brightness * np.median(study.phases[0 if single else 1].array[placed.box])
+    gain /= np.percentile(crop.phases[2].array[mask], 75)
     phases = []
-    for phase, share in zip(study.phases, (1 / 2.2, 1, 0.95), strict=True):
-        array = phase.array.copy()
-        array[placed.box] += np.rint(
-            np.minimum(2 * cover, 1) * np.maximum(share * bright * grey - array[placed.box], 0)
-        ).astype(array.dtype)
+    for phase, source in zip(study.phases, (2,) if single else (0, 2, 8), strict=False):
+        array = phase.array.astype(np.float32)
+        lesion = gain * ndimage.zoom(crop.phases[source].array.astype(np.float32), zoom, order=1)
+        array[placed.box] += np.minimum(2 * cover, 1) * np.maximum(lesion - array[placed.box], 0)
         phases.append(phase.with_array(array))
     return replace(study, phases=tuple(phases)), placed
-
-
-def painted(labels: Image, fat_suppressed: bool) -> Study:
-    """A post-contrast image of a label map with tumour -4 and -3, skin -2, muscle -1 and breast 1."""
-    random = np.random.default_rng(0)
-    signals = np.array([400, 450, 200, 160, 0, 75 if fat_suppressed else 520], dtype=np.float32)
-    values: Array = signals[labels.array.astype(int) + 4]
-    # The maps stop at the surface of the muscle, and leave the chest empty.
-    turn = Reorientation.to_patient(labels)
-    behind = turn.inverse.array(np.maximum.accumulate(turn.array(labels.array) == -1, axis=1))
-    values[behind & (labels.array == 0)] = 140
-    values = ndimage.gaussian_filter(values, 0.4)
-    real, imaginary = 10 * random.standard_normal((2, *values.shape), dtype=np.float32)
-    return Study((labels.with_array(np.hypot(values + real, imaginary)),))

@@ -12,6 +12,13 @@ _CHAN_VESE = MriSettings("chan-vese", "gvf-snake")
 _FCM = MriSettings("fcm", "gvf-snake")
 _FCM_GVF = MriSettings("fcm-gvf", "gvf-snake")
 
+NETWORKS = {
+    "breast": "f9be48294d500d6ce3f0e0ada05bb32d12a1dc048f8f40e547ad25659bc23641",
+    "detector": "f806023953fe81f67ca1d631e60607ec04928ec3cc817d3896f295c778930493",
+}
+"""The SHA-256 of the shipped weights, by role."""
+_VERSIONS = {"ftv_mm3": 2}
+
 _MORPHOLOGY = ("capped_diameter_mm", "margin_roughness_mm", "rim_enhancement")
 _DEFAULT = Recipe(
     ("capped_diameter_mm", "margin_roughness_mm", "standard_persistent_share"),
@@ -32,15 +39,17 @@ _CLASSIC = Recipe(
 
 
 def _method(name: str, summary: str, settings: MriSettings, recipe: Recipe) -> Method[MriSettings]:
-    return Method(name, summary, settings, recipe, versions={"ftv_mm3": 2})
+    return Method(name, summary, settings, recipe, _VERSIONS)
 
 
 METHODS = (
-    _method(
+    Method(
         "default",
         "Chan-Vese outline, and an additive model of size, margin and the delayed phase.",
-        MriSettings(score_non_mass=False),
+        MriSettings(chest_wall="network", score_non_mass=False),
         _DEFAULT,
+        _VERSIONS,
+        NETWORKS,
     ),
     Method(
         "classic",

@@ -9,7 +9,7 @@ from breastcad.errors import InputError
 @dataclass(frozen=True)
 class MriSettings:
     outliner: Literal["chan-vese", "fcm", "fcm-gvf"] = "chan-vese"
-    chest_wall: Literal["surface", "gvf-snake"] = "surface"
+    chest_wall: Literal["network", "surface", "gvf-snake"] = "surface"
     working_spacing_mm: float = 1.0
     grey_levels: int = 16
     score_non_mass: bool = True
