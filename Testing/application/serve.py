@@ -24,12 +24,14 @@ def borrow_packages():
     if tuple(TOLD["python"]) == sys.version_info[:2]:
         sys.path += TOLD["packages"]
         return
+    sys.path.append(str(FOLDER / "packages"))
+    if (FOLDER / "packages").exists():
+        return
     missing = requirements.missing_requirements()
     pins = FOLDER / "constraints.txt"
     pins.write_text(requirements.constraints(requirements.installed_versions(), missing))
     target = ["--target", str(FOLDER / "packages"), "--constraint", str(pins), "--quiet"]
     slicer.util.executePythonModule("pip", ["install", *target, "pytest", "hypothesis", *map(str, missing)])
-    sys.path.append(str(FOLDER / "packages"))
     importlib.invalidate_caches()
 
 

@@ -52,7 +52,7 @@ class FindingsTable:
         self.widget.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
         self.widget.showGrid = self.widget.wordWrap = False
         self.widget.verticalHeader().hide()
-        self.widget.verticalHeader().defaultSectionSize = self.widget.fontMetrics().height() + 6
+        self.widget.verticalHeader().defaultSectionSize = qt.QFontMetrics(self.widget.font).height() + 6
         self.widget.horizontalHeader().highlightSections = False
         self.widget.horizontalHeader().defaultAlignment = qt.Qt.AlignLeft | qt.Qt.AlignVCenter
         self.widget.horizontalHeader().stretchLastSection = True

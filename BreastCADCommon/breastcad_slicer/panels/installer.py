@@ -76,7 +76,9 @@ class Installer:
 
     def _note(self, line: str) -> None:
         self._log.append(line)
-        self.status.text = self.status.fontMetrics().elidedText(line.strip(), qt.Qt.ElideRight, self.status.width)
+        self.status.text = qt.QFontMetrics(self.status.font).elidedText(
+            line.strip(), qt.Qt.ElideRight, self.status.width
+        )
 
     def _finish(self, _exit_code: int) -> None:
         importlib.invalidate_caches()

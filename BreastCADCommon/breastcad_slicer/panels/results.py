@@ -31,10 +31,10 @@ class ResultsView:
         font.setBold(True)
         self.headline.font = font
         self.gauge = Gauge()
-        self.gauge.setFixedHeight(self.headline.fontMetrics().height() + 4)
+        self.gauge.setFixedHeight(qt.QFontMetrics(self.headline.font).height() + 4)
         self.details = label()
         self.groups = _group_tree()
-        self._row_size = qt.QSize(0, self.groups.fontMetrics().height() + 4)
+        self._row_size = qt.QSize(0, qt.QFontMetrics(self.groups.font).height() + 4)
         for signal in ("itemExpanded(QTreeWidgetItem*)", "itemCollapsed(QTreeWidgetItem*)"):
             self.groups.connect(signal, self._fit_height)
         self.trained_on = label()
