@@ -55,7 +55,7 @@ class ReviewBar:
         layout.addWidget(row(self.previous_button, self.cases, self.next_button, stretch=1))
         endings = (self.save_button, self.discard_button, self.finish_button)
         for ending in endings:
-            ending.setMinimumWidth(ending.fontMetrics().horizontalAdvance(f" {ending.text}  "))
+            ending.setMinimumWidth(qt.QFontMetrics(ending.font).horizontalAdvance(f" {ending.text}  "))
         layout.addWidget(row(self.benign, self.malignant, qt.QWidget(), *endings, stretch=2))
         layout.addWidget(self.status)
         self.widget.hide()

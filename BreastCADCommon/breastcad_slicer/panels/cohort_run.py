@@ -34,7 +34,7 @@ class CohortRun:
         self.next_button = button("", "", messages.guarded(lambda: self._next()))
         self.failures = qt.QPlainTextEdit()
         self.failures.readOnly = True
-        self.failures.setFixedHeight((FAILURE_LINES + 1) * self.failures.fontMetrics().lineSpacing())
+        self.failures.setFixedHeight((FAILURE_LINES + 1) * qt.QFontMetrics(self.failures.font).lineSpacing())
         self.widget = column(self._progress, self.summary, self.failures, self.next_button)
         self._timer = qt.QTimer()
         self._timer.interval = POLL_MS
