@@ -161,3 +161,5 @@ class Analysis:
     """Of the whole image or breast, such as its density."""
     landmarks: Mapping[str, Point] = field(default_factory=dict)
     """Pixels by name, such as "nipple"."""
+    visit: int = 0
+    """In a follow-up, its place among the visits, from 1 for the oldest."""

@@ -14,10 +14,12 @@ from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad.io import read_examination, read_mask, read_request, read_study, require_free_folder
 from breastcad.modalities import modality_named
+from breastcad.model import AnyModel
+from breastcad.pipeline.modality import AnyModality
 from breastcad.report import wording
-from breastcad.report.rows import breast_readings, entries, notes_of
+from breastcad.report.rows import breast_readings, entries, notes_of, readings
 from breastcad.report.writing import RESULT_LAYOUT, write_result
-from breastcad.scoring import Fusion, Reading, Result, analyse_views, model_summary
+from breastcad.scoring import Reading, Result, analyse_views, analyse_visits, model_summary
 
 MOST_FINDINGS_PRINTED = 5
 
@@ -27,7 +29,7 @@ View = tuple[Study, Request]
 
 
 def mammo_command(options: Namespace) -> list[str]:
-    return _run(options, partial(_open_views, options), options.fusion)
+    return _run(options, partial(_open_views, options), partial(analyse_views, fusion=options.fusion))
 
 
 def mri_command(options: Namespace) -> list[str]:
@@ -39,7 +41,15 @@ def mri_command(options: Namespace) -> list[str]:
         phases=options.phases,
         correct_motion=options.correct_motion,
     )
-    return _run(options, lambda: [_open(source, options.marks, options.search, options.breast)])
+    priors = [replace(source, images=tuple(images), series=None) for images in options.prior]
+
+    def open_visits() -> list[View]:
+        latest = _open(source, options.marks, options.search, options.breast)
+        return [*(_open(prior, [], False) for prior in priors), latest]
+
+    return _run(
+        options, open_visits, analyse_visits if priors else analyse_views, [p for each in options.prior for p in each]
+    )
 
 
 def ctlm_command(options: Namespace) -> list[str]:
@@ -57,7 +67,7 @@ def print_result(result: Result, folder: Path) -> None:
     if result.reading.case:
         print(f"Case {result.reading.case}")
     for entry in listed:
-        finding, view = entry.finding, wording.view_text(entry.analysis.study) if len(result.analyses) > 1 else ""
+        finding, view = entry.finding, wording.image_text(entry.analysis) if len(result.analyses) > 1 else ""
         if entry.rank > MOST_FINDINGS_PRINTED and finding.origin == "search":
             continue
         line = f"{entry.name}{f', {view}' if view else ''}: {wording.verdict(finding.score).lower()}"
@@ -65,7 +75,8 @@ def print_result(result: Result, folder: Path) -> None:
             line += f", {result.model.card.score_name} {wording.score_text(finding.score)}"
         if view and entry.fused_score is not None:
             line += f", fused {entry.fused_score:.2f}"
-        print(line)
+        changes = [(i, v) for i, v in readings(result.modality, finding) if i.dictated and entry.analysis.visit > 1]
+        print(line, *(f"{item.title}: {wording.value_text(value, item.unit)}" for item, value in changes), sep="; ")
     for (side, item), value in breast_readings(result).items():
         print(f"{item.title}{f', {side}' if side else ''}: {wording.value_text(value, item.unit)}")
     print(f"{len(listed)} finding(s) in all. {model_summary(result.modality, result.model)}")
@@ -76,8 +87,19 @@ def _source(options: Namespace) -> Source:
     return Source(tuple(options.images), options.spacing, series=options.series, segment=options.segment)
 
 
-def _run(options: Namespace, open_views: Callable[[], Sequence[View]], fusion: Fusion = "mean") -> list[str]:
-    named = [*options.images, *options.marks, vars(options).get("breast"), options.model and Path(options.model)]
+def _run(
+    options: Namespace,
+    open_views: Callable[[], Sequence[View]],
+    analyse: Callable[[AnyModality, Sequence[View], AnyModel], Result] = analyse_views,
+    more_inputs: Sequence[Path] = (),
+) -> list[str]:
+    named = [
+        *more_inputs,
+        *options.images,
+        *options.marks,
+        vars(options).get("breast"),
+        options.model and Path(options.model),
+    ]
     read = [path for path in named if isinstance(path, Path)]
     require_free_folder(options.out, RESULT_LAYOUT, options.overwrite, read)
     if options.jobs:
@@ -86,7 +108,7 @@ def _run(options: Namespace, open_views: Callable[[], Sequence[View]], fusion: F
     modality = modality_named(options.command)
     model = chosen_model(modality, options)
     reading = Reading(options.case, options.reader, options.comment, options.assessment)
-    result = replace(analyse_views(modality, open_views(), model, fusion), reading=reading)
+    result = replace(analyse(modality, open_views(), model), reading=reading)
 
     findings = [finding for analysis in result.analyses for finding in analysis.findings]
     problems = [finding.problem for finding in findings if finding.origin != "search" and not finding.score]

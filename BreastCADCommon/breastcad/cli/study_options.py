@@ -48,6 +48,15 @@ def add_mammo(commands: Commands) -> None:
 def add_mri(commands: Commands) -> None:
     parser = add_command(commands, "mri", "study", "find, outline and score lesions in a DCE-MRI study")
     _add_study(parser, "a DICOM folder, 4D file, volume or slice; or the phases in time order", "X,Y,Z")
+    parser.add_argument(
+        "--prior",
+        type=Path,
+        action="append",
+        nargs="+",
+        default=[],
+        metavar="IMAGE",
+        help="an earlier visit to compare with; repeat it for several, oldest first",
+    )
     _add_volume(parser)
     add_phases(parser)
 

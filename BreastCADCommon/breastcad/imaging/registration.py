@@ -36,6 +36,11 @@ class Displacement:
         ]
         return np.stack([resample_axes(component, weights) for component in self.field_mm])
 
+    def at(self, places_mm: Array) -> Array:
+        """The field at points whose last axis is `[z, y, x]`."""
+        indices = [(places_mm[..., axis] - nodes[0]) / _step(nodes) for axis, nodes in enumerate(self.nodes_mm)]
+        return np.stack([ndimage.map_coordinates(each, indices, order=1, mode="nearest") for each in self.field_mm], -1)
+
     def warp(self, moving: Image, within: Image) -> Image:
         """The moving image laid on the fixed one, wherever `within`, a coarser mask in the same space, is set.
 
@@ -63,6 +68,15 @@ class Level:
     counts: Mask
     """The voxels that drive the registration."""
     positions_mm: Sequence[Array]
+
+
+def positions_mm(grid: Image, image: Image) -> list[Array]:
+    """Those of a coarser grid's voxels along each axis, from the first voxel of `image`."""
+    first_mm = image.to_index(grid.affine[:3, 3])[::-1] * voxel_mm(image)
+    return [
+        start + step * np.arange(count)
+        for start, step, count in zip(first_mm, voxel_mm(grid), grid.array.shape, strict=True)
+    ]
 
 
 def local_contrast(coarse: Image) -> Array:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from breastcad.findings import Progress, no_progress
 from breastcad.image import Array, Image, Region, Study
-from breastcad.imaging.registration import Level, local_contrast, register
+from breastcad.imaging.registration import Level, local_contrast, positions_mm, register
 from breastcad.imaging.resampling import coarsened
 from breastcad.imaging.voxels import voxel_mm
 
@@ -30,7 +30,7 @@ def correct_motion(study: Study, fixed: int, progress: Progress = no_progress, b
     breast = breast or Region(np.broadcast_to(True, image.array.shape))
     box = breast.padded_box(image, _MARGIN_MM)
     grids = _pyramid(image.crop(box))
-    targets = [(local_contrast(grid), _near(breast, image, grid), _positions_mm(grid, image)) for grid in grids]
+    targets = [(local_contrast(grid), _near(breast, image, grid), positions_mm(grid, image)) for grid in grids]
     phases, moved_mm = list(study.phases), {}
     for index, phase in enumerate(study.phases):
         progress(index / len(phases), "Correcting motion")
@@ -56,16 +56,8 @@ def _pyramid(image: Image) -> list[Image]:
     return [coarsened(finest, 2 * FINEST_MM), finest]
 
 
-def _positions_mm(grid: Image, image: Image) -> list[Array]:
-    first_mm = image.to_index(grid.affine[:3, 3])[::-1] * voxel_mm(image)
-    return [
-        start + step * np.arange(count)
-        for start, step, count in zip(first_mm, voxel_mm(grid), grid.array.shape, strict=True)
-    ]
-
-
 def _near(breast: Region, image: Image, grid: Image) -> Array:
     """The breast on a coarser grid, grown by a voxel to take in the skin's edge."""
-    places = zip(_positions_mm(grid, image), voxel_mm(image), breast.corner, breast.mask.shape, strict=True)
+    places = zip(positions_mm(grid, image), voxel_mm(image), breast.corner, breast.mask.shape, strict=True)
     indices = [np.clip(np.round(at / mm) - start, 0, length - 1).astype(int) for at, mm, start, length in places]
     return ndimage.maximum_filter(breast.mask[np.ix_(*indices)], 3)

@@ -17,8 +17,12 @@ _PREPARED = 0.35
 
 
 def measure_study(modality: Modality[S], study: Study, request: Request, method: Method[S]) -> Analysis:
-    """Unscored findings: the clicks', then the outlines', then those of a search."""
     context = prepare(modality, study, replace(request, progress=part_of(request.progress, 0, _PREPARED)), method)
+    return examine(context, study, request)
+
+
+def examine(context: Context, study: Study, request: Request) -> Analysis:
+    """Unscored findings: the clicks', then the outlines', then those of a search."""
     findings = [context.segment(click) for click in request.clicks]
     findings += [Finding(outline, "outline") for outline in request.outlines]
     findings = [each if each.problem else context.measure(each, request.detail) for each in findings]

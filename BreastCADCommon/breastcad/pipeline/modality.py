@@ -27,6 +27,18 @@ class SegmenterTraining(Generic[S]):
 
 
 @dataclass(frozen=True)
+class FollowUp:
+    """How lesions are followed through one patient's visits, which come oldest first."""
+
+    track: Callable[[Sequence[Context], Sequence[Analysis]], Sequence[Analysis]]
+    """Gives each lesion a finding in every visit, under one `lesion_id`."""
+    compare: Callable[[Sequence[Analysis]], Sequence[Analysis]]
+    """Gives the changes, from the `lesion_id`s alone, so that a reader can change a match."""
+    shown: tuple[str, ...]
+    """The measurements and features that a report sets side by side."""
+
+
+@dataclass(frozen=True)
 class Presentation:
     """How a modality's readers are used to seeing it, and what DICOM calls it."""
 
@@ -65,6 +77,7 @@ class Modality(Generic[S]):
     """Checks the headers against the pixels, and mends or refuses the study, before it is prepared."""
     link: Callable[[Sequence[Analysis]], Sequence[Analysis]] | None = None
     """Gives the views of one lesion the same `lesion_id`. A modality without it has no views to fuse."""
+    follow_up: FollowUp | None = None
     image_measurements: tuple[Feature, ...] = ()
     """What is measured of a whole image or breast."""
     unmeasured: Callable[[S], Collection[str]] = _none

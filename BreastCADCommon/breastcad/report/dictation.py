@@ -15,7 +15,7 @@ class Impression:
     """One lesion, over all the views that show it."""
 
     views: Sequence[Entry]
-    """The most suspicious first."""
+    """The latest visit's first, or else the most suspicious."""
     place: Mapping[str, float | str]
     """Its measurements, with the side of its image where it has none of its own."""
     text: str
@@ -30,7 +30,7 @@ def impressions(result: Result, listed: Sequence[Entry]) -> list[Impression]:
     by_lesion: dict[object, list[Entry]] = {}
     for entry in sorted(listed, key=lambda each: (not each.is_suspicious, -priority(each.finding))):
         by_lesion.setdefault(entry.finding.lesion_id or entry, []).append(entry)
-    return [_impression(result, views) for views in by_lesion.values()]
+    return [_impression(result, sorted(views, key=lambda each: -each.analysis.visit)) for views in by_lesion.values()]
 
 
 def _impression(result: Result, views: Sequence[Entry]) -> Impression:
@@ -59,6 +59,6 @@ def _where(place: Mapping[str, float | str]) -> str:
 
 
 def _size(measurements: Mapping[str, float | str]) -> str:
-    if lengths := [f"{float(measurements[name]):.0f}" for name in _DIAMETERS if name in measurements]:
+    if lengths := [f"{float(measurements[name]):.0f}" for name in _DIAMETERS if measurements.get(name)]:
         return " \N{MULTIPLICATION SIGN} ".join(lengths) + " mm"
-    return value_text(measurements["volume_mm3"], "mm3") if "volume_mm3" in measurements else ""
+    return value_text(measurements["volume_mm3"], "mm3") if measurements.get("volume_mm3") else ""

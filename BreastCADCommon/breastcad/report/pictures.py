@@ -117,7 +117,11 @@ def projections(analysis: Analysis, marked: Sequence[Entry], look: Presentation)
         layers = [drawing.pixels(view, levels, look.green)]
         layers += [drawing.outline(view, entry.finding.region, entry.colour, 1.3) for entry in reversed(marked)]
         layers.append(_tags(view, marked))
-        pictures.append(_picture(view, layers, f"{plane.title} maximum intensity"))
+        pictures.append(
+            _picture(
+                view, layers, f"{plane.title} maximum intensity{f', visit {analysis.visit}' if analysis.visit else ''}"
+            )
+        )
     return pictures
 
 

@@ -34,6 +34,7 @@ def study_html(result: Result, notes: Sequence[str] = ()) -> str:
     hung = sorted(result.analyses, key=_hanging) if look.as_stored else result.analyses
     flats = {each: overview_at(each, 0, look) for each in hung if each.shown.size[2] == 1}
     overviews = [marked_image(flat, each, _placed(shown, each), look) for each, flat in flats.items()]
+    follow_up = modality.follow_up
     return render(
         "study.html",
         result=result,
@@ -44,6 +45,9 @@ def study_html(result: Result, notes: Sequence[str] = ()) -> str:
         overviews=overviews + [p for each in hung for p in projections(each, outlined(shown, each), look)],
         sections=[_section(result, entry, flats.get(entry.analysis)) for entry in shown],
         declared={feature.name: feature for feature in modality.features},
+        followed=[
+            item for item in (*modality.measurements, *modality.features) if follow_up and item.name in follow_up.shown
+        ],
         summary=model_summary(modality, result.model),
         settings=settings_of(result),
         notes=notes,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from breastcad.findings import Finding, Score
+from breastcad.findings import Analysis, Finding, Score
 from breastcad.image import Study
 
 SCORE_MEANING = (
@@ -61,6 +61,10 @@ def origin_text(finding: Finding) -> str:
 def view_text(study: Study) -> str:
     """Such as "Left MLO"; empty if neither the side nor the view is known."""
     return f"{SIDES.get(study.side or '', '')} {study.view or ''}".strip()
+
+
+def image_text(analysis: Analysis) -> str:
+    return f"Visit {analysis.visit}" if analysis.visit else view_text(analysis.study)
 
 
 def value_text(value: float | str, unit: str = "") -> str:

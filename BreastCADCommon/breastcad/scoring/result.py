@@ -6,13 +6,14 @@ from datetime import date
 from statistics import fmean
 from typing import Literal
 
+from breastcad.errors import InputError
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Study
 from breastcad.model import AnyModel, Model
-from breastcad.pipeline.driver import measure_study
+from breastcad.pipeline.driver import examine, measure_study, prepare
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
-from breastcad.scoring.findings import ranked, score_finding
+from breastcad.scoring.findings import ranked, score_analysis, score_finding
 
 Fusion = Literal["mean", "minimum", "maximum"]
 FUSIONS: dict[Fusion, Callable[[list[float]], float]] = {"mean": fmean, "minimum": min, "maximum": max}
@@ -32,7 +33,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """All that is reported for one examination: one analysis, or one for each mammographic view."""
+    """All that is reported for one examination: one analysis, or one for each view or visit."""
 
     modality: AnyModality
     model: AnyModel
@@ -59,6 +60,20 @@ def analyse_views(
     if modality.link:
         analyses = modality.link(analyses)
     return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in analyses), fusion)
+
+
+def analyse_visits(modality: Modality[S], visits: Sequence[tuple[Study, Request]], model: Model[S]) -> Result:
+    """Follow lesions through one patient's visits, given oldest first. The result has the latest first."""
+    if modality.follow_up is None:
+        raise InputError(f"{modality.title} has no follow-up; give no earlier visit.")
+    if len({study.patient_key for study, _ in visits} - {""}) > 1:
+        raise InputError("The visits' headers name different patients; give the studies of one.")
+    contexts = [prepare(modality, *visit, model.method) for visit in visits]
+    tracked = modality.follow_up.track(
+        contexts, [examine(c, *visit) for c, visit in zip(contexts, visits, strict=True)]
+    )
+    compared = modality.follow_up.compare([score_analysis(analysis, model) for analysis in tracked])
+    return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in compared[::-1]))
 
 
 def analyse(modality: Modality[S], study: Study, request: Request, model: Model[S]) -> Analysis:

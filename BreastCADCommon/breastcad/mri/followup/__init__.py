@@ -1,0 +1,1 @@
+"""Following lesions from visit to visit: alignment, tracking and response."""
