@@ -87,7 +87,7 @@ def local_contrast(coarse: Image) -> Array:
 
 
 def register(levels: Sequence[Level], stiffness_mm: float, steps: int = 4) -> tuple[Displacement, float]:
-    """The field, smooth at the scale of `stiffness_mm`, and the share of the finest level's mismatch that it removes."""
+    """The field, smooth at the scale of `stiffness_mm`, and the share of the last level's mismatch that it removes."""
     nodes = [np.arange(at[0], at[-1] + stiffness_mm, stiffness_mm) for at in levels[-1].positions_mm]
     displacement = Displacement(nodes, np.zeros((3, *map(len, nodes)), dtype=np.float32))
     for level in levels:
