@@ -7,7 +7,6 @@ from itertools import zip_longest
 from statistics import fmean
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from breastcad.findings import Finding
 from breastcad.image import Study
@@ -69,6 +68,8 @@ def paired_by_likeness(lesions: Sequence[Lesion], views: Sequence[Sequence[Sight
     """View by view, findings join these lesions or start new ones, in the way that is likeliest as a whole."""
     lesions = [list(lesion) for lesion in lesions]
     for sightings in filter(None, views):
+        from scipy.optimize import linear_sum_assignment  # Slow to import, and clicks alone never need it.
+
         gains = np.zeros((len(sightings), len(lesions)))
         for row, column in np.ndindex(gains.shape):
             gains[row, column] = _gain(sightings[row], lesions[column])
