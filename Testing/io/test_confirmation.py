@@ -167,6 +167,13 @@ def test_another_organ_or_modality_with_no_header(dce):
         mammo.confirm(Study(dce[1:2]), SEARCH)
 
 
+def test_ctlm_with_noisy_air_and_no_margin_is_accepted():
+    z, y, x = np.ogrid[0:100:4, -62:63, -62:63]
+    breast = np.clip(12 * (1 - np.sqrt((z / 95) ** 2 + (x**2 + y**2) / 60**2)), 0, 1)
+    study = Study((Image.from_array(np.random.default_rng(0).normal(100 * breast, 25).clip(0), (1, 1, 4)),))
+    assert ctlm.confirm(study, SEARCH) == (study, SEARCH)
+
+
 @pytest.mark.parametrize("spacing_mm", [700, 0.001, (1, 1, 700)])
 def test_an_impossible_spacing_is_refused(spacing_mm, dce):
     with pytest.raises(InputError, match="No breast MRI of this size"):
@@ -196,6 +203,8 @@ def test_a_crop_that_cannot_tell_is_asked_about_and_the_answer_holds():
 def test_the_real_study_in_name_order(data):
     pre, early, late = read_study(data / "mri-studies" / "nact-06").phases
     assert confirmed([late, early, pre])[1] == [2, 1, 0]
+    with pytest.raises(InputError, match="no CTLM study"):
+        ctlm.confirm(Study((early,)), SEARCH)
     unsuppressed = pre.with_array(np.where(pre.array > 15, 200 - pre.array, pre.array))
     assert confirmed([unsuppressed, pre, early, late])[1] == [1, 2, 3]
 

@@ -1,17 +1,21 @@
-"""The check that a study is CTLM, which shows one breast hanging free, with nothing of the chest."""
+"""The check that a study is CTLM, which shows one breast hanging free, blurred, with nothing of the chest."""
 
 import numpy as np
+from scipy import ndimage
 
 from breastcad.errors import InputError
 from breastcad.findings import Request
-from breastcad.image import UNKNOWN_SPACING, Image, Mask, Study
-from breastcad.imaging.identity import block_means, body_mask, names_other_organ, other_organ, require_modality
+from breastcad.image import UNKNOWN_SPACING, Image, Study
+from breastcad.imaging.identity import BODY_LEVEL, block_means, names_other_organ, other_organ, require_modality
+from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 
-WIDEST_BREAST_MM = 260.0
+WIDEST_BREAST_MM = 250.0
+CUT_FACE, FILLED_FACE = 0.12, 0.45
+"""The share of a face of the volume that tissue covers where it may cut through a body, and where it surely does."""
+SHARP = 0.25
+"""Of fine detail to coarse. Real MRI has over 0.35, and scattered light seldom has 0.2."""
 
 _BLOCK_MM = 5.0
-_CUT_FACE = 0.12
-"""The share of a face of the volume that tissue covers where the face cuts through a body."""
 
 
 def confirm(study: Study, request: Request) -> tuple[Study, Request]:
@@ -19,13 +23,8 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     require_modality(study, "a CTLM study", ("CT",))
     if names_other_organ(study):
         raise other_organ(study)
-    if study.image.spacing_source == UNKNOWN_SPACING or min(study.image.size) < 3:
-        return study, request
-    coarse = block_means(study.image, _BLOCK_MM)
-    body = body_mask(coarse.array)
-    faces = [body.take(end, axis).mean() > _CUT_FACE for axis in range(3) for end in (0, -1)]
-    # The first and last slices may both cut the breast. A third face does not.
-    if sum(faces) > 2 or (any(faces) and _width_mm(body, coarse) > WIDEST_BREAST_MM):
+    image = study.image
+    if image.spacing_source != UNKNOWN_SPACING and min(image.size) >= 3 and _shows_more_than_a_breast(image):
         raise InputError(
             "The image is no CTLM study, since its tissue runs on past the edges as in an MRI; "
             "check the file and its spacing, and export the slices with no frame."
@@ -33,6 +32,26 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     return study, request
 
 
-def _width_mm(body: Mask, coarse: Image) -> float:
-    ends = np.percentile(np.argwhere(body), (0.5, 99.5), axis=0)
-    return float(np.max(np.ptp(ends, axis=0) * coarse.spacing_mm[::-1]))
+def _shows_more_than_a_breast(image: Image) -> bool:
+    coarse = block_means(image, _BLOCK_MM)
+    smooth = ndimage.uniform_filter(coarse.array, 3)
+    air, bright = np.percentile(smooth, (10, 99))
+    level = air + BODY_LEVEL * (bright - air)
+    faces = (ndimage.uniform_filter(coarse.array.take(end, axis), 3) for axis in range(3) for end in (0, -1))
+    # The first and last slices may both cut the breast. A third face only touches it, where the margin is narrow.
+    *_, third, _, first = sorted(np.mean(face > level) for face in faces)
+    if third > FILLED_FACE or (third > CUT_FACE and _sharpness(image) > SHARP):
+        return True
+    body = np.argwhere(smooth > level)
+    if first <= CUT_FACE or not len(body):
+        return False
+    return bool(np.max(np.ptp(np.percentile(body, (0.5, 99.5), axis=0), axis=0) * voxel_mm(coarse)) > WIDEST_BREAST_MM)
+
+
+def _sharpness(image: Image) -> float:
+    """Only the detail that neighbouring slices share counts, since noise is fine too."""
+    middle = len(image.array) // 2
+    slices = image.array[max(middle - 4, 0) : middle + 4].astype(np.float32)
+    blurred = [ndimage.gaussian_filter(slices, mm * steps_per_mm(image)[1:], axes=(1, 2)) for mm in (0.7, 1.5, 3, 6)]
+    fine, coarse = (np.vdot(band[1:], band[:-1]) for band in (blurred[0] - blurred[1], blurred[2] - blurred[3]))
+    return float(fine / coarse) if coarse > 0 else 0.0
