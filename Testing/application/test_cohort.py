@@ -14,13 +14,12 @@ import slicer
 
 from application.cohort_steps import answer, edit_truth, open_table, paint, read, run
 from application.driving import press, settle, wait_until
-from application.steps import choose_row, findings, push
+from application.steps import choose_row, findings, push, tick
 from breastcad.cohort.readings import read_readings
 from breastcad.cohort.simulation import write_simulated_cohort
 from breastcad.findings import Request
 from breastcad.io import read_cases, read_mask, read_study
 from breastcad.modalities import phantoms_named
-from breastcad_slicer.scene.segments import fingerprint
 
 MODALITIES = {"MammoCAD": "mammo", "BreastMRICAD": "mri", "CTLMCAD": "ctlm"}
 
@@ -44,6 +43,10 @@ def read_rows(table):
 
 def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def fingerprint(region):
+    return region.points.tobytes()
 
 
 def segment_count():
@@ -123,6 +126,7 @@ def test_a_finding_that_the_table_did_not_mark_becomes_a_reference_of_its_own(tm
     table = cohort(tmp_path, "CTLMCAD")
     panel = open_table("CTLMCAD", table)
     bar, case = edit_truth(panel, "AB"), read_cases(table)[0]
+    tick(panel, panel.tools.list_all)
     choose_row(panel, panel.table.widget.rowCount - 1)
     marked = panel.review.current.region
     push(panel, bar.malignant)

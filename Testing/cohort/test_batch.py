@@ -19,6 +19,7 @@ import dask
 import pytest
 from distributed import LocalCluster
 
+from breastcad import mri
 from breastcad.cases import Source
 from breastcad.cli import main
 from breastcad.cohort.batch import run_batch
@@ -26,7 +27,8 @@ from breastcad.cohort.training import train
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import read_mask, read_study, write_image
-from breastcad.model_file import save_model
+from breastcad.model_file import load_model, save_model
+from breastcad.mri.phantom import MASSES, make_phantom
 from toy_modality import BUG, CRASH, TOY, as_cases, write_toy_image
 
 
@@ -294,3 +296,15 @@ def test_a_resumed_run_notices_a_changed_data_file_of_any_name(tmp_path, model, 
     write_data(90)
     run_batch(TOY, cases, tmp_path / "out", model)
     assert float(findings(tmp_path / "out")[0]["brightness"]) == pytest.approx(90, abs=0.5)
+
+
+def test_a_row_with_a_prior_gets_a_line_for_each_lesion_and_visit(tmp_path):
+    for name, masses in (("before", [replace(MASSES[0], radius_mm=12, core=0, roughness=0)]), ("after", [])):
+        write_image(
+            tmp_path / f"{name}.nrrd", make_phantom(masses, spacing_mm=(1.6, 1.6, 2.4), field_mm=(300, 220, 110)).study
+        )
+    cases = as_cases(tmp_path, [{"image": "after.nrrd", "prior_image": "before.nrrd"}])
+    assert not run_batch(mri.MODALITY, cases, tmp_path / "out", load_model(mri.MODALITY))
+    latest, first = (line for line in findings(tmp_path / "out") if line["lesion"] == "Lesion 1")
+    assert (latest["visit"], float(latest["volume_change_percent"]), latest["mask"]) == ("2", -100, "")
+    assert (first["visit"], first["mask"]) == ("1", "masks/row0001-image2-finding1.nrrd")

@@ -16,14 +16,14 @@ from breastcad.cohort.journal import Journal, definitions_digest, saving, source
 from breastcad.cohort.measuring import open_case
 from breastcad.cohort.sharing import is_searched, study_key
 from breastcad.cohort.workers import CRASHED, Workers
-from breastcad.findings import Analysis, Request
-from breastcad.image import Image, Region, Study
+from breastcad.findings import Analysis
+from breastcad.image import Image, Region
 from breastcad.io import Layout, claim_folder, read_examination, read_request, write_mask, write_table
 from breastcad.model import AnyModel, Model
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
 from breastcad.report.rows import Row, finding_columns, finding_row, notes_of
-from breastcad.scoring import Fusion, Result, analyse, fuse
+from breastcad.scoring import Fusion, Result, analyse, analyse_visits, fuse
 
 FINDINGS_FILE = "findings.csv"
 MASK_FOLDER = "masks"
@@ -64,10 +64,11 @@ def run_batch(
             done.update(each)
 
         fused = _fused_scores(cases, done, fusion) if modality.link else {}
-        # A search of views names its own lesions and views, and the table's then stand apart.
+        # A search of views, or a follow-up, names its own lesions, and the table's names then stand apart.
         searches_views = modality.link is not None and any(map(is_searched, cases))
         columns = [*_columns(modality), *["view"] * searches_views]
-        shown = ("patient",) if searches_views else ("patient", "lesion")
+        names_lesions = searches_views or any(case.source.priors for case in cases)
+        shown = ("patient",) if names_lesions else ("patient", "lesion")
         carried = [name for name in cases[0].columns if name not in shown] if cases else []
         header = [*columns, *(f"case_{name}" if name in columns else name for name in carried)]
         without_paths = path_remover(cases)
@@ -117,12 +118,12 @@ class _Job:
 
     def _analyse(self, cases: Sequence[Case], entries: Mapping[int, Path]) -> dict[int, str]:
         """Write each row's entry, and return why any has none. Rows that share an image share its analysis."""
-        images: dict[Hashable, list[Analysis]] = {}
+        images: dict[Hashable, Sequence[Analysis]] = {}
         problems = {}
         for case in cases:
             try:
                 if study_key(case) not in images:
-                    images[study_key(case)] = [analyse(self.modality, *each, self.model) for each in self._open(case)]
+                    images[study_key(case)] = self._analyses(case)
             except Exception as error:
                 problems[case.row] = describe_failure(error)
         analyses = [analysis for each in images.values() for analysis in each]
@@ -135,11 +136,19 @@ class _Job:
                 write_entry(entry, [row for n, each in enumerate(own, 1) for row in _rows(entry, n, each, result)])
         return problems
 
-    def _open(self, case: Case) -> list[tuple[Study, Request]]:
-        """A row that is searched for views may name a whole examination."""
+    def _analyses(self, case: Case) -> Sequence[Analysis]:
+        """Of the row's image; or of each view of an examination that it names; or of each visit, latest first."""
+        source = case.source
+        if source.priors:
+            priors = (
+                replace(case, source=replace(each, correct_motion=source.correct_motion)) for each in source.priors
+            )
+            visits = [open_case(each, detail=True) for each in (*priors, case)]
+            return analyse_visits(self.modality, visits, self.model).analyses
         if self.modality.link and is_searched(case):
-            return [(study, read_request(case.source, study)) for study in read_examination(case.source)]
-        return [open_case(case, detail=True)]
+            views = read_examination(source)
+            return [analyse(self.modality, view, read_request(source, view), self.model) for view in views]
+        return [analyse(self.modality, *open_case(case, detail=True), self.model)]
 
 
 def _of_one_patient(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
@@ -152,6 +161,7 @@ def _of_one_patient(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
 def _rows(entry: Path, number: int, analysis: Analysis, linked: Result | None) -> list[Row]:
     """The lines of a row's image with this number. Their masks are saved beside the entry."""
     study, prefix = analysis.study, f"image{number}-" if number > 1 else ""
+    names_lesions = linked is not None or analysis.visit > 0
     of_image: Row = {
         "side": study.side,
         "view": study.view,
@@ -162,10 +172,11 @@ def _rows(entry: Path, number: int, analysis: Analysis, linked: Result | None) -
     rows = [
         finding_row(finding, rank)
         | {"mask": _save_mask(entry, f"{prefix}finding{rank}", finding.region, study.image)}
-        | ({"lesion": finding.lesion, "fused_score": linked.fused_score(finding)} if linked else {})
+        | ({"lesion": finding.lesion} if names_lesions else {})
+        | ({"fused_score": linked.fused_score(finding)} if linked else {})
         for rank, finding in enumerate(analysis.findings, start=1)
     ]
-    return [of_image | row for row in rows or [{"lesion": ""} if linked else {}]]
+    return [of_image | row for row in rows or [{"lesion": ""} if names_lesions else {}]]
 
 
 def _save_mask(entry: Path, name: str, region: Region | None, image: Image) -> str | None:
@@ -181,8 +192,8 @@ def _read(entry: Path) -> list[Row]:
 
 
 def _done(case: Case, entry: Path) -> _Done:
-    """A search has given a result even if it scored nothing. A click or a mask with no score has failed."""
-    if is_searched(case):
+    """A search or a follow-up has given a result even if it scored nothing. A click or a mask has then failed."""
+    if is_searched(case) or case.source.priors:
         return _Done(entry)
     best = _read(entry)[0]
     score = best.get("score")

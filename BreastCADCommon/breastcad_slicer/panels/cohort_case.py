@@ -12,6 +12,9 @@ from breastcad_slicer.scene.points import add_point_list, write_points
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import remove_nodes
 
+CROSS_COLOUR = (1.0, 0.0, 1.0)
+"""Magenta shows on a white lesion, and on CTLM's green."""
+
 AddRequests = Callable[[Sequence[Request]], None]
 """`Controller.add_requests`, or a module's own that does more first."""
 
@@ -42,7 +45,8 @@ class ShownCase:
                 self.crosses.append(cross := add_point_list(image.volume, "Lesion to read"))
                 write_points(cross, image.volume, {str(number): pixel for number, pixel in enumerate(pixels)})
                 cross.SetLocked(True)
-                cross.GetDisplayNode().SetSelectedColor(1, 1, 0)
+                cross.GetDisplayNode().SetSelectedColor(*CROSS_COLOUR)
+                cross.GetDisplayNode().SetGlyphScale(3.0)
                 cross.GetDisplayNode().SetViewNodeIDs(image.segmentation.node.GetDisplayNode().GetViewNodeIDs())
                 jump_slices(to_world(image.volume, pixels[0]))
 
