@@ -15,6 +15,7 @@ class KineticsMap:
     def __init__(self, scene: Scene) -> None:
         self.colours = add_unsaved_node(scene, "vtkMRMLColorTableNode", "Kinetics colours")
         self.colours.SetTypeToUser()
+        self.colours.SetNumberOfColors(1)
         self.node = add_unsaved_node(scene, "vtkMRMLLabelMapVolumeNode", "Kinetics")
         self.node.GetDisplayNode().SetAndObserveColorNodeID(self.colours.GetID())
 

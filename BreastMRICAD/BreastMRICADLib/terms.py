@@ -53,9 +53,12 @@ class TermsView:
             combo.font = font
         self.kaiser.visible = is_mass
         if "kaiser_score" in values:
-            self.kaiser.text = _("Kaiser score {kaiser_score}: {kaiser_path}.").format(**values)
+            kaiser = _("Kaiser score {kaiser_score}: {kaiser_path}.").format(**values)
         else:
-            self.kaiser.text = _("The Kaiser score needs the type of curve.")
+            kaiser = _("The Kaiser score needs the type of curve.")
+        self.kaiser.text = (
+            kaiser if finding.terms else _("{kaiser} Rules chose these terms; check them.").format(kaiser=kaiser)
+        )
 
     def _correct(self, name: str) -> None:
         if key := self._review.selected:

@@ -169,7 +169,7 @@ MEASUREMENTS = (
     Feature("ftv_sphericity", "FTV sphericity", "kinetics", "", "The area of a ball of the FTV's volume over its own."),
     Feature("ftv_rule", "FTV rule", "kinetics", "", "Its thresholds, and whether the reader's boxes were used."),
     *(
-        Feature(name, title, "terms", "", f"{meaning}, by rule or from the reader.", dictated=True)
+        Feature(name, title, "terms", "", f"{meaning}: the reader's, or by an unvalidated rule.", dictated=True)
         for name, title, meaning in (
             ("lesion_type", "Type", "Mass or non-mass enhancement"),
             ("mass_shape", "Shape", "The BI-RADS shape"),

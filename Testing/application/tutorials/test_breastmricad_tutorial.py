@@ -41,7 +41,7 @@ def test_the_tutorial(screenshot, tmp_path):
     assert panel.breasts.widget.text.count("BPE mild") == 2
     screenshot("breastmricad-findings.jpg")
 
-    assert panel.terms.kaiser.text == "Kaiser score 8: no root sign, washout, rim enhancement."
+    assert panel.terms.kaiser.text.startswith("Kaiser score 8: no root sign, washout, rim enhancement.")
     choose_text(panel, panel.terms.combos["mass_margin"], "spiculated")
     assert panel.terms.kaiser.text == "Kaiser score 9: root sign, washout, oedema unknown."
     choose_row(panel, 1)
