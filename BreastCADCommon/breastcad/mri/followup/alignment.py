@@ -47,10 +47,10 @@ class Alignment:
         if not region.voxel_count:
             return region
         marked = source.crop(region.box).with_array(region.mask)
-        box = self._box_of(region, source, target, margin_mm=3)
+        box = self.box_of(region, source, target, margin_mm=3)
         return Region.from_mask(self.inverse.sample(marked, target.crop(box)) > 0.5, corner_of(box))
 
-    def _box_of(self, region: Region, source: Image, target: Image, margin_mm: float) -> Box:
+    def box_of(self, region: Region, source: Image, target: Image, margin_mm: float) -> Box:
         """The box of `target` that holds a region of `source`. It is empty if that lies outside the image."""
         places = target.to_index(self(source.to_physical(region.points[:: 1 + region.voxel_count // 2000])))[:, ::-1]
         margins = margin_mm / voxel_mm(target) + 1

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from breastcad.image import EMPTY_REGION, Array, Box, Image, Mask, Region
 from breastcad.imaging.morphology import filled, grown
-from breastcad.imaging.regions import union
+from breastcad.imaging.regions import filling, union
 from breastcad.imaging.voxels import corner_of, slice_axis, steps_per_mm
 from breastcad.mri.followup.alignment import Alignment
 from breastcad.mri.phases import Contrast
@@ -19,6 +19,9 @@ BED_MARGIN_MM = 4.0
 SMALLEST_FOCUS_MM3 = 20.0
 FAINTEST_REMNANT = 0.25
 """Of the lesion's former contrast with its surroundings."""
+_RISE = 0.4
+"""What enhances by this much more of a lesion's contrast than it did is new."""
+_INNER_EDGE = 0.42
 _RIM_MM = 2.0
 _SURROUNDINGS_MM = 10.0
 
@@ -53,12 +56,10 @@ class _Drawn:
     contrast: float
     edge: float
     """The level that encloses its volume, as a share of the way from its surroundings to its brightness."""
-    left_out: Image
-    """What enhances as brightly nearby, such as a vessel, and is no part of it."""
 
     @classmethod
     def of(cls, lesion: Region, uptake: Uptake) -> "_Drawn":
-        box, steps = lesion.padded_box(uptake.image, 2 * _SURROUNDINGS_MM), steps_per_mm(uptake.image)
+        box, steps = lesion.padded_box(uptake.image, _SURROUNDINGS_MM), steps_per_mm(uptake.image)
         values, mask = uptake.within(box), lesion.within(box)
         near = grown(mask, steps, _RIM_MM)
         background = np.median(values[_surroundings(mask, steps)])
@@ -68,9 +69,7 @@ class _Drawn:
             enclosed = filled(near & (values > level), slice_axis(uptake.image))
             low, high = (level, high) if np.count_nonzero(enclosed) > lesion.voxel_count else (low, level)
         contrast = max(_brightness(values[near & (values > level)]) - background, 1e-6)
-        return cls(
-            contrast, (level - background) / contrast, uptake.image.crop(box).with_array(~near & (values > level))
-        )
+        return cls(contrast, max((level - background) / contrast, 0.1))
 
 
 def remnant_of(lesion: Region, before: Uptake, after: Uptake, alignment: Alignment, found: Sequence[Region]) -> Region:
@@ -84,22 +83,43 @@ def remnant_of(lesion: Region, before: Uptake, after: Uptake, alignment: Alignme
     if not seeds.voxel_count:
         return EMPTY_REGION
     box = seeds.padded_box(image, _SURROUNDINGS_MM)
-    values, core = after.within(box), seeds.within(box)
-    core &= alignment.inverse.sample(drawn.left_out, image.crop(box)) < 0.5
+    values, old = after.within(box), carried.within(box)
+    # Beyond the old outline, only what did not enhance before is growth. The rest is gland or vessel.
+    core = old | (seeds.within(box) & (values - _as_before(box, before, after, alignment) > _RISE * drawn.contrast))
     if not core.any():
         return EMPTY_REGION
     around = values[_surroundings(core, steps)]
     background, gland = np.percentile(around, [50, 90])
     focus = min(round(SMALLEST_FOCUS_MM3 / image.voxel_volume_mm3), np.count_nonzero(core) - 1)
     peak = np.sort(values[core])[-1 - focus]
-    if not found and peak - max(background, gland) < FAINTEST_REMNANT * drawn.contrast:
+    if peak - max(background, gland) < FAINTEST_REMNANT * drawn.contrast:
         return EMPTY_REGION
     bed, level = grown(core, steps, _RIM_MM), (peak + background) / 2
     for _ in range(4):
         level = background + drawn.edge * (_brightness(values[bed & (values >= min(level, peak))]) - background)
-    pieces, _ = ndimage.label(filled(bed & (values > level), slice_axis(image)))
+    # The old outline held its dimmer inner parts too, whatever the level at its edge.
+    inner = ~grown(~old, steps, _RIM_MM) & (
+        values > background + (level - background) * min(_INNER_EDGE / drawn.edge, 1)
+    )
+    pieces, _ = ndimage.label(filled((bed & (values > level)) | inner, slice_axis(image)))
     kept = np.bincount(pieces[core], minlength=pieces.max() + 1) > focus
     return Region.from_mask(kept[pieces] & (pieces > 0), corner_of(box))
+
+
+def is_new(lesion: Region, before: Uptake, after: Uptake, alignment: Alignment) -> bool:
+    """Whether a lesion of `after` is where nothing enhanced so much before."""
+    box = lesion.padded_box(after.image, _RIM_MM)
+    mask = lesion.within(box)
+    earlier = ndimage.maximum_filter(_as_before(box, before, after, alignment), 3)  # Allows for the alignment's error.
+    return bool(np.median((after.within(box) - earlier)[mask]) > _RISE * _Drawn.of(lesion, after).contrast)
+
+
+def _as_before(box: Box, before: Uptake, after: Uptake, alignment: Alignment) -> Array:
+    """The uptake of `before` at the voxels of a box of `after`."""
+    source = alignment.inverse.box_of(filling(box), after.image, before.image, margin_mm=_RIM_MM)
+    if any(part.start == part.stop for part in source):
+        return np.zeros(after.image.array[box].shape)
+    return alignment.inverse.sample(before.image.crop(source).with_array(before.within(source)), after.image.crop(box))
 
 
 def _surroundings(mask: Mask, steps: Array) -> Mask:

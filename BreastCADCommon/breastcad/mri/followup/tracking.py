@@ -11,7 +11,7 @@ from breastcad.imaging.morphology import grown
 from breastcad.imaging.regions import union
 from breastcad.imaging.voxels import corner_of, steps_per_mm
 from breastcad.mri.followup.alignment import Alignment, align, centre_in
-from breastcad.mri.followup.remnant import BED_MARGIN_MM, Uptake, remnant_of
+from breastcad.mri.followup.remnant import BED_MARGIN_MM, Uptake, is_new, remnant_of
 from breastcad.mri.followup.response import gone
 from breastcad.mri.stages import MriContext
 from breastcad.pipeline.driver import identified
@@ -46,15 +46,16 @@ def track(contexts: Sequence[Context], analyses: Sequence[Analysis], detail: boo
     for (before, after), alignment in zip(pairwise(visits), alignments, strict=True):
         _carry_boxes(before, after, alignment, detail)
     for first, visit in enumerate(visits):
+        backwards = [each.inverse for each in alignments[:first][::-1]]
         while visit.unmatched:
-            lesion = visit.unmatched.pop(0)
-            lesion = replace(lesion, lesion_id=f"{first + 1}-{lesion.id}")
-            visit.tracked.append(lesion)
-            _follow(lesion, visits[first:], alignments[first:], detail, forwards=True)
-            # What the search missed before is not new.
-            _follow(
-                lesion, visits[first::-1], [each.inverse for each in alignments[:first][::-1]], detail, forwards=False
-            )
+            found = visit.unmatched.pop(0)
+            lesion = replace(found, lesion_id=f"{first + 1}-{found.id}")
+            missed_before = _follow(lesion, visits[first::-1], backwards, detail, forwards=False)
+            if missed_before or not first or _appeared(found, visits[first - 1], visit, alignments[first - 1]):
+                visit.tracked.append(lesion)
+                _follow(lesion, visits[first:], alignments[first:], detail, forwards=True)
+            else:
+                visit.tracked.append(found)  # It enhanced before, but could not be told from what lay round it.
     return [replace(visit.analysis, findings=tuple(visit.tracked)) for visit in visits]
 
 
@@ -77,10 +78,14 @@ def _carry_boxes(before: _Visit, after: _Visit, alignment: Alignment, detail: bo
         after.unmatched = [after.context.measure(replace(each, problem=""), detail) for each in after.unmatched]
 
 
+def _appeared(finding: Finding, before: _Visit, after: _Visit, alignment: Alignment) -> bool:
+    return finding.origin != "search" or is_new(finding.region, before.uptake, after.uptake, alignment)
+
+
 def _follow(
     lesion: Finding, visits: Sequence[_Visit], alignments: Sequence[Alignment], detail: bool, *, forwards: bool
-) -> None:
-    """From the first of `visits` through the others. Once it is gone, its last place is still watched."""
+) -> bool:
+    """From the first of `visits` through the others, and whether any shows it. Forwards, a gone lesion is watched."""
     seen, seen_in, path = lesion, visits[0], []
     for visit, alignment in zip(visits[1:], alignments, strict=True):
         path.append(alignment)
@@ -88,8 +93,9 @@ def _follow(
         if found.region.voxel_count:
             seen, seen_in, path = found, visit, []
         elif not forwards:
-            return
+            break
         visit.tracked.append(replace(found, lesion_id=lesion.lesion_id))
+    return seen is not lesion
 
 
 def _in_visit(lesion: Finding, before: _Visit, after: _Visit, alignment: Alignment, detail: bool) -> Finding:
