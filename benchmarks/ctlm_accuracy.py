@@ -45,7 +45,7 @@ HELD_OUT = {
     "more noise, brighter tissue": Variation(noise=(0.071, 0.09), tissue_brightness=(0.61, 0.75)),
 }
 """What each names lies wholly outside the training ranges; all else varies as in training."""
-TRANSFER_STUDIES = 480
+TRANSFER_STUDIES = STUDIES_PER_SETTING * 5 // 4
 SEGMENTED_STUDIES = 96
 WINDOWED_STUDIES = 192
 
