@@ -2,7 +2,12 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom.uid import generate_uid
 
 from breastcad.cases import Source
 from breastcad.ctlm.phantom import DEMO, simulate
@@ -30,6 +35,19 @@ def mg1() -> Study:
     return read_study(Source((mg1_path(),), (MG1_SPACING_MM,)))
 
 
+def four_views(folder: Path) -> list[Path]:
+    """MG1 as each view of an examination."""
+    paths = []
+    for side, view in product("LR", ("CC", "MLO")):
+        dataset = pydicom.dcmread(mg1_path())
+        dataset.SOPInstanceUID, dataset.SeriesInstanceUID = generate_uid(), generate_uid()
+        dataset.ImageLaterality, dataset.Laterality, dataset.ViewPosition = side, side, view
+        dataset.pop("ViewCodeSequence", None)
+        paths.append(folder / f"{side} {view}.dcm")
+        dataset.save_as(paths[-1])
+    return paths
+
+
 def mg1_crop(half: int = 600) -> tuple[Study, tuple[int, int]]:
     x, y = MG1_CLICK
     image = mg1().image.crop((slice(0, 1), slice(y - half, y + half), slice(x - half, x + half)))
@@ -40,6 +58,12 @@ def mg1_crop(half: int = 600) -> tuple[Study, tuple[int, int]]:
 def mri_study(size: tuple[int, int, int]) -> Study:
     x, y, z = field_mm = (340.0, 340.0, 160.0)
     return make_phantom(spacing_mm=(x / size[0], y / size[1], z / size[2]), field_mm=field_mm, seed=SEED).study
+
+
+def moved(study: Study) -> Study:
+    """With every phase but the second a few voxels out of place."""
+    phases = (each.with_array(np.roll(each.array, 3 * (n - 1), axis=1)) for n, each in enumerate(study.phases))
+    return replace(study, phases=tuple(phases))
 
 
 @cache
