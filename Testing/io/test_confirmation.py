@@ -207,6 +207,7 @@ def test_the_real_study_in_name_order(data):
         ctlm.confirm(Study((early,)), SEARCH)
     unsuppressed = pre.with_array(np.where(pre.array > 15, 200 - pre.array, pre.array))
     assert confirmed([unsuppressed, pre, early, late])[1] == [1, 2, 3]
+    assert confirmed([late, early, pre, unsuppressed])[1] == [2, 1, 0]
 
 
 @pytest.mark.parametrize(("name", "check"), [("cbis-films", mammo), ("mri-series", mri)])

@@ -46,17 +46,23 @@ def one_sequence(study: Study, signals: Signals) -> list[int]:
     kept = [index for index in indices if index not in masks] or list(indices)
     if not is_whole(study.image):
         return kept
-    subtractions = [kept[index] for index in signals.among(kept).subtractions()]
+    for find_strays in (Signals.subtractions, _other_sequences, _strays_before_baseline):
+        strays = find_strays(signals.among(kept))
+        kept = [index for place, index in enumerate(kept) if place not in strays]
+    return kept
+
+
+def _other_sequences(signals: Signals) -> list[int]:
+    """Each phase is set against the darkest of a sequence, from which bright fat differs most."""
     groups: list[list[int]] = []
-    for index in reversed([index for index in kept if index not in subtractions]):
+    for index in np.argsort(signals.brightness).tolist():
         group = next((group for group in groups if signals.are_one_sequence(group[0], index)), None)
         if group is None:
             groups.append([index])
         else:
-            group.insert(0, index)
+            group.append(index)
     best = groups[0] if len(groups) == 1 else _most_enhancing(groups, signals)
-    strays = [best[index] for index in _strays_before_baseline(signals.among(best))]
-    return [index for index in best if index not in strays]
+    return [index for group in groups if group is not best for index in group]
 
 
 def _most_enhancing(groups: Sequence[list[int]], signals: Signals) -> list[int]:

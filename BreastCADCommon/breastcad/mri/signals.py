@@ -31,6 +31,8 @@ _OTHER_GAIN = 1.1
 _FEWEST_BLOCKS = 200
 _SAME_SEQUENCE_SPREAD = 2.2
 """The upper quartile over the lower, of the ratio of two phases. Real enhancement gives up to 1.6."""
+_MOST_ENHANCEMENT = 2.5
+"""Of the median tissue. Real studies have up to 1.6."""
 _SAME_DETAIL = 0.55
 
 
@@ -99,9 +101,14 @@ class Signals:
         measured = np.all(self.blocks > 0, axis=0)
         air = ~body_mask(mean) & measured
         # Scanners pad the field with zeros, and some blank all the air.
-        if air.mean() < 0.05:
+        if air.mean() < 0.05 or self.is_shifted:
             return np.zeros(len(self.blocks))
         return self.blocks[:, air & (mean <= np.median(mean[air]))].mean(axis=1)
+
+    @cached_property
+    def brightness(self) -> Array:
+        """Each phase's median tissue, over its air if that is known. It is least in a fat-suppressed baseline."""
+        return np.maximum(np.median(self.tissue, axis=1), 1e-9) / (self.air if self.air.all() else 1)
 
     @property
     def is_shifted(self) -> bool:
@@ -127,6 +134,11 @@ class Signals:
 
     def are_one_sequence(self, one: int, other: int) -> bool:
         """Not so if what is bright in one is dark in the other, as fat is with and without its suppression."""
+        levels = self.brightness[[one, other]]
+        if self.air.all() and min(np.ptp(np.log([levels, levels * self.air[[one, other]]]), axis=1)) > np.log(
+            _MOST_ENHANCEMENT
+        ):
+            return False  # Neither contrast nor another gain explains that.
         pair = self.blocks[[one, other]]
         inside = ndimage.binary_erosion(np.all([body_mask(each, 0.15) for each in pair], axis=0))
         if np.count_nonzero(inside) < _FEWEST_BLOCKS:
