@@ -63,13 +63,14 @@ class Pane:
 
     def fit(self, mm_per_pixel: float) -> None:
         node, study = self.logic.GetSliceNode(), self.image.study
+        slicer.app.layoutManager().sliceWidget(self.view_name).sliceController().sliceOffsetSlider().setVisible(
+            study.image.size[2] > 1
+        )
         width_mm, height_mm = np.multiply(self.pixels, mm_per_pixel)
         plane = np.eye(4)
         plane[:3] = np.column_stack([self.hanging.axes, self.hanging.centre(width_mm)])
         with slicer.util.NodeModify(node):
-            node.SetLayoutLabel(
-                " ".join(filter(None, (study.side, study.view))) or self.view_name.removeprefix("Mammo")
-            )
+            node.SetLayoutLabel(study.side or "?")
             node.GetSliceToRAS().DeepCopy(to_matrix(plane))
             node.SetXYZOrigin(0, 0, 0)
             node.SetFieldOfView(width_mm, height_mm, node.GetFieldOfView()[2])

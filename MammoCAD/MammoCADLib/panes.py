@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import qt
+import slicer
 
 from breastcad.errors import InputError
 from breastcad.image import Study
@@ -11,12 +12,15 @@ from breastcad.mammo.anatomy import Anatomy, anatomy_of
 from breastcad.mammo.refusals import require_mammographic_pixels
 from breastcad_slicer.panels import layouts
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.widgets import Widget
 from breastcad_slicer.scene import Node
 from MammoCADLib.hanging import hanging_order
 from MammoCADLib.logic import MammoChoices, is_enlarged, is_shown
 from MammoCADLib.pane import Pane
 
+VIEW_PREFIX = "Mammo"
 VIEWS_IN_A_ROW = 4
+NARROWEST_VIEW_PIXELS = 120
 
 
 class Panes:
@@ -31,6 +35,8 @@ class Panes:
         self._resized = qt.QTimer()
         self._resized.setSingleShot(True)
         self._resized.connect("timeout()", self._fit_if_resized)
+        if layout := slicer.app.layoutManager():
+            layout.mrmlViewFactory("vtkMRMLSliceNode").connect("viewCreated(QWidget*)", _let_narrow)
         controller.updated.connect(self._show)
         controller.arranged.connect(self._arrange)
         controller.revealed.connect(self._reveal)
@@ -48,7 +54,9 @@ class Panes:
         if [pane.image for pane in self.panes] != review.images:
             self._release()
             moved = self._controller.action(self._clicks_moved)
-            self.panes = [Pane(f"Mammo{number}", image, moved) for number, image in enumerate(review.images, start=1)]
+            self.panes = [
+                Pane(f"{VIEW_PREFIX}{number}", image, moved) for number, image in enumerate(review.images, start=1)
+            ]
         self._find_anatomy()
         self._show_images()
         shown = [each for each in review.findings.values() if is_shown(review, each)]
@@ -133,6 +141,12 @@ class Panes:
         for pane in self.panes:
             pane.remove()
         self.panes, self._observers, self._fitted_to = [], {}, None
+
+
+def _let_narrow(view: Widget) -> None:
+    """Four of Slicer's bars of controls in a row would widen its window beyond a laptop's screen."""
+    if view.objectName.startswith(f"qMRMLSliceWidget{VIEW_PREFIX}"):
+        view.setMinimumWidth(NARROWEST_VIEW_PIXELS)
 
 
 def _anatomy(study: Study) -> Anatomy | None:
