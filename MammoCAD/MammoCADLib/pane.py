@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import slicer
+import vtk
 
 from breastcad.findings import Finding
-from breastcad.image import Point, Region
+from breastcad.image import Array, Point, Region
 from breastcad.mammo.anatomy import Anatomy
 from breastcad_slicer.panels.slices import jump_slice
 from breastcad_slicer.scene import Node, points
@@ -17,6 +18,8 @@ from MammoCADLib.hanging import Hanging
 from MammoCADLib.lines import add_lines, anatomy_lines, evidence_lines
 from MammoCADLib.logic import MammoChoices
 from MammoCADLib.overlays import ATTENTION_OPACITY, Overlays, add_attention, add_numbers
+
+ORIENTATION = "Mammogram"
 
 
 class Pane:
@@ -72,6 +75,7 @@ class Pane:
         with slicer.util.NodeModify(node):
             node.SetLayoutLabel(study.side or "?")
             node.GetSliceToRAS().DeepCopy(to_matrix(plane))
+            _name_orientation(node, self.hanging.axes)
             node.SetXYZOrigin(0, 0, 0)
             node.SetFieldOfView(width_mm, height_mm, node.GetFieldOfView()[2])
             node.UpdateMatrices()
@@ -129,3 +133,12 @@ class Pane:
             self.clicks.AddObserver(self.clicks.PointEndInteractionEvent, lambda *_event: self._on_click_moved())
         if self.clicks is not None:
             points.write_points(self.clicks, volume, clicks)
+
+
+def _name_orientation(slice_node: Node, axes: Array) -> None:
+    """Slicer logs an error when it opens a scene with a view whose orientation has no name."""
+    matrix = vtk.vtkMatrix3x3()
+    matrix.DeepCopy(axes.ravel().tolist())
+    if slice_node.HasSliceOrientationPreset(ORIENTATION):
+        slice_node.RemoveSliceOrientationPreset(ORIENTATION)
+    slice_node.AddSliceOrientationPreset(ORIENTATION, matrix)

@@ -30,8 +30,8 @@ class MammoContext:
     method: Method[MammoSettings]
     anatomy: Anatomy | None
     given_breast: Region | None
-    rates_density: bool
-    """It takes a run of the detector, which a click alone does not."""
+    is_for_search: bool
+    """Density takes a run of the detector, which a click alone is spared."""
 
     @cached_property
     def breast(self) -> Region | None:
@@ -70,7 +70,7 @@ class MammoContext:
 
     def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
         image, measurements = self.study.image, dict[str, float | str]()
-        if self.rates_density and self.anatomy:
+        if self.anatomy and (self.is_for_search or "scan" in vars(self)):
             measurements = {"breast_density": density_category(self.scan.density), "view_density": self.scan.density}
         return Analysis(
             self.study,
