@@ -77,7 +77,7 @@ def add_attention(volume: Node, attention: Image) -> Node:
     slicer.util.updateVolumeFromArray(node, attention.array / (np.abs(attention.array).max() or 1))
     colours = [
         (
-            *np.add(60, abs(level) * np.subtract(SUSPICIOUS if level > 0 else NOT_SUSPICIOUS, 60)),
+            *np.add(190, abs(level) * np.subtract(SUSPICIOUS if level > 0 else NOT_SUSPICIOUS, 190)),
             float(abs(level) > _FAINTEST_ATTENTION),
         )
         for level in np.linspace(-1, 1, 256)
