@@ -1,12 +1,11 @@
 """What CTLMCAD's tests and its tutorial do again and again."""
 
-import ctk
 import numpy as np
 import qt
 import slicer
 from PIL import Image as Pillow
 
-from application.driving import drag_on, settle, wait_until
+from application.driving import drag_on, grab, settle, wait_until
 from application.steps import middle
 from breastcad_slicer.scene.geometry import to_world
 
@@ -49,9 +48,7 @@ def turn(panel, right, down):
 
 def rendered(folder):
     """The 3D view's picture, `[y, x, colour]`."""
-    settle()
-    three_d_view().forceRender()
-    ctk.ctkWidgetsUtils.grabWidget(three_d_view()).save(str(folder / "view.png"))
+    grab(three_d_view()).save(str(folder / "view.png"))
     return np.asarray(Pillow.open(folder / "view.png").convert("RGB")).astype(int)
 
 

@@ -148,12 +148,25 @@ def save_and_reopen(path):
     slicer.util.loadScene(str(path))
 
 
+def render_three_d(enabled):
+    """Without a graphics card each frame takes seconds, so it is drawn only when a test looks at it."""
+    layout = slicer.app.layoutManager()
+    for number in range(layout.threeDViewCount):
+        layout.threeDWidget(number).threeDView().renderEnabled = enabled
+
+
+def grab(widget):
+    settle()
+    render_three_d(True)
+    slicer.util.forceRenderAllViews()
+    render_three_d(False)
+    return ctk.ctkWidgetsUtils.grabWidget(widget)
+
+
 def save_screenshot(path, widget=None):
     """A .png of a panel, or a .jpg of the window down to its status bar, whose images would make a PNG too large."""
-    settle()
-    slicer.util.forceRenderAllViews()
     path.parent.mkdir(parents=True, exist_ok=True)
-    picture = ctk.ctkWidgetsUtils.grabWidget(widget or slicer.util.mainWindow())
+    picture = grab(widget or slicer.util.mainWindow())
     if widget is None:
         picture = picture.copy(0, 0, picture.width(), slicer.util.mainWindow().statusBar().y)
     assert picture.save(str(path), path.suffix[1:], 88 if path.suffix == ".jpg" else -1)

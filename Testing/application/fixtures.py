@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import slicer
 
-from application.driving import save_screenshot, settle
+from application.driving import render_three_d, save_screenshot, settle
 
 LAPTOP_WINDOW = (1440, 860)
 LEVEL_COLUMN = 2
@@ -21,6 +21,7 @@ SLICERS_OWN_ERROR = "Unable to find subject hierarchy item for segmentation node
 def clean_application(monkeypatch):
     """An empty scene before each test. Afterwards, no slot may have raised and Slicer may have logged no error."""
     slicer.util.selectModule("Data")
+    render_three_d(False)
     slicer.mrmlScene.Clear()
     slicer.util.mainWindow().setGeometry(0, 0, *LAPTOP_WINDOW)
     settle()
@@ -37,10 +38,10 @@ def clean_application(monkeypatch):
 
 
 @pytest.fixture
-def screenshot(tmp_path):
-    """`screenshot(name)` saves the main window: for the manual under `retake_screenshots.py`, else to scratch."""
-    folder = Path(os.environ.get("BREASTCAD_SCREENSHOTS") or tmp_path)
-    return lambda name, widget=None: save_screenshot(folder / name, widget)
+def screenshot():
+    """`screenshot(name)` saves the main window for the manual, under `retake_screenshots.py` only."""
+    folder = os.environ.get("BREASTCAD_SCREENSHOTS")
+    return lambda name, widget=None: folder and save_screenshot(Path(folder, name), widget)
 
 
 @pytest.fixture
