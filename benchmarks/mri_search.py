@@ -36,7 +36,7 @@ from breastcad.mri.search import listed_count
 
 PASTED_PER_STUDY = 10
 BRIGHTNESS = (2.0, 4.5)
-"""Against the tissue around them; the four axial studies' own lesions lie in about this range."""
+"""Against the tissue around them; the axial studies' own lesions are 2 to 5 times as bright."""
 ALTERATIONS = {
     "axes swapped, no orientation": alter.turned((2, 0, 1), (0, 2), oriented=False),
     "noise of 8%": alter.noisy(0.08),
@@ -165,6 +165,7 @@ def search() -> None:
     for low, high in ((0, 10), (10, 15), (15, 99)):
         found = [(trial.listed & trial.pasted).any() for trial in trials() if low <= trial.diameter_mm < high]
         row(f"{low} to {high} mm", len(found), sum(found))
+    print()
     row("confidence", "detections", "mean confidence", "share that are lesions")
     for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
         within = (confidence > low) & (confidence <= high)

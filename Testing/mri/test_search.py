@@ -44,6 +44,13 @@ def test_clumped_enhancement_is_one_finding_that_spans_it(normal):
     assert finding.measurements["diameter_mm"] == pytest.approx(60, abs=6)
 
 
+def test_standardised_grey_levels_are_searched_alike(phantom):
+    post = phantom.study.phases[1]
+    analysis = analyse(Study((post.with_array((post.array - post.array.mean()) / post.array.std()),)))
+    assert overlap(analysis.breast, phantom.breast).dice > 0.9
+    assert overlap(analysis.findings[0].region, phantom.lesions[0]).dice > 0.8
+
+
 @pytest.mark.parametrize(
     ("confidences", "count"), [([], 0), ([0.2], 0), ([0.3, 0.29], 1), ([0.9, 0.6, 0.4], 2), ([0.9] * 8, 5)]
 )

@@ -13,7 +13,7 @@ from breastcad.imaging.resampling import region_above
 from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 from breastcad.mri.body import Body, find_body
 from breastcad.mri.chest_wall import CHEST_WALLS
-from breastcad.mri.sampling import isotropic, logits
+from breastcad.mri.sampling import isotropic, logits, no_signal
 
 BASE_MARGIN_MM = 24.0
 """How far a breast reaches over the chest beyond the part of it that stands out."""
@@ -37,6 +37,7 @@ class Breasts:
 def breasts_by_network(image: Image, weights: str) -> Breasts | None:
     """None if the image shows no breast against air, as in a crop around a lesion."""
     coarse = isotropic(image, NETWORK_MM)
+    coarse = coarse.with_array(coarse.array - no_signal(coarse.array))
     body = find_body(isotropic(coarse, _FACING_MM))
     if body is None:
         return None

@@ -12,7 +12,7 @@ from breastcad.segmentation.surface import base_surface, cheapest_surface
 
 SEARCH_MM = (-35.0, 90.0)
 """How far in front of and behind the torso's skin the wall may lie."""
-_BULGE_RADII_MM = (120.0, 60.0)
+_MASS_RADII_MM = (120.0, 60.0)
 _USUAL_MM = 5.0
 _CLEAR_EDGE_PER_MM = 0.04
 """The slope in log grey level beyond which an edge counts no more, so that the heart's does not outweigh the wall's."""
@@ -51,7 +51,7 @@ def smooth_wall_mm(body: Body) -> Array:
 
 
 def _under_masses(body: Body, wall_mm: Array) -> Array:
-    """The wall without its tight bulges over tissue far brighter than muscle, which are masses lying on it."""
+    """The wall without its tight forward bends over tissue far brighter than muscle, which are masses lying on it."""
     spacing = voxel_mm(body.image)
     rows = np.clip(np.round((wall_mm + 6) / spacing[1]).astype(int), 0, body.mask.shape[1] - 1)
     behind = np.take_along_axis(body.logs, rows[:, None], axis=1)[:, 0]
@@ -61,7 +61,7 @@ def _under_masses(body: Body, wall_mm: Array) -> Array:
     )
     mass = behind > max(muscle + np.log(1.5), brightest - np.log(1.6))
     near = np.minimum(3 * ndimage.gaussian_filter(mass, 6 / spacing[::2], output=float), 1)
-    return wall_mm - near * (wall_mm + base_surface(-wall_mm, spacing[::2], _BULGE_RADII_MM))
+    return wall_mm - near * (wall_mm + base_surface(-wall_mm, spacing[::2], _MASS_RADII_MM))
 
 
 def snake_wall_mm(body: Body) -> Array:

@@ -13,12 +13,12 @@ from breastcad.imaging.resampling import region_above
 from breastcad.imaging.voxels import corner_of
 from breastcad.mri.breast import Breasts
 from breastcad.mri.phases import Contrast
-from breastcad.mri.sampling import isotropic, logits
+from breastcad.mri.sampling import isotropic, logits, no_signal
 
 NETWORK_MM = 2.0
-CALIBRATION = np.array([0.62, 2.62, -8.42])
+CALIBRATION = np.array([0.72, 2.37, -8.06])
 """The weights of a detection's `evidence` in its log-odds. benchmarks/mri_search.py fits them on left-out studies."""
-_AROUND_BREAST_MM = 8.0
+_AROUND_BREAST_MM = 5.0
 _AROUND_CROP_MM = 24.0
 _LEAST_IN_BREAST = 0.3
 """The share of a detection that must lie in the breast, whose mask may cut through a mass on the chest wall."""
@@ -55,7 +55,8 @@ def detect(contrast: Contrast, breasts: Breasts | None, weights: str) -> Sequenc
     """The surest first. With no breast, as in a crop around a lesion, the whole image is searched."""
     facing = breasts.facing if breasts else Reorientation.to_patient(contrast.image)
     post, pre, inside = _within(contrast, breasts.region, facing) if breasts else _whole(contrast, facing)
-    odds = logits(weights, NETWORK_MM, 8, post=post.array, pre=pre, breast=inside)
+    zero = no_signal(post.array)
+    odds = logits(weights, NETWORK_MM, 8, post=post.array - zero, pre=pre - zero, breast=inside)
     parts, dimensions = ndimage.label(odds > 0)[0], np.count_nonzero(np.array(contrast.image.size) > 1)
     detections = []
     for number, own in enumerate(ndimage.find_objects(parts), 1):
@@ -74,10 +75,11 @@ def detect(contrast: Contrast, breasts: Breasts | None, weights: str) -> Sequenc
 def _within(contrast: Contrast, breast: Region, facing: Reorientation) -> tuple[Image, Array, Mask]:
     """The phases after and before contrast, and the breast, on the network's grid."""
     box = breast.padded_box(contrast.image, _AROUND_BREAST_MM)
-    window = contrast.image.crop(box)
-    post = facing.image(isotropic(window, NETWORK_MM))
+    post = facing.image(isotropic(contrast.image.crop(box), NETWORK_MM))
     pre = post.array if contrast.pre is None else facing.array(isotropic(contrast.pre.crop(box), NETWORK_MM).array)
-    return post, pre, facing.array(isotropic(window.with_array(breast.within(box)), NETWORK_MM).array) > 0.5
+    mask = facing.array(breast.within(box))
+    nearest = (((np.arange(new) + 0.5) * old / new).astype(int) for new, old in zip(pre.shape, mask.shape, strict=True))
+    return post, pre, mask[np.ix_(*nearest)]
 
 
 def _whole(contrast: Contrast, facing: Reorientation) -> tuple[Image, Array, Mask]:

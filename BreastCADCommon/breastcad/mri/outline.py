@@ -1,6 +1,6 @@
 """From a point to the outline of the mass there.
 
-The grey level with the clearest edge gives a rough outline. The chosen outliner then sees only that outline and a thin
+The grey level with the clearest edge gives a rough outline. The chosen segmenter then sees only that outline and a thin
 band around it, with the brightest voxels clipped, so a whole study and a tight, windowed crop give it the same input.
 """
 
@@ -53,14 +53,14 @@ def _fcm_gvf(window: Image, start: Mask, band: Mask, axis: int) -> Mask:
     return mask
 
 
-OUTLINERS: dict[str, Callable[[Image, Mask, Mask, int], Mask]] = {
+SEGMENTERS: dict[str, Callable[[Image, Mask, Mask, int], Mask]] = {
     "chan-vese": _chan_vese,
     "fcm": _fcm,
     "fcm-gvf": _fcm_gvf,
 }
 
 
-def outline_mass(contrast: Contrast, point: Point, outliner: str) -> Region:
+def outline_mass(contrast: Contrast, point: Point, segmenter: str) -> Region:
     """The mass at `point`, with any dark centre filled; empty if nothing there is brighter than its surroundings."""
     image, region = contrast.image, rough_outline(contrast, point)
     if not region.voxel_count:
@@ -73,7 +73,7 @@ def outline_mass(contrast: Contrast, point: Point, outliner: str) -> Region:
         box = tuple(own[axis] if last and axis == slice_axis(image) else padded[axis] for axis in range(3))
         window, start = visible.window(box), region.within(box)
         window = window.with_array(np.minimum(window.array, np.percentile(window.array[start], CLIP_PERCENTILE)))
-        found = OUTLINERS[outliner](window, start, grown(start, steps_per_mm(image), MARGIN_MM), slice_axis(image))
+        found = SEGMENTERS[segmenter](window, start, grown(start, steps_per_mm(image), MARGIN_MM), slice_axis(image))
         found = filled_part(found, start, slice_axis(image))
         if found.any():
             region = _pruned(Region.from_mask(found, corner_of(box)), point, image)

@@ -32,6 +32,11 @@ def isotropic(image: Image, spacing_mm: float) -> Image:
     return replace(image, array=np.tensordot(along_z, planes, 1), affine=image.affine @ to_old)
 
 
+def no_signal(coarse: Array) -> float:
+    """The grey level of no signal: 0, unless the levels were shifted below it, as standardising them does."""
+    return min(float(np.percentile(coarse[::2, ::2, ::2], 1)), 0)
+
+
 def logits(weights: str, spacing_mm: float, multiple: int, **inputs: Array) -> Array:
     """A network's maps, on the grid of its inputs. It needs every side to be a `multiple`."""
     shape = np.array(next(iter(inputs.values())).shape)

@@ -21,9 +21,9 @@ LEAST_FURTHER_CONFIDENCE = 0.5
 _SAME_LESION = 0.2
 """Outlines that share this much of the smaller one are not both listed."""
 _LEAST_COVERED = 0.5
+"""If the segmenter's outline holds less of the detected tissue, the lesion is no single mass."""
 _LEAST_DETECTED = 0.3
-"""The segmenter's mass must hold this share of the detected tissue, and this share of it must have been detected.
-Otherwise the lesion is no single mass, or the segmenter has run into gland, and the detected tissue is the outline."""
+"""If less of its outline was detected, it has run into gland."""
 
 
 def outlined(
