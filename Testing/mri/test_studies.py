@@ -18,7 +18,7 @@ EMPTY = Region.from_mask(np.zeros((1, 1, 1)))
 
 
 def measure(study, **request):
-    return measured(MODALITY, study, Request(**request))
+    return measured(MODALITY, study, Request(detail=False, **request))
 
 
 def changed(study, change):

@@ -7,7 +7,10 @@ import torch
 from training.mri_search.network import BreastNetwork, LesionNetwork
 from training.mri_search.planar import PlanarUNet
 
-INPUTS = {"breast": (BreastNetwork, ["post"]), "lesions": (LesionNetwork, ["post", "pre", "breast"])}
+INPUTS: dict[str, tuple[type[BreastNetwork | LesionNetwork], list[str]]] = {
+    "breast": (BreastNetwork, ["post"]),
+    "lesions": (LesionNetwork, ["post", "pre", "breast"]),
+}
 
 
 def export(folder: Path) -> None:

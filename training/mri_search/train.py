@@ -114,7 +114,7 @@ class Learner:
 
     def __init__(self, task: Task, folds: list[Fold]) -> None:
         self.task, self.folds, self.steps = task, folds, 0
-        self.network = task.network().to(DEVICE, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        self.network = task.network().to(DEVICE, memory_format=torch.channels_last_3d)
         self.optimiser = torch.optim.AdamW(self.network.parameters(), betas=(0.9, 0.98), weight_decay=0.05)
         self.norms = [each for each in self.network.modules() if isinstance(each, torch.nn.BatchNorm3d)]
         self.recent_loss = torch.ones((), device=DEVICE)
