@@ -1,6 +1,8 @@
 """The hidden module that the three others depend on. It carries the shared packages and offers the sample data."""
 
+from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,13 @@ from slicer.i18n import tr as _
 from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
 
-SAMPLES = {"MammoCAD": "MammoPhantom", "BreastMRICAD": "BreastMRIPhantom", "CTLMCAD": "CTLMPhantom"}
+SAMPLES = (
+    ("MammoPhantom", "MammoCAD", methodcaller("show_sample")),
+    ("BreastMRIPhantom", "BreastMRICAD", methodcaller("show_sample")),
+    ("BreastMRIVisits", "BreastMRICAD", methodcaller("show_visits_sample")),
+    ("CTLMPhantom", "CTLMCAD", methodcaller("show_sample")),
+)
+"""Each one's name, its module, and how that module's panel shows it."""
 
 
 class BreastCADCommon(ScriptedLoadableModule):
@@ -39,7 +47,7 @@ def _started() -> None:
         return
     from SampleData import SampleDataLogic
 
-    for module_name, sample_name in SAMPLES.items():
+    for sample_name, module_name, show in SAMPLES:
         module = getattr(slicer.modules, module_name.lower(), None)
         if module is not None:
             SampleDataLogic.registerCustomSampleDataSource(
@@ -49,11 +57,11 @@ def _started() -> None:
                 uris=f"breastcad:{sample_name}",
                 nodeNames=sample_name,
                 thumbnailFileName=str(Path(module.path).parent / "Resources" / "Icons" / f"{module_name}.png"),
-                customDownloader=partial(_open_sample, module_name),
+                customDownloader=partial(_open_sample, module_name, show),
             )
 
 
-def _open_sample(module_name: str, _source: Any) -> None:
+def _open_sample(module_name: str, show: Callable[[Any], None], _source: Any) -> None:
     """In its module, which first asks to install the packages that generate it if they are missing."""
     slicer.util.selectModule(module_name)
-    slicer.util.getModuleWidget(module_name).when_ready(lambda panel: panel.controller.action(panel.show_sample)())
+    slicer.util.getModuleWidget(module_name).when_ready(lambda panel: panel.controller.action(partial(show, panel))())

@@ -9,7 +9,7 @@ import slicer
 
 from breastcad_slicer.scene.geometry import to_array, to_world, transformed
 
-PATIENCE_S = 300
+PATIENCE_S = 120
 LARGEST_SCREENSHOT_BYTES = 300_000
 
 

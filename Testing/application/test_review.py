@@ -135,8 +135,9 @@ def test_a_searched_volume_is_corrected_in_the_background(tmp_path):
     panel = show("BreastMRICAD", make_phantom(spacing_mm=(2.0, 2.0, 2.5)).study)
     (image,), task = panel.review.images, panel.controller.task
     press(panel.commands.analyse_button)
-    wait_until(lambda: task.widget.visible)
-    push(panel, task.cancel_button)
+    # At once, since a fast machine is done before the bar shows.
+    task.cancel_button.click()
+    settle(panel)
     assert image.annotation.is_blank
     first, second = findings(analyse(panel))[:2]
 

@@ -30,6 +30,7 @@ class Draft:
 
     def analyse(self, *, search: bool) -> None:
         """Whatever the reader has corrected, drawn, remarked on or dismissed stays as it is."""
+        self.measurer.asked = replace(self.measurer.asked, search=search)
         self._find_breast()
         for key, outline in self.annotation.findings.items():
             if outline.is_replaceable and outline.click and (region := self._segment(outline.click).region).mask.size:
@@ -38,7 +39,7 @@ class Draft:
             self._search()
 
     def add(self, request: Request) -> None:
-        self.measurer.asked = request
+        self.measurer.asked = replace(request, search=request.search or self.annotation.search_notes is not None)
         self._find_breast()
         for click in request.clicks:
             clicked = self._clicked(click, None)
@@ -109,7 +110,8 @@ def work_on(modality: AnyModality, tasks: Sequence[tuple[Draft, Edit | None]], p
     measured = []
     for number, (draft, edit) in enumerate(tasks):
         draft.measurer.progress = part_of(progress, number / len(tasks), (number + 1) / len(tasks))
-        draft.measurer.asked = Request(outlines=tuple(each.region for each in draft.annotation.findings.values()))
+        outlines = tuple(each.region for each in draft.annotation.findings.values())
+        draft.measurer.asked = Request(outlines=outlines, search=draft.annotation.search_notes is not None)
         draft.measurer.progress(0, "")
         if edit:
             edit(draft)
