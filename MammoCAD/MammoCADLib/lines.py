@@ -48,9 +48,8 @@ def anatomy_lines(anatomy: Anatomy, image: Image) -> list[Line]:
     return [Line(image.to_index(each), ANATOMY_SHADE) for each in (breast, ring, [anatomy.nipple, anatomy.chest_wall])]
 
 
-def add_lines(volume: Node, lines: Sequence[Line], view_id: str, width_pixels: int) -> Node:
+def add_lines(volume: Node, view_id: str, width_pixels: int) -> Node:
     node = add_unsaved_node(volume.GetScene(), "vtkMRMLModelNode", f"{volume.GetName()} lines")
-    node.SetAndObserveMesh(_ribbons(volume, lines))
     display = node.GetDisplayNode()
     with slicer.util.NodeModify(display):
         display.SetViewNodeIDs([view_id])
@@ -64,7 +63,7 @@ def add_lines(volume: Node, lines: Sequence[Line], view_id: str, width_pixels: i
     return node
 
 
-def _ribbons(volume: Node, lines: Sequence[Line]) -> Node:
+def fill_lines(volume: Node, node: Node, lines: Sequence[Line]) -> None:
     """Each line is one slice deep, so that a slice view cuts it into a line again, on that slice only."""
     along = np.concatenate([line.pixels for line in lines])
     edges = (along[:, None] + np.array([(0, 0, -0.5), (0, 0, 0.5)])).reshape(-1, 3)
@@ -81,4 +80,4 @@ def _ribbons(volume: Node, lines: Sequence[Line]) -> Node:
     colours = numpy_support.numpy_to_vtk(np.repeat(shades, 2), deep=True)
     colours.SetName("colour")
     mesh.GetPointData().SetScalars(colours)
-    return mesh
+    node.SetAndObserveMesh(mesh)

@@ -1,6 +1,8 @@
 """What is drawn over one view besides the outlines. None of it is saved, since all follows from the findings."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import slicer
@@ -13,31 +15,42 @@ from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_world, to_matri
 from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
 from MammoCADLib.colours import colour_table
 
+T = TypeVar("T")
+
 NUMBER_GAP_MM = 2.0
 ATTENTION_OPACITY = 0.45
 _FAINTEST_ATTENTION = 0.15
 """Of the strongest. Anything fainter is left clear."""
 
 
-class Overlays:
-    """One node for each role, made anew only when what it is drawn from has changed."""
+class Overlay:
+    """One node, made at its first use and then refilled or hidden: adding and removing nodes is slow."""
 
-    def __init__(self) -> None:
-        self.nodes: dict[str, Node] = {}
-        self._sources: dict[str, object] = {}
+    def __init__(self, add: Callable[[], Node]) -> None:
+        self._add = add
+        self._node: Node = None
+        self._source: object = None
+        self.shown: Node = None
 
-    def show(self, role: str, source: object, add: Callable[[], Node]) -> Node:
-        """An empty source has no node."""
-        if source != self._sources.get(role):
-            remove_nodes(self.nodes.pop(role, None))
-            self._sources[role] = source
-            if source:
-                self.nodes[role] = add()
-        return self.nodes.get(role)
+    def show(self, source: T | None, fill: Callable[[Node, T], None]) -> None:
+        """An empty source hides it, and the same one as before leaves it as it is."""
+        if source and source != self._source:
+            self._node, self._source = self._node or self._add(), source
+            fill(self._node, source)
+        self.shown = self._node if source else None
+        if self._node is not None:
+            self._node.GetDisplayNode().SetVisibility(bool(source))
 
-    def clear(self) -> None:
-        remove_nodes(*self.nodes.values())
-        self.nodes, self._sources = {}, {}
+    def remove(self) -> None:
+        remove_nodes(self._node)
+        self._node = self._source = self.shown = None
+
+
+@dataclass(frozen=True)
+class Number:
+    text: str
+    region: Region
+    suspicious: bool
 
 
 def number_of(finding: Finding) -> str:
@@ -45,8 +58,7 @@ def number_of(finding: Finding) -> str:
     return finding.lesion.removeprefix("Lesion ")
 
 
-def add_numbers(volume: Node, findings: Sequence[Finding], up: Array, view_id: str) -> Node:
-    """Each stands above its outline, in its colour."""
+def add_numbers(volume: Node, view_id: str) -> Node:
     points = add_unsaved_node(volume.GetScene(), "vtkMRMLMarkupsFiducialNode", f"{volume.GetName()} numbers")
     display = points.GetDisplayNode()
     with slicer.util.NodeModify(display):
@@ -56,12 +68,17 @@ def add_numbers(volume: Node, findings: Sequence[Finding], up: Array, view_id: s
         display.SetPropertiesLabelVisibility(False)
         display.SetSelectedColor([value / 255 for value in SUSPICIOUS])
         display.SetColor([value / 255 for value in NOT_SUSPICIOUS])
-    with slicer.util.NodeModify(points):
-        points.SetLocked(True)
-        for finding in findings:
-            n = points.AddControlPointWorld(_above(volume, finding.region, up).tolist(), number_of(finding))
-            points.SetNthControlPointSelected(n, bool(finding.score and finding.score.suspicious))
+    points.SetLocked(True)
     return points
+
+
+def fill_numbers(volume: Node, up: Array, points: Node, numbers: Sequence[Number]) -> None:
+    """Each stands above its outline, in its colour."""
+    with slicer.util.NodeModify(points):
+        points.RemoveAllControlPoints()
+        for number in numbers:
+            n = points.AddControlPointWorld(_above(volume, number.region, up).tolist(), number.text)
+            points.SetNthControlPointSelected(n, number.suspicious)
 
 
 def _above(volume: Node, region: Region, up: Array) -> Array:
@@ -70,11 +87,9 @@ def _above(volume: Node, region: Region, up: Array) -> Array:
     return corners.mean(axis=0) + (np.ptp(corners @ up) / 2 + NUMBER_GAP_MM) * up
 
 
-def add_attention(volume: Node, attention: Image) -> Node:
+def add_attention(volume: Node) -> Node:
     """Red where it speaks for malignant, and blue where for benign."""
     node = add_unsaved_node(volume.GetScene(), "vtkMRMLScalarVolumeNode", f"{volume.GetName()} attention")
-    node.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ attention.affine))
-    slicer.util.updateVolumeFromArray(node, attention.array / (np.abs(attention.array).max() or 1))
     colours = [
         (
             *np.add(190, abs(level) * np.subtract(SUSPICIOUS if level > 0 else NOT_SUSPICIOUS, 190)),
@@ -88,3 +103,8 @@ def add_attention(volume: Node, attention: Image) -> Node:
         display.SetWindowLevelMinMax(-1, 1)
         display.SetAndObserveColorNodeID(colour_table(volume.GetScene(), "MammoCAD attention", colours).GetID())
     return node
+
+
+def fill_attention(node: Node, attention: Image) -> None:
+    node.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ attention.affine))
+    slicer.util.updateVolumeFromArray(node, attention.array / (np.abs(attention.array).max() or 1))

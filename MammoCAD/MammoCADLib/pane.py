@@ -1,6 +1,7 @@
 """One mammogram in its slice view. All views lie at the same place in the scene, so each is confined to its own."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import slicer
@@ -15,9 +16,18 @@ from breastcad_slicer.scene.geometry import to_matrix, to_world
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import remove_nodes
 from MammoCADLib.hanging import Hanging
-from MammoCADLib.lines import add_lines, anatomy_lines, evidence_lines
+from MammoCADLib.lines import add_lines, anatomy_lines, evidence_lines, fill_lines
 from MammoCADLib.logic import MammoChoices
-from MammoCADLib.overlays import ATTENTION_OPACITY, Overlays, add_attention, add_numbers
+from MammoCADLib.overlays import (
+    ATTENTION_OPACITY,
+    Number,
+    Overlay,
+    add_attention,
+    add_numbers,
+    fill_attention,
+    fill_numbers,
+    number_of,
+)
 
 ORIENTATION = "Mammogram"
 
@@ -26,7 +36,10 @@ class Pane:
     def __init__(self, view_name: str, image: ReviewedImage, on_click_moved: Callable[[], None]) -> None:
         self.view_name, self.image = view_name, image
         self._view_id = f"vtkMRMLSliceNode{view_name}"
-        self.overlays = Overlays()
+        self.numbers = Overlay(partial(add_numbers, image.volume, self._view_id))
+        self.evidence = Overlay(partial(add_lines, image.volume, self._view_id, width_pixels=2))
+        self.attention = Overlay(partial(add_attention, image.volume))
+        self.landmarks = Overlay(partial(add_lines, image.volume, self._view_id, width_pixels=1))
         self.clicks: Node = None
         self._on_click_moved = on_click_moved
         self.anatomy: Anatomy | None = None
@@ -51,7 +64,7 @@ class Pane:
 
     def hang(self, anatomy: Anatomy | None, revision: object) -> None:
         self.anatomy, self.hanging, self.hung_from = anatomy, Hanging.of(self.image.study, anatomy), revision
-        self.overlays.clear()
+        self._remove_overlays()
 
     def show_image(self) -> bool:
         """Returns whether it was not there: loading any volume puts that one into every view."""
@@ -83,27 +96,24 @@ class Pane:
 
     def show_marks(self, findings: Sequence[Finding], chosen: Finding | None, choices: MammoChoices) -> None:
         """`chosen` is this view's finding of the chosen lesion."""
-        volume, view_id, show = self.image.volume, self._view_id, self.overlays.show
-        marks = [each for each in findings if each.region.mask.size]
-        numbers = [(each.region, each.lesion, bool(each.score and each.score.suspicious)) for each in marks]
-        show("numbers", numbers, lambda: add_numbers(volume, marks, self.hanging.axes[:, 1], view_id))
+        volume = self.image.volume
+        outlined = (each for each in findings if each.region.mask.size)
+        numbers = [Number(number_of(it), it.region, bool(it.score and it.score.suspicious)) for it in outlined]
+        self.numbers.show(numbers, partial(fill_numbers, volume, self.hanging.axes[:, 1]))
         strokes = chosen.evidence if chosen and choices.show_evidence else ()
-        show("evidence", strokes, lambda: add_lines(volume, evidence_lines(strokes), view_id, 2))
-        attention = chosen.attention if chosen and choices.show_attention else None
-        heat = show("attention", attention, lambda: attention and add_attention(volume, attention))
+        self.evidence.show(strokes, lambda node, strokes: fill_lines(volume, node, evidence_lines(strokes)))
+        self.attention.show(chosen.attention if chosen and choices.show_attention else None, fill_attention)
         if self.logic:
-            composite = self.logic.GetSliceCompositeNode()
+            composite, heat = self.logic.GetSliceCompositeNode(), self.attention.shown
             composite.SetForegroundVolumeID(heat.GetID() if heat else None)
             composite.SetForegroundOpacity(ATTENTION_OPACITY)
         self._show_clicks({each.id for each in findings})
 
     def show_anatomy(self, shown: bool) -> None:
-        anatomy, image = self.anatomy if shown else None, self.image
+        def fill(node: Node, anatomy: Anatomy) -> None:
+            fill_lines(self.image.volume, node, anatomy_lines(anatomy, self.image.study.image))
 
-        def add() -> Node:
-            return anatomy and add_lines(image.volume, anatomy_lines(anatomy, image.study.image), self._view_id, 1)
-
-        self.overlays.show("anatomy", anatomy, add)
+        self.landmarks.show(self.anatomy if shown else None, fill)
 
     def moved_clicks(self) -> dict[str, Point]:
         """Those that the user has dragged to another pixel, by key."""
@@ -118,12 +128,16 @@ class Pane:
             jump_slice(node, world, margin=0)
 
     def remove(self) -> None:
-        self.overlays.clear()
+        self._remove_overlays()
         remove_nodes(self.clicks)
 
     @property
     def _marked_clicks(self) -> dict[str, Point]:
         return {key: each.click for key, each in self.image.annotation.findings.items() if each.click}
+
+    def _remove_overlays(self) -> None:
+        for overlay in (self.numbers, self.evidence, self.attention, self.landmarks):
+            overlay.remove()
 
     def _show_clicks(self, keys: set[str]) -> None:
         volume, clicks = self.image.volume, {key: it for key, it in self._marked_clicks.items() if key in keys}

@@ -30,7 +30,7 @@ def hung(panel):
 
 
 def numbers(panel):
-    lists = (pane.overlays.nodes.get("numbers") for pane in panel.panes.hung)
+    lists = (pane.numbers.shown for pane in panel.panes.hung)
     return [[it.GetNthControlPointLabel(n) for n in range(it.GetNumberOfControlPoints())] if it else [] for it in lists]
 
 

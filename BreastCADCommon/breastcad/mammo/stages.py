@@ -70,7 +70,8 @@ class MammoContext:
 
     def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
         image, measurements = self.study.image, dict[str, float | str]()
-        if self.anatomy and (self.is_for_search or "scan" in vars(self)):
+        is_searched = self.is_for_search or "scan" in vars(self) or any(each.origin == "search" for each in findings)
+        if self.anatomy and is_searched:
             measurements = {"breast_density": density_category(self.scan.density), "view_density": self.scan.density}
         return Analysis(
             self.study,

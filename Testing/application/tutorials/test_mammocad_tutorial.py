@@ -33,7 +33,7 @@ def test_the_tutorial(screenshot, tmp_path):
     push(panel, panel.hanging.buttons["L"])
     tick(panel, panel.overlays.attention)
     tick(panel, panel.overlays.anatomy)
-    assert all({"attention", "anatomy"} <= pane.overlays.nodes.keys() for pane in panel.panes.hung)
+    assert all(pane.attention.shown and pane.landmarks.shown for pane in panel.panes.hung)
     screenshot("mammocad-reasons.jpg")
 
     choose_row(panel, 3)
