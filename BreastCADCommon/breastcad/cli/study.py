@@ -78,7 +78,8 @@ def print_result(result: Result, folder: Path) -> None:
         changes = [(i, v) for i, v in readings(result.modality, finding) if i.dictated and entry.analysis.visit > 1]
         print(line, *(f"{item.title}: {wording.value_text(value, item.unit)}" for item, value in changes), sep="; ")
     for (side, item), value in breast_readings(result).items():
-        print(f"{item.title}{f', {side}' if side else ''}: {wording.value_text(value, item.unit)}")
+        if isinstance(value, str):  # The report has the figures behind these categories.
+            print(f"{item.title}{f', {side}' if side else ''}: {wording.value_text(value, item.unit)}")
     print(f"{len(listed)} finding(s) in all. {model_summary(result.modality, result.model)}")
     print(f"Report: {folder / 'report.html'}")
 

@@ -10,6 +10,7 @@ from breastcad.image import Array, Image, Region, Study
 from breastcad.imaging.registration import Level, local_contrast, positions_mm, register
 from breastcad.imaging.resampling import coarsened
 from breastcad.imaging.voxels import voxel_mm
+from breastcad.threads import side_by_side
 
 FINEST_MM = 3.5
 STIFFNESS_MM = 12.0
@@ -31,24 +32,30 @@ def correct_motion(study: Study, fixed: int, progress: Progress = no_progress, b
     box = breast.padded_box(image, _MARGIN_MM)
     grids = _pyramid(image.crop(box))
     targets = [(local_contrast(grid), _near(breast, image, grid), positions_mm(grid, image)) for grid in grids]
-    phases, moved_mm = list(study.phases), {}
-    for index, phase in enumerate(study.phases):
-        progress(index / len(phases), "Correcting motion")
-        if index == fixed:
-            continue
+
+    def corrected(index: int) -> tuple[Image, float]:
+        """The phase, and how far it had moved if that was worth correcting."""
+        progress(index / len(study.phases), "Correcting motion")
+        phase = study.phases[index]
         moving = map(local_contrast, _pyramid(phase.crop(box)))
         levels = [Level(own, other, *rest) for (own, *rest), other in zip(targets, moving, strict=True)]
         displacement, gain = register(levels, STIFFNESS_MM)
         finest = levels[-1]
         motion_mm = np.percentile(np.linalg.norm(displacement.on(finest.positions_mm), axis=0)[finest.counts], 95)
-        if motion_mm >= LEAST_MOTION_MM and gain >= LEAST_GAIN:
-            within = grids[-1].with_array(ndimage.maximum_filter(finest.counts, 3))
-            phases[index], moved_mm[index] = displacement.warp(phase, within), motion_mm
+        if motion_mm < LEAST_MOTION_MM or gain < LEAST_GAIN:
+            return phase, 0.0
+        return displacement.warp(phase, grids[-1].with_array(ndimage.maximum_filter(finest.counts, 3))), float(
+            motion_mm
+        )
+
+    results = side_by_side(corrected, (index for index in range(len(study.phases)) if index != fixed))
+    results.insert(fixed, (image, 0.0))
+    moved_mm = {index: motion_mm for index, (_, motion_mm) in enumerate(results) if motion_mm}
     if not moved_mm:
         return study
     which = ", ".join(map(str, moved_mm))
     note = f"Motion of up to {max(moved_mm.values()):.1f} mm was corrected in phase {which}, counted from 0."
-    return replace(study, phases=tuple(phases), notes=(*study.notes, note))
+    return replace(study, phases=tuple(phase for phase, _ in results), notes=(*study.notes, note))
 
 
 def _pyramid(image: Image) -> list[Image]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from breastcad.image import Array
 from breastcad.networks.manifest import read_weights
+from breastcad.threads import thread_limit
 
 # ONNX Runtime reads this once, as it is first imported, and otherwise sends telemetry to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -24,8 +25,7 @@ def _session(sha256: str) -> Any:
     onnxruntime.disable_telemetry_events()  # Older releases know only this switch.
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
-    # Like numpy's, its threads keep to the limit that --jobs and a cohort's workers set.
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
+    options.intra_op_num_threads = thread_limit()
     # Idle threads would spin while numpy needs their cores, and the arena would keep the largest image's memory.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_cpu_mem_arena = False

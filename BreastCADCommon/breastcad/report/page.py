@@ -18,6 +18,7 @@ def render(template: str, **values: object) -> str:
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(),  # Compiling takes longer than a small analysis.
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

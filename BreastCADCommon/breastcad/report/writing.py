@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from breastcad.findings import Analysis
@@ -12,6 +13,7 @@ from breastcad.report.record import result_json
 from breastcad.report.rows import Entry, entries, image_rows, outlined, result_table
 from breastcad.report.study_page import study_html
 from breastcad.scoring import Result
+from breastcad.threads import side_by_side
 
 RESULT_FILES = ("result.json", "findings.csv", "segmentation.seg.nrrd", "report.html")
 """What every result holds."""
@@ -41,25 +43,10 @@ def write_result(
     With `dicom`, an image that was read from DICOM also gets a Segmentation, a measurement report and marks.
     `inputs` are the files that the result was made from, which are never replaced.
     """
-    listed, run = entries(result), os.urandom(16).hex()
-    files: list[dict[str, str]] = []
-    notes: list[str] = []
+    run = os.urandom(16).hex()
     with atomic_folder(folder, RESULT_LAYOUT, overwrite, inputs) as staging:
-        for number, analysis in enumerate(result.analyses, start=1):
-            suffix = f"-{number}" if number > 1 else ""
-            segmented = outlined(listed, analysis)
-            names = {"segmentation": f"segmentation{suffix}.seg.nrrd"}
-            write_segmentation(
-                staging / names["segmentation"], analysis.study.image, _segments(result, analysis, segmented)
-            )
-            if analysis.breast is not None and analysis.breast.voxel_count:
-                names["breast_mask"] = f"breast{suffix}.nrrd"
-                write_mask(staging / names["breast_mask"], analysis.breast, analysis.study.image)
-            if dicom and segmented and any(analysis.study.dicom_files):
-                for kind, content in _dicom_files(result, segmented, run, notes).items():
-                    names[f"dicom_{kind}"] = f"{kind}{suffix}.dcm"
-                    (staging / names[f"dicom_{kind}"]).write_bytes(content)
-            files.append(names)
+        written = side_by_side(partial(_write_image_files, staging, result, run, dicom), range(len(result.analyses)))
+        files, notes = [names for names, _ in written], [note for _, note in written if note]
         columns, rows = result_table(result, files)
         if result.modality.link:  # A view with no findings keeps a line, for its breast's density.
             rows += [
@@ -79,13 +66,24 @@ def _segments(result: Result, analysis: Analysis, segmented: Sequence[Entry]) ->
     return segments
 
 
-def _dicom_files(result: Result, segmented: Sequence[Entry], run: str, notes: list[str]) -> dict[str, bytes]:
-    """None, and a note that says why, if the image's headers do not allow them."""
+def _write_image_files(folder: Path, result: Result, run: str, dicom: bool, index: int) -> tuple[dict[str, str], str]:
+    """The names of one image's files, and why it has no DICOM results if its headers do not allow them."""
+    analysis, suffix = result.analyses[index], f"-{index + 1}" if index else ""
+    image, segmented = analysis.study.image, outlined(entries(result), analysis)
+    names = {"segmentation": f"segmentation{suffix}.seg.nrrd"}
+    write_segmentation(folder / names["segmentation"], image, _segments(result, analysis, segmented))
+    if analysis.breast is not None and analysis.breast.voxel_count:
+        names["breast_mask"] = f"breast{suffix}.nrrd"
+        write_mask(folder / names["breast_mask"], analysis.breast, image)
+    if not (dicom and segmented and any(analysis.study.dicom_files)):
+        return names, ""
     from breastcad.report.dicom import ExportError, export  # highdicom is slow to load, and most input is not DICOM.
 
     try:
-        return export(result, segmented, run)
+        contents = export(result, segmented, run)
     except ExportError as error:
-        image = f"Image {segmented[0].image_number}" if len(result.analyses) > 1 else "The image"
-        notes.append(f"{image} has no DICOM results: {error}")
-        return {}
+        return names, f"{f'Image {index + 1}' if result.analyses[1:] else 'The image'} has no DICOM results: {error}"
+    for kind, content in contents.items():
+        names[f"dicom_{kind}"] = f"{kind}{suffix}.dcm"
+        (folder / names[f"dicom_{kind}"]).write_bytes(content)
+    return names, ""

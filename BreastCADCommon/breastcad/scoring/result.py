@@ -14,6 +14,7 @@ from breastcad.pipeline.driver import examine, measure_study, prepare
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
 from breastcad.scoring.findings import ranked, score_analysis, score_finding
+from breastcad.threads import side_by_side
 
 Fusion = Literal["mean", "minimum", "maximum"]
 FUSIONS: dict[Fusion, Callable[[list[float]], float]] = {"mean": fmean, "minimum": min, "maximum": max}
@@ -56,7 +57,8 @@ def analyse_views(
     modality: Modality[S], views: Sequence[tuple[Study, Request]], model: Model[S], fusion: Fusion = "mean"
 ) -> Result:
     """Analyse one study, or the views of one examination and which of their findings are one lesion."""
-    analyses: Sequence[Analysis] = [_scored(measure_study(modality, *view, model.method), model) for view in views]
+    measured = side_by_side(lambda view: measure_study(modality, *view, model.method), views)
+    analyses: Sequence[Analysis] = [_scored(analysis, model) for analysis in measured]
     if modality.link:
         analyses = modality.link(analyses)
     return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in analyses), fusion)
@@ -68,10 +70,9 @@ def analyse_visits(modality: Modality[S], visits: Sequence[tuple[Study, Request]
         raise InputError(f"{modality.title} has no follow-up; give no earlier visit.")
     if len({study.patient_key for study, _ in visits} - {""}) > 1:
         raise InputError("The visits' headers name different patients; give the studies of one.")
-    contexts = [prepare(modality, *visit, model.method) for visit in visits]
-    tracked = modality.follow_up.track(
-        contexts, [examine(c, *visit) for c, visit in zip(contexts, visits, strict=True)]
-    )
+    contexts = side_by_side(lambda visit: prepare(modality, *visit, model.method), visits)
+    analyses = side_by_side(lambda pair: examine(pair[0], *pair[1]), zip(contexts, visits, strict=True))
+    tracked = modality.follow_up.track(contexts, analyses)
     compared = modality.follow_up.compare([score_analysis(analysis, model) for analysis in tracked])
     return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in compared[::-1]))
 
