@@ -7,6 +7,7 @@ from slicer.i18n import tr as _
 from breastcad.mri.declarations import BREAST_GROUPS
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import label
+from BreastMRICADLib.visits import chosen_image
 
 
 class BreastsView:
@@ -21,7 +22,8 @@ class BreastsView:
         controller.updated.connect(self._show)
 
     def _show(self) -> None:
-        measured = None if self._review.unaided else next((image.measured for image in self._review.images), None)
+        image = None if self._review.unaided else chosen_image(self._review)
+        measured = image.measured if image else None
         values = measured.analysis.measurements if measured else {}
         self.widget.text = "\n".join(filter(None, (_line(prefix, values) for prefix in BREAST_GROUPS)))
         self.widget.visible = bool(self.widget.text)

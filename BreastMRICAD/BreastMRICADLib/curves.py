@@ -1,5 +1,7 @@
 """What the plot shows: the chosen finding's curve, and that of the tissue under the cursor."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import slicer
 from slicer.i18n import tr as _
@@ -11,9 +13,11 @@ from breastcad.mri.kinetics import enhancement_curve, kinetic_features
 from breastcad.report.palette import UNSCORED, segment_colour
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.scene.geometry import nearest_pixel
-from BreastMRICADLib.curve_plot import CurvePlot
 from BreastMRICADLib.layouts import PLOT_VIEW
 from BreastMRICADLib.logic import Analysed, MriChoices
+from BreastMRICADLib.plot import Plot
+from BreastMRICADLib.visit_views import logics_of
+from BreastMRICADLib.visits import chosen_image
 
 CURSOR_COLOUR = (70, 70, 70)
 CURSOR_REACH_MM = 1.0
@@ -24,7 +28,7 @@ CURSOR_LIMITS_PERCENT = (-50, 400)
 class Curves:
     def __init__(self, controller: Controller[MriChoices]) -> None:
         self._review = controller.review
-        self.plot: CurvePlot | None = None
+        self.plot: Plot | None = None
         self._observer: tuple[slicer.vtkMRMLCrosshairNode, int] | None = None
         controller.updated.connect(self._show)
         controller.arranged.connect(self._show)
@@ -32,23 +36,28 @@ class Curves:
         controller.released.connect(self._release)
 
     def _show(self) -> None:
-        if not self._review.images or len((study := self._review.images[0].study).phases) == 1:
+        image, finding = chosen_image(self._review), self._review.current
+        if image is None or len(image.study.phases) == 1:
             self._release()
             return
-        self.plot, finding = self.plot or CurvePlot(slicer.mrmlScene), self._review.current
-        curve = finding.curve if finding and len(finding.curve) == len(study.phases) else ()
-        self.plot.finding.show(study, curve, segment_colour(finding) if finding else UNSCORED)
+        if self.plot is None:
+            self.plot = Plot(slicer.mrmlScene, [_("Mean enhancement"), _("Under the cursor")], _("Enhancement, %"))
+            self.plot.lines[1].series.SetLineStyle(slicer.vtkMRMLPlotSeriesNode.LineStyleDash)
+        curve, colour = (finding.curve, segment_colour(finding)) if finding else ((), UNSCORED)
+        self.plot.lines[0].show(_times(image.study), curve, colour)
         if self._observer is None:
             crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
             self._observer = crosshair, crosshair.AddObserver(crosshair.CursorPositionModifiedEvent, self._follow)
         self._follow()
-        if (view := slicer.mrmlScene.GetSingletonNode(PLOT_VIEW, "vtkMRMLPlotViewNode")) is not None:
-            view.SetPlotChartNodeID(self.plot.chart.GetID())
+        self.plot.place(PLOT_VIEW)
 
     def _follow(self, *_event: object) -> None:
-        if self.plot is None or self._observer is None or not self._review.images:
+        review, finding, world = self._review, self._review.current, [0.0] * 3
+        if self.plot is None or self._observer is None or (chosen := chosen_image(review)) is None:
             return
-        image, finding, world = self._review.images[0], self._review.current, [0.0] * 3
+        view = self._observer[0].GetCursorPositionXYZ([0.0] * 3)
+        shown = (each for each in review.images if view in (it.GetSliceNode() for it in logics_of(review, each)))
+        image = next(shown, chosen)
         analysed = Analysed.of(image)
         study, titles = analysed.study, [finding.lesion] if finding else []
         spot = self._observer[0].GetCursorPositionRAS(world) and _spot(study, nearest_pixel(image.volume, world))
@@ -57,10 +66,11 @@ class Curves:
             figures = kinetic_features(study, analysed.phases, spot)
             text = _("cursor (dashed): PE {pe_percent:.0f}%") + (_(", SER {ser:.2f}") if "ser" in figures else "")
             titles.append(text.format(**figures))
-        self.plot.cursor.show(study, curve, CURSOR_COLOUR)
+        self.plot.lines[1].show(_times(study), curve, CURSOR_COLOUR)
         # The axis spans every finding, so that one's curve can be compared with the next.
         percents = [value for each in self._review.findings.values() for value in each.curve]
-        self.plot.frame(study, "; ".join(titles), [*percents, *np.clip(curve, *CURSOR_LIMITS_PERCENT)])
+        percents += [0, 100, *np.clip(curve, *CURSOR_LIMITS_PERCENT)]
+        self.plot.frame("; ".join(titles), _time_title(study), [*_times(chosen.study), *_times(study)], percents)
 
     def _stop_following(self) -> None:
         if self._observer is not None:
@@ -72,6 +82,16 @@ class Curves:
         if self.plot is not None:
             self.plot.release()
         self.plot = None
+
+
+def _times(study: Study) -> Sequence[float]:
+    return study.times_s or range(len(study.phases))
+
+
+def _time_title(study: Study) -> str:
+    if not study.times_s:
+        return _("Phase")
+    return _("Seconds since injection") if study.timed_from_injection else _("Seconds since the first phase")
 
 
 def _spot(study: Study, pixel: Point) -> Region | None:

@@ -1,15 +1,29 @@
 """The reader's boxes for the functional tumour volume, as Slicer's own ROI nodes. They are saved with the scene."""
 
+import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from breastcad.image import EMPTY_REGION, Box, Region
+from breastcad.image import EMPTY_REGION, Array, Box, Region
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.geometry import index_to_local, index_to_world, to_array, to_matrix, transformed
+from breastcad_slicer.scene.geometry import (
+    index_to_local,
+    index_to_world,
+    local_to_world,
+    to_array,
+    to_matrix,
+    transformed,
+)
+from breastcad_slicer.scene.surfaces import remove_nodes
+
+CARRIED_ATTRIBUTE = "BreastMRICAD.CarriedBoxes"
+"""Digests of the earlier visit's boxes and of this one's, as of the last carrying."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +52,7 @@ class Placement:
         roi.GetSizeWorld(size_mm)
         to_world = to_array(roi.GetObjectToWorldMatrix()) @ np.diag([*np.divide(size_mm, 2), 1])
         to_index = np.linalg.inv(index_to_world(volume)) @ to_world
-        return cls(tuple(to_index.round(4).ravel().tolist()), volume.GetImageData().GetDimensions())
+        return cls(tuple((to_index.round(3) + 0.0).ravel().tolist()), volume.GetImageData().GetDimensions())
 
 
 @lru_cache(maxsize=16)
@@ -74,12 +88,43 @@ def add_box(volume: Node, kind: BoxKind, box: Box) -> Node:
     # An ROI's axes are right-handed, and a box is its own mirror image.
     frame[:3, 2] *= np.sign(np.linalg.det(frame))
     frame[:3, 3] = transformed(to_local, (starts + stops - 1) / 2)
+    return _add_roi(volume, kind, frame, (stops - starts) * spacing_mm)
 
+
+def carry_boxes(earlier: Node, later: Node, carried: Callable[[Array], Array]) -> bool:
+    """A visit gets the boxes of the one before, until the reader changes them there. Returns whether it has got new ones.
+
+    `carried` takes a point of the earlier visit to the later, in world coordinates.
+    """
+    source, result = (later.GetAttribute(CARRIED_ATTRIBUTE) or f"{_digest()} {_digest()}").split()
+    if result != _digest(later) or source == _digest(earlier):
+        return False
+    remove_nodes(*boxes_of(later, COUNTED, OMITTED))
+    for kind in (COUNTED, OMITTED):
+        for roi in boxes_of(earlier, kind):
+            frame = to_array(roi.GetObjectToWorldMatrix())
+            frame[:3, 3] = carried(frame[:3, 3])
+            _add_roi(later, kind, np.linalg.inv(local_to_world(later)) @ frame, roi.GetSize())
+    later.SetAttribute(CARRIED_ATTRIBUTE, f"{_digest(earlier)} {_digest(later)}")
+    return True
+
+
+def remove_boxes(volume: Node) -> None:
+    remove_nodes(*boxes_of(volume, COUNTED, OMITTED))
+    volume.RemoveAttribute(CARRIED_ATTRIBUTE)
+
+
+def _digest(*volumes: Node) -> str:
+    placed = [(kind.name, each) for it in volumes for kind in (COUNTED, OMITTED) for each in placements(it, kind)]
+    return hashlib.blake2b(repr(placed).encode(), digest_size=8).hexdigest()
+
+
+def _add_roi(volume: Node, kind: BoxKind, frame: Array, size_mm: ArrayLike) -> Node:
     scene = volume.GetScene()
     roi = scene.AddNewNodeByClass("vtkMRMLMarkupsROINode", scene.GetUniqueNameByString(kind.name))
     roi.SetCenter(frame[:3, 3])
     roi.SetAndObserveObjectToNodeMatrix(to_matrix(frame))
-    roi.SetSize((stops - starts) * spacing_mm)
+    roi.SetSize(size_mm)
     roi.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
     roi.CreateDefaultDisplayNodes()
     display = roi.GetDisplayNode()

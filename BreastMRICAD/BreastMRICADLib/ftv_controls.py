@@ -13,8 +13,7 @@ from breastcad.mri.functional_volume import lesion_box
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.widgets import Slider, button, folded_section, row
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.surfaces import remove_nodes
-from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box, boxes_of
+from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box, boxes_of, remove_boxes
 from BreastMRICADLib.logic import MriChoices
 
 OMIT_REACH_MM = 4.0
@@ -92,7 +91,8 @@ class FtvControls:
             self._change()
 
     def _reset(self) -> None:
-        remove_nodes(*self._watched)
+        for image in self._review.images:
+            remove_boxes(image.volume)
         self._controller.state.update(ftv_pe_percent=None, ftv_background_percent=None)
 
     def _watch(self, boxes: list[Node]) -> None:

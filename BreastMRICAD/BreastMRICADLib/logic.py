@@ -13,13 +13,12 @@ from breastcad.findings import Request
 from breastcad.image import Image, Study
 from breastcad.io import apply_source
 from breastcad.model import AnyModel
-from breastcad_slicer.scene import Node, Scene
+from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import index_to_local, to_matrix
 from breastcad_slicer.scene.measurer import Inputs
 from breastcad_slicer.scene.regrid import update_study
-from breastcad_slicer.scene.review import Review
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
-from breastcad_slicer.scene.state import Choices, SavedState, decode, encode
+from breastcad_slicer.scene.state import Choices, decode, encode
 from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import (
     add_volume,
@@ -60,11 +59,6 @@ class MriChoices(Choices):
         thresholds = {"ftv_pe_percent": self.ftv_pe_percent, "ftv_background_percent": self.ftv_background_percent}
         chosen = {name: value for name, value in thresholds.items() if value is not None}
         return replace(model, method=replace(model.method, settings=replace(model.method.settings, **chosen)))
-
-
-def mri_review(scene: Scene) -> Review[MriChoices]:
-    state = SavedState(scene, MODULE_NAME, MriChoices)
-    return Review(state, mri.MODALITY, inputs_of=lambda volume: DceVolume(volume).inputs)
 
 
 class DceVolume:

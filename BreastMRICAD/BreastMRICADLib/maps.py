@@ -13,6 +13,7 @@ from breastcad.mri import MriSettings
 from breastcad.mri.breast_maps import breast_map
 from breastcad.mri.functional_volume import functional_volume, lesion_box
 from breastcad_slicer.scene.review import Review
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from BreastMRICADLib.logic import Analysed, DceVolume, Mapped, MriChoices
 
 FTV_COLOUR = (60, 230, 60)
@@ -28,23 +29,19 @@ class MapSource:
     is_slow: bool = False
 
 
-def available_maps(review: Review[MriChoices]) -> tuple[Mapped, ...]:
-    if not review.images or review.unaided:
-        return ()
-    image = review.images[0]
+def available_maps(review: Review[MriChoices], image: ReviewedImage) -> tuple[Mapped, ...]:
     phases = DceVolume(image.volume).phases
-    if phases.pre is None or image.study.grey_scale_problem:
+    if review.unaided or phases.pre is None or image.study.grey_scale_problem:
         return ()
     return ("pe",) if phases.late is None else ("findings", "ftv", "curve", "pe", "ser")
 
 
-def map_source(review: Review[MriChoices]) -> MapSource | None:
+def map_source(review: Review[MriChoices], image: ReviewedImage) -> MapSource | None:
     """That of the map which the user has chosen, if there is anything to map."""
     kind = review.state.choices.mapped
-    if not review.state.choices.kinetics_map or kind not in available_maps(review):
+    if not review.state.choices.kinetics_map or kind not in available_maps(review, image):
         return None
-    image, settings = review.images[0], review.model.method.settings
-    analysed = Analysed.of(image)
+    analysed, settings = Analysed.of(image), review.model.method.settings
     study = analysed.study
     if kind == "findings":
         maps = image.measured.analysis.maps if image.measured and image.findings else ()

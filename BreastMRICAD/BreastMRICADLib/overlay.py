@@ -1,17 +1,21 @@
 """The colour map over the slices: its choice, its key, and the work of making it."""
 
+from collections.abc import Collection
+from functools import partial
+
 import qt
 import slicer
 from slicer.i18n import tr as _
 
 from breastcad.findings import LabelMap
 from breastcad_slicer.panels.controller import Controller
-from breastcad_slicer.panels.slices import slice_logics
 from breastcad_slicer.panels.widgets import check_box, column, combo_box, label, row, swatch
 from breastcad_slicer.scene.job import AnyJob, Job
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from BreastMRICADLib.kinetics_map import KineticsMap
 from BreastMRICADLib.logic import MriChoices
 from BreastMRICADLib.maps import MapSource, available_maps, map_source
+from BreastMRICADLib.visit_views import logics_of
 
 OPACITY = 0.5
 
@@ -19,8 +23,8 @@ OPACITY = 0.5
 class Overlay:
     def __init__(self, controller: Controller[MriChoices]) -> None:
         self._controller, self._review = controller, controller.review
-        self.map: KineticsMap | None = None
-        self._made_from: object = None
+        self.maps: dict[ReviewedImage, KineticsMap] = {}
+        self._made_from: dict[ReviewedImage, object] = {}
         act, update = controller.action, controller.state.update
         tip = _("Colour the slices by their kinetics.")
         self.shown = check_box(_("Map:"), tip, act(lambda: update(kinetics_map=self.shown.checked)))
@@ -37,45 +41,47 @@ class Overlay:
         self.key.textFormat = qt.Qt.RichText
         self.widget = column(row(self.shown, self.kind, stretch=1), self.key)
         controller.updated.connect(self._show)
-        controller.released.connect(self._release)
+        controller.released.connect(partial(self._keep_only, ()))
 
     def _show(self) -> None:
-        choices, available = self._review.state.choices, available_maps(self._review)
+        review, choices = self._review, self._review.state.choices
+        available = {kind for image in review.images for kind in available_maps(review, image)}
         self.widget.visible = bool(available)
         for place in range(self.kind.count):
             self.kind.model().item(place).setEnabled(self.kind.itemData(place) in available)
         self.kind.currentIndex = self.kind.findData(choices.mapped)
         self.shown.checked = choices.kinetics_map and choices.mapped in available
-        source = map_source(self._review)
-        if source is None:
-            self._release()
-        elif source.made_from != self._made_from and not source.is_slow:
-            self._draw(source, source.make())
-        elif source.made_from != self._made_from and not self._controller.task.busy:
-            self._controller.task.enqueue(self._job)
-        for composite in (logic.GetSliceCompositeNode() for logic in slice_logics()):
-            if self.map and composite.GetLabelVolumeID() != self.map.node.GetID():
-                composite.SetLabelVolumeID(self.map.node.GetID())
-                composite.SetLabelOpacity(OPACITY)
+        sources = {image: source for image in review.images if (source := map_source(review, image))}
+        self._keep_only(sources)
+        for image, source in sources.items():
+            is_stale = source.made_from != self._made_from.get(image)
+            if is_stale and not source.is_slow:
+                self._draw(image, source, source.make())
+            elif is_stale and not self._controller.task.busy:
+                self._controller.task.enqueue(partial(self._job, image))
+        for image, drawn in self.maps.items():
+            for composite in (logic.GetSliceCompositeNode() for logic in logics_of(review, image)):
+                if composite.GetLabelVolumeID() != drawn.node.GetID():
+                    composite.SetLabelVolumeID(drawn.node.GetID())
+                    composite.SetLabelOpacity(OPACITY)
 
-    def _job(self) -> AnyJob | None:
-        if (source := map_source(self._review)) is None:
+    def _job(self, image: ReviewedImage) -> AnyJob | None:
+        if image not in self._review.images or (source := map_source(self._review, image)) is None:
             return None
-        return Job(
-            _("Mapping"), lambda _progress: source.make(), lambda made: self._draw(source, made), cancellable=False
-        )
+        return Job(_("Mapping"), lambda _progress: source.make(), partial(self._draw, image, source), cancellable=False)
 
-    def _draw(self, source: MapSource, label_map: LabelMap) -> None:
-        self.map = self.map or KineticsMap(slicer.mrmlScene)
-        self.map.show(label_map, source.grid)
-        self._made_from = source.made_from
+    def _draw(self, image: ReviewedImage, source: MapSource, label_map: LabelMap) -> None:
+        self.maps[image] = self.maps.get(image) or KineticsMap(slicer.mrmlScene)
+        self.maps[image].show(label_map, source.grid)
+        self._made_from[image] = source.made_from
         entries = (f"{swatch(colour)}&nbsp;{name.replace(' ', '&nbsp;')}" for name, colour in label_map.colours.items())
         self.key.text = " ".join(entries)
         # The findings' own key is the line of their shares.
         self.key.visible = self._review.state.choices.mapped != "findings"
 
-    def _release(self) -> None:
-        if self.map is not None:
-            self.map.release()
-        self.map = self._made_from = None
-        self.key.hide()
+    def _keep_only(self, images: Collection[ReviewedImage]) -> None:
+        for image in self.maps.keys() - images:
+            self.maps.pop(image).release()
+            del self._made_from[image]
+        if not self.maps:
+            self.key.hide()

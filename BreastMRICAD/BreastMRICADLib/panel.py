@@ -4,6 +4,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from breastcad.findings import Finding
+from breastcad.mri.followup.phantom import demo_visits
 from breastcad.mri.phantom import demo_studies
 from breastcad.mri.terms import NON_MASS
 from breastcad_slicer.panels.cohort import CohortSection
@@ -21,32 +22,37 @@ from breastcad_slicer.panels.widgets import column, folded_section
 from BreastMRICADLib.breasts import BreastsView
 from BreastMRICADLib.controls import PhasesRow, ShowRow, StudyFacts
 from BreastMRICADLib.curves import Curves
+from BreastMRICADLib.follow_up import EarlierVisits, Response
 from BreastMRICADLib.ftv_controls import FtvControls
-from BreastMRICADLib.logic import mri_review
 from BreastMRICADLib.measurements import MeasurementsView, place_text
 from BreastMRICADLib.overlay import Overlay
 from BreastMRICADLib.phase_changes import PhaseChanges
 from BreastMRICADLib.terms import TermsView
 from BreastMRICADLib.views import Views
+from BreastMRICADLib.visit_views import VisitViews
+from BreastMRICADLib.visits import MriReview, visit_number
 
 
 class MriPanel:
     def __init__(self) -> None:
-        self.review = mri_review(slicer.mrmlScene)
+        self.review = MriReview(slicer.mrmlScene)
         self.controller = controller = Controller(self.review)
         changes = PhaseChanges(controller)
         self.study = SingleStudy(controller)
+        self.earlier = EarlierVisits(controller, self.review)
         self.phases = PhasesRow(controller, changes, self.study.chooser)
         self.facts = StudyFacts(controller, changes)
         self.show_row = ShowRow(controller)
         self.editor = OutlineEditor(controller, _("Correct the outline"))
         self.views = Views(controller)
+        self.visit_views = VisitViews(controller)
         self.overlay = Overlay(controller)
         self.curves = Curves(controller)
         self.pointer = Pointer(controller, self.editor)
         self.commands = Commands(controller, self.pointer, self.show_sample)
-        self.table = FindingsTable(controller, _columns())
+        self.table = FindingsTable(controller, _columns(self.review))
         self.finding_tools = FindingTools(controller)
+        self.response = Response(controller, self.review)
         self.measurements = MeasurementsView(controller)
         self.terms = TermsView(controller)
         self.results = ResultsView(controller, self.measurements.widget, self.terms.widget)
@@ -61,6 +67,7 @@ class MriPanel:
         )
         self.body = column(
             self.study.widget,
+            self.earlier.widget,
             self.phases.widget,
             self.facts.facing,
             self.commands.widget,
@@ -69,6 +76,7 @@ class MriPanel:
             self.breasts.widget,
             self.table.widget,
             self.finding_tools.widget,
+            self.response.widget,
             self.results.widget,
             self.editor.widget,
             self.ftv.widget,
@@ -83,19 +91,26 @@ class MriPanel:
     def show_sample(self) -> None:
         self.controller.show_studies([study for study, _request in demo_studies()], "BreastMRIPhantom")
 
+    def show_visits_sample(self) -> None:
+        self.controller.show_studies(demo_visits()[::-1], "BreastMRIVisit")
+
 
 def _score_text(finding: Finding) -> str:
     is_non_mass = finding.score is None and finding.measurements.get("lesion_type") == NON_MASS
     return _("non-mass") if is_non_mass else score_text(finding)
 
 
-def _columns() -> list[Column]:
+def _columns(review: MriReview) -> list[Column]:
+    def visit(finding: Finding) -> str:
+        return str(visit_number(review, review.image_of(finding.id))) if len(review.images) > 1 else ""
+
     ranking = _(
         "How confident the search is that this is a mass at all, and not a vessel or normal tissue. "
         "Findings are ranked by score times confidence. One that you add or correct counts as certain."
     )
     return [
         Column(_("Finding"), lambda finding: finding.lesion),
+        Column(_("Visit"), visit, _("From 1, the oldest.")),
         Column(_("Place"), lambda finding: place_text(finding.measurements), _("Side and clock position.")),
         Column(_("mm"), number_text("diameter_mm", "{:.0f}"), _("The longest diameter.")),
         Column(_("Curve"), number_text("predominant_curve", "{}"), _("The type of most of its voxels.")),

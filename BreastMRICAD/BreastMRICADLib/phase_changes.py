@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from breastcad.findings import Request
 from breastcad_slicer.panels.controller import Controller
 from BreastMRICADLib.logic import DceVolume, MriChoices
+from BreastMRICADLib.visits import chosen_image
 
 
 class PhaseChanges:
@@ -13,7 +14,9 @@ class PhaseChanges:
 
     @property
     def dce(self) -> DceVolume | None:
-        return next(map(DceVolume, self._controller.state.volumes), None)
+        """That of the chosen finding's visit."""
+        image = chosen_image(self._controller.review)
+        return DceVolume(image.volume) if image else None
 
     def change(self, change: Callable[[DceVolume], None]) -> None:
         if dce := self.dce:

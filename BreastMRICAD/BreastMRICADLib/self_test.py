@@ -8,7 +8,7 @@ from breastcad.image import Region
 from breastcad.mri.phantom import MASSES, make_phantom
 from breastcad_slicer.scene import Scene
 from breastcad_slicer.scene.volumes import add_study
-from BreastMRICADLib.logic import mri_review
+from BreastMRICADLib.visits import MriReview
 
 PLACES = (("L", "upper outer", "washout"), ("R", "lower outer", "persistent"))
 """The side, quadrant and curve of each of the phantom's masses."""
@@ -16,7 +16,7 @@ PLACES = (("L", "upper outer", "washout"), ("R", "lower outer", "persistent"))
 
 def check_phantom(scene: Scene) -> None:
     """Find the phantom's two masses, and then correct an outline and analyse again."""
-    phantom, review = make_phantom(), mri_review(scene)
+    phantom, review = make_phantom(), MriReview(scene)
     review.set_volumes([add_study(scene, phantom.study, "BreastMRIPhantom")])
     review.analysis_job().run()
 

@@ -1,4 +1,4 @@
-"""What the slice views and the 3D view show of a study."""
+"""What the slice views and the 3D view show of a single study."""
 
 import numpy as np
 import slicer
@@ -39,17 +39,15 @@ class Views:
         controller.released.connect(self._release)
 
     def _show(self) -> None:
-        if not self._review.images:
+        if len(self._review.images) != 1:
             self._release()
             return
         image, choices, findings = self._review.images[0], self._review.state.choices, self._review.findings
-        dce, study = DceVolume(image.volume), image.study
         # The image is put into the views only when it changes, so that the user may put another there.
-        if (background := dce.shown_node(choices.shown, Analysed.of(image).study)) is not self._background:
-            _share_window(dce.shown_node("early"), dce.phase_nodes())
+        if (background := background_of(image, choices)) is not self._background:
             show_in_slices(background)
             self._background = background
-        mip = choices.mip and min(study.image.size) > 1
+        mip = choices.mip and min(image.study.image.size) > 1
         surfaces = {key: Surface(each.region, segment_colour(each)) for key, each in findings.items()}
         if image.breast and not mip:
             surfaces["breast"] = Surface(image.breast, BREAST, BREAST_OPACITY)
@@ -90,7 +88,7 @@ class Views:
     def _frame(self, image: ReviewedImage) -> None:
         """Once it has been searched, the breast fills the views. In 3D it is seen as in the large slice view."""
         corners = three_d.corners_in_world(image.study.image, image.breast)
-        three_d.frame(corners, *CAMERAS[_main_view(image.study.image)])
+        three_d.frame(corners, *CAMERAS[main_view(image.study.image)])
         self._framed_searched = image.is_searched
         if image.is_searched:
             zoom_slices(corners)
@@ -112,13 +110,19 @@ class Views:
         self.projection.show(image, 0.1 * white, white)
 
 
-def _main_view(image: Image) -> str:
+def background_of(image: ReviewedImage, choices: MriChoices) -> Node:
+    dce = DceVolume(image.volume)
+    _share_window(dce.shown_node("early"), dce.phase_nodes())
+    return dce.shown_node(choices.shown, Analysed.of(image).study)
+
+
+def main_view(image: Image) -> str:
     across_slices = np.abs(image.directions[:, 2 - slice_axis(image)])
     return ("Yellow", "Green", "Red")[int(across_slices.argmax())]
 
 
 def _layout_for(image: Image, with_curve: bool) -> int:
-    main = _main_view(image)
+    main = main_view(image)
     if min(image.size) > 1:
         return layouts.VOLUME_LAYOUTS[main] if with_curve else slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
     alone = getattr(slicer.vtkMRMLLayoutNode, f"SlicerLayoutOneUp{main}SliceView")

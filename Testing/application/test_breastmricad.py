@@ -62,7 +62,7 @@ def test_phases_as_separate_volumes_and_a_read_that_is_saved(tmp_path):
     choose(panel.phases.combos["late"], panel.phases.combos["late"].findText("none"))
     settle(panel)
     assert "falls back on morphology" in panel.results.details.text
-    assert panel.overlay.map is None
+    assert not panel.overlay.maps
 
 
 def test_a_sagittal_picture(tmp_path):

@@ -17,9 +17,10 @@ from breastcad_slicer.scene.geometry import index_to_world, to_index, to_world
 from breastcad_slicer.scene.volumes import add_study, voxels
 from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box
 from BreastMRICADLib.kinetics_map import KineticsMap
-from BreastMRICADLib.logic import Analysed, DceVolume, mri_review
+from BreastMRICADLib.logic import Analysed, DceVolume
 from BreastMRICADLib.maps import map_source
 from BreastMRICADLib.self_test import check_phantom
+from BreastMRICADLib.visits import MriReview
 from scene_helpers import block, put_under, saved_and_reopened
 
 (CASE,) = labelled_cases(1)
@@ -91,7 +92,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     phantom = make_phantom(spacing_mm=(2.5, 2.5, 4), field_mm=(250, 200, 80), noise=3)
     pre, early, late = phantom.study.phases
     study = replace(phantom.study, phases=(pre.with_array(np.roll(pre.array, 2, axis=1)), early, late))
-    view, review, request = view_of(scene, study), mri_review(scene), Request(outlines=phantom.lesions[:1])
+    view, review, request = view_of(scene, study), MriReview(scene), Request(outlines=phantom.lesions[:1])
     review.set_volumes([view.volume])
     review.adding_job({review.images[0]: request}).run()
     corrected = mri.analyse(study, mask=phantom.lesions[0])
@@ -100,7 +101,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     assert voxels(shown).sum() < 0.9 * mri.subtraction(study).array.sum()
 
     view.set_motion_correction(False)
-    (analysis,) = mri_review(saved_and_reopened(scene, tmp_path)).result().analyses
+    (analysis,) = MriReview(saved_and_reopened(scene, tmp_path)).result().analyses
     assert (
         analysis.findings[0].curve
         == mri.analyse(study, mask=phantom.lesions[0], correct_motion=False).findings[0].curve
@@ -108,7 +109,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
 
 
 def test_boxes_thresholds_and_terms_give_the_librarys_numbers(scene):
-    view, review = view_of(scene, CASE.study), mri_review(scene)
+    view, review = view_of(scene, CASE.study), MriReview(scene)
     put_under(view.volume, np.diag([1, -1, 1, 1]))
     review.set_volumes([view.volume])
     review.adding_job({review.images[0]: Request(clicks=(CLICK,))}).run()
@@ -125,7 +126,7 @@ def test_boxes_thresholds_and_terms_give_the_librarys_numbers(scene):
     assert finding.features["ftv_mm3"] == pytest.approx(expected.volume_mm3)
     assert finding.measurements["ftv_rule"] == "PE 90%, background 60%, the reader's box, parts omitted"
     assert finding.measurements["kaiser_path"].startswith("root sign")
-    assert map_source(review).make().classes["counted"].voxel_count == expected.region.voxel_count
+    assert map_source(review, review.images[0]).make().classes["counted"].voxel_count == expected.region.voxel_count
 
 
 def test_the_colour_map_lies_on_the_lesion(scene):

@@ -25,6 +25,10 @@ def hover(view_name, volume, pixel):
     settle()
 
 
+def mapped_voxels(panel):
+    return voxels(panel.overlay.maps[panel.review.images[0]].node)
+
+
 def ftv_mm3(panel):
     return panel.review.current.features["ftv_mm3"]
 
@@ -47,9 +51,9 @@ def test_the_tutorial(screenshot, tmp_path):
     choose_row(panel, 1)
     assert next(group.push for group in second.score.groups if group.group == "kinetics") < 0
     hover("Red", volume, middle(second))
-    assert panel.curves.plot.cursor.percents == pytest.approx(second.curve, rel=0.15)
+    assert panel.curves.plot.lines[1].values == pytest.approx(second.curve, rel=0.15)
     choose_text(panel, panel.overlay.kind, "SER of the whole breast")
-    assert (voxels(panel.overlay.map.node) > 0).sum() > 1.2 * (first.region.voxel_count + second.region.voxel_count)
+    assert (mapped_voxels(panel) > 0).sum() > 1.2 * (first.region.voxel_count + second.region.voxel_count)
     choose_text(panel, panel.show_row.shown, "Subtraction")
     tick(panel, panel.show_row.mip)
     hover("Red", volume, beside(middle(second), right=12))
@@ -57,11 +61,11 @@ def test_the_tutorial(screenshot, tmp_path):
 
     choose_row(panel, 0)
     choose_text(panel, panel.overlay.kind, "Functional tumour volume")
-    whole_mm3, mapped = ftv_mm3(panel), voxels(panel.overlay.map.node).sum()
+    whole_mm3, mapped = ftv_mm3(panel), mapped_voxels(panel).sum()
     panel.ftv.widget.collapsed = False
     slide(panel, panel.ftv.pe, 150)
     raised_mm3 = ftv_mm3(panel)
-    assert (raised_mm3 < whole_mm3, voxels(panel.overlay.map.node).sum() < mapped) == (True, True)
+    assert (raised_mm3 < whole_mm3, mapped_voxels(panel).sum() < mapped) == (True, True)
     push(panel, panel.ftv.box_button)
     push(panel, panel.ftv.omit_button)
     assert ftv_mm3(panel) == raised_mm3

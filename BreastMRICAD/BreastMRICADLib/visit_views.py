@@ -1,0 +1,145 @@
+"""A patient's visits side by side, oldest on the left. Scrolling, panning or zooming one takes the others along."""
+
+from functools import partial
+
+import numpy as np
+import slicer
+
+from breastcad.image import Array, as_point
+from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.layouts import set_layout
+from breastcad_slicer.panels.slices import slice_logics
+from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.geometry import to_array, to_world, transformed
+from breastcad_slicer.scene.review import Review
+from breastcad_slicer.scene.reviewed_image import ReviewedImage
+from BreastMRICADLib import layouts
+from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, boxes_of
+from BreastMRICADLib.logic import MriChoices
+from BreastMRICADLib.views import background_of, main_view
+from BreastMRICADLib.visit_links import VisitLinks
+from BreastMRICADLib.visits import visit_number
+
+ORIENTATIONS = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
+LESION_FIELD_MM = 170.0
+
+
+def logics_of(review: Review[MriChoices], image: ReviewedImage) -> list[Node]:
+    """Of the slice views that show it. A visit has none until the layout has made its view."""
+    if len(review.images) == 1:
+        return slice_logics()
+    layout = slicer.app.layoutManager()
+    widget = layout and layout.sliceWidget(layouts.visit_view(visit_number(review, image)))
+    return [widget.sliceLogic()] if widget else []
+
+
+class VisitViews:
+    def __init__(self, controller: Controller[MriChoices]) -> None:
+        self._review = controller.review
+        self.links = VisitLinks(controller)
+        self._logics: list[Node] = []
+        """In the order of the review's images."""
+        self._observers: list[tuple[Node, int]] = []
+        self._backgrounds: dict[int, Node] = {}
+        self._frames: list[Array] = []
+        """Each view's centre and width as last seen, which tells a move from any other change. Empty while we move them."""
+        self._fitted_to: object = None
+        controller.updated.connect(self._show)
+        controller.arranged.connect(self._arrange)
+        controller.revealed.connect(self._reveal)
+        controller.analysed.connect(self._reveal_selected)
+        controller.released.connect(self._release)
+
+    def _show(self) -> None:
+        """The visits may lie at one place in the scene, so what is drawn on each is confined to its view."""
+        images = self._review.images
+        if len(images) != len(self._logics):
+            self._release()
+        for image in images:
+            view_ids = [f"vtkMRMLSliceNode{layouts.visit_view(visit_number(self._review, image))}"] * (len(images) > 1)
+            for node in (image.segmentation.node, *boxes_of(image.volume, COUNTED, OMITTED)):
+                if list(node.GetDisplayNode().GetViewNodeIDs()) != view_ids:
+                    node.GetDisplayNode().SetViewNodeIDs(view_ids)
+        for place, logic in enumerate(self._logics):
+            background = background_of(images[place], self._review.state.choices)
+            if background is not self._backgrounds.get(place):
+                logic.GetSliceCompositeNode().SetBackgroundVolumeID(background.GetID())
+                self._backgrounds[place] = background
+
+    def _arrange(self) -> None:
+        images = self._review.images
+        if len(images) < 2:
+            return
+        fitted_to = self._fitted_to
+        self._release()
+        set_layout(layouts.visits_layout(len(images)))
+        self._logics = [logic for image in images for logic in logics_of(self._review, image)]
+        self._show()
+        self._fitted_to = [image.study.image.affine.tobytes() for image in images]
+        for place, (image, logic) in enumerate(zip(images, self._logics, strict=True)):
+            node = logic.GetSliceNode()
+            logic.GetSliceCompositeNode().SetLinkedControl(False)
+            if self._fitted_to != fitted_to:
+                node.SetOrientation(ORIENTATIONS[main_view(images[0].study.image)])
+                node.RotateToVolumePlane(image.volume, False)
+                logic.FitSliceToBackground()
+                logic.SnapSliceOffsetToIJK()
+            self._observers.append((node, node.AddObserver("ModifiedEvent", partial(self._moved, place))))
+        self._note_frames()
+        self._reveal_selected()
+
+    def _reveal_selected(self) -> None:
+        if key := self._review.selected:
+            self._reveal(key)
+
+    def _reveal(self, key: str) -> None:
+        """Each view goes to its own outline of the lesion, or else to where the lesion would be."""
+        review, outline = self._review, self._review.outline(key)
+        if not self._logics or not outline.region.mask.size:
+            return
+        self._frames = []
+        leader = review.images.index(review.image_of(key))
+        for place, image in enumerate(review.images):
+            regions = (
+                each.region for each in image.annotation.findings.values() if each.lesion_id == outline.lesion_id
+            )
+            if region := next((each for each in regions if each.mask.size), None):
+                self._centre(place, np.array(to_world(image.volume, region.centroid)), LESION_FIELD_MM)
+            elif self.links.is_ready:
+                world = np.array(to_world(review.images[leader].volume, outline.region.centroid))
+                self._centre(place, self.links.carried(leader, place, world), LESION_FIELD_MM)
+        self._note_frames()
+
+    def _moved(self, leader: int, *_event: object) -> None:
+        node = self._logics[leader].GetSliceNode()
+        if not self._frames or not self.links.is_ready or np.allclose(frame := _frame(node), self._frames[leader]):
+            return
+        self._frames = []
+        for place, logic in enumerate(self._logics):
+            if place != leader:
+                if node.GetOrientation() in ORIENTATIONS.values():
+                    logic.GetSliceNode().SetOrientation(node.GetOrientation())
+                self._centre(place, self.links.carried(leader, place, frame[:3]), frame[3])
+        self._note_frames()
+
+    def _centre(self, place: int, world: Array, width_mm: float) -> None:
+        node = self._logics[place].GetSliceNode()
+        width, height, depth = node.GetFieldOfView()
+        node.SetFieldOfView(width_mm, height * width_mm / width, depth)
+        node.SetXYZOrigin(0, 0, 0)
+        node.JumpSliceByCentering(*as_point(world))
+        self._logics[place].SnapSliceOffsetToIJK()
+
+    def _note_frames(self) -> None:
+        self._frames = [_frame(logic.GetSliceNode()) for logic in self._logics]
+
+    def _release(self) -> None:
+        for node, observer in self._observers:
+            node.RemoveObserver(observer)
+        self._logics, self._observers, self._frames, self._backgrounds, self._fitted_to = [], [], [], {}, None
+
+
+def _frame(node: Node) -> Array:
+    """A slice view's centre, its width and its normal."""
+    plane = to_array(node.GetSliceToRAS())
+    return np.array([*transformed(plane, node.GetXYZOrigin()), node.GetFieldOfView()[0], *plane[:3, 2]])
