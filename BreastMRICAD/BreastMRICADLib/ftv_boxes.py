@@ -92,9 +92,9 @@ def add_box(volume: Node, kind: BoxKind, box: Box) -> Node:
 
 
 def carry_boxes(earlier: Node, later: Node, carried: Callable[[Array], Array]) -> bool:
-    """A visit gets the boxes of the one before, until the reader changes them there. Returns whether it has got new ones.
+    """A visit gets the boxes of the one before, until the reader changes them there.
 
-    `carried` takes a point of the earlier visit to the later, in world coordinates.
+    `carried` takes a point in world coordinates from the earlier visit to the later. Returns whether any changed.
     """
     source, result = (later.GetAttribute(CARRIED_ATTRIBUTE) or f"{_digest()} {_digest()}").split()
     if result != _digest(later) or source == _digest(earlier):

@@ -59,6 +59,8 @@ class Overlay:
                 self._draw(image, source, source.make())
             elif is_stale and not self._controller.task.busy:
                 self._controller.task.enqueue(partial(self._job, image))
+        # The findings' own key is the line of their shares.
+        self.key.visible = bool(self.maps) and choices.mapped != "findings"
         for image, drawn in self.maps.items():
             for composite in (logic.GetSliceCompositeNode() for logic in logics_of(review, image)):
                 if composite.GetLabelVolumeID() != drawn.node.GetID():
@@ -76,12 +78,8 @@ class Overlay:
         self._made_from[image] = source.made_from
         entries = (f"{swatch(colour)}&nbsp;{name.replace(' ', '&nbsp;')}" for name, colour in label_map.colours.items())
         self.key.text = " ".join(entries)
-        # The findings' own key is the line of their shares.
-        self.key.visible = self._review.state.choices.mapped != "findings"
 
     def _keep_only(self, images: Collection[ReviewedImage]) -> None:
         for image in self.maps.keys() - images:
             self.maps.pop(image).release()
             del self._made_from[image]
-        if not self.maps:
-            self.key.hide()

@@ -42,7 +42,7 @@ class VisitViews:
         self._observers: list[tuple[Node, int]] = []
         self._backgrounds: dict[int, Node] = {}
         self._frames: list[Array] = []
-        """Each view's centre and width as last seen, which tells a move from any other change. Empty while we move them."""
+        """Each view's as last seen, which tells a move from any other change. Empty while we move them."""
         self._fitted_to: object = None
         controller.updated.connect(self._show)
         controller.arranged.connect(self._arrange)
