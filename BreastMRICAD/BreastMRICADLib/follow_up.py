@@ -1,7 +1,5 @@
 """The choice of earlier visits, and how the chosen lesion has changed since the first."""
 
-from collections.abc import Sequence
-
 import qt
 import slicer
 from slicer.i18n import tr as _
@@ -94,6 +92,8 @@ class Response:
             points = {min(history): 0.0, **points} if points else {}
             line.show(list(points), list(points.values()), colour)
             percents += points.values()
+        # The FTV and the volume often change alike, and the one would hide the other.
+        self.plot.lines[1].series.SetLineStyle(slicer.vtkMRMLPlotSeriesNode.LineStyleDash)
         self.plot.frame(title, _("Visit"), [1, len(self._review.images)], [-100, 20, *percents])
         self.plot.place(TREND_VIEW)
 
@@ -127,5 +127,5 @@ def _changes(latest: Finding) -> str:
         "ser": _("SER"),
     }
     changes = {title: values.get(f"{name}_change_percent") for name, title in titles.items()}
-    parts: Sequence[str] = [f"{title} {change:+z.0f}%" for title, change in changes.items() if change is not None]
+    parts = [f"{title} {change:+z.0f}%" for title, change in changes.items() if change is not None]
     return f"{latest.lesion}, {values['status']}{': ' if parts else ''}{', '.join(parts)}."

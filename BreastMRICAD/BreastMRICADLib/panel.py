@@ -19,6 +19,7 @@ from breastcad_slicer.panels.results import ResultsView
 from breastcad_slicer.panels.review_controls import Commands, FindingTools, colour_outlines
 from breastcad_slicer.panels.single_study import SingleStudy
 from breastcad_slicer.panels.widgets import column, folded_section
+from breastcad_slicer.scene.volumes import add_study
 from BreastMRICADLib.breasts import BreastsView
 from BreastMRICADLib.controls import PhasesRow, ShowRow, StudyFacts
 from BreastMRICADLib.curves import Curves
@@ -92,7 +93,8 @@ class MriPanel:
         self.controller.show_studies([study for study, _request in demo_studies()], "BreastMRIPhantom")
 
     def show_visits_sample(self) -> None:
-        self.controller.show_studies(demo_visits()[::-1], "BreastMRIVisit")
+        visits = [add_study(slicer.mrmlScene, study, f"Visit {n}") for n, study in enumerate(demo_visits(), start=1)]
+        self.controller.set_volumes(visits[::-1])
 
 
 def _score_text(finding: Finding) -> str:

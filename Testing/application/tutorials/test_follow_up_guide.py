@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+import qt
 import slicer
 
 from application.driving import choose, choose_node, open_module, save_and_reopen, settle, shown
@@ -56,7 +57,7 @@ def test_two_visits(screenshot, tmp_path):
     save_and_reopen(tmp_path / "scene.mrb")
     settle(panel)
     assert response.changes.text == changes
-    choose_node(panel.earlier.chooser.selector, None)
+    choose(panel.earlier.chooser.selector.findChild(qt.QComboBox), 0)
     settle(panel)
     assert (len(shown(panel)), response.widget.visible) == (2, False)
     choose_node(panel.earlier.chooser.selector, slicer.mrmlScene.GetNodeByID(first_id))
