@@ -198,6 +198,12 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/mri/confirmation.py
   breastcad/mri/declarations.py
   breastcad/mri/detection.py
+  breastcad/mri/followup/__init__.py
+  breastcad/mri/followup/alignment.py
+  breastcad/mri/followup/phantom.py
+  breastcad/mri/followup/remnant.py
+  breastcad/mri/followup/response.py
+  breastcad/mri/followup/tracking.py
   breastcad/mri/functional_volume.py
   breastcad/mri/interior.py
   breastcad/mri/kaiser.py
@@ -215,13 +221,14 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/mri/phantom.py
   breastcad/mri/phases.py
   breastcad/mri/rough_outline.py
+  breastcad/mri/sampling.py
+  breastcad/mri/search.py
   breastcad/mri/section.py
   breastcad/mri/settings.py
   breastcad/mri/signals.py
   breastcad/mri/stages.py
   breastcad/mri/standard_curves.py
   breastcad/mri/terms.py
-  breastcad/mri/uptake.py
   breastcad/networks/__init__.py
   breastcad/networks/manifest.py
   breastcad/networks/runtime.py
@@ -265,6 +272,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/segmentation/fuzzy_c_means.py
   breastcad/segmentation/gvf_snake.py
   breastcad/segmentation/surface.py
+  breastcad/threads.py
   breastcad_slicer/__init__.py
   breastcad_slicer/command.py
   breastcad_slicer/panels/__init__.py
@@ -339,6 +347,10 @@ set(MODULE_PYTHON_RESOURCES
   breastcad/mri/models/paper.json
   breastcad/networks/weights/ctlm-detector-1.json
   breastcad/networks/weights/ctlm-detector-1.onnx
+  breastcad/networks/weights/mri-breast-1.json
+  breastcad/networks/weights/mri-breast-1.onnx
+  breastcad/networks/weights/mri-detector-1.json
+  breastcad/networks/weights/mri-detector-1.onnx
   breastcad/py.typed
   breastcad/report/templates/base.html
   breastcad/report/templates/evaluation.html
@@ -348,6 +360,7 @@ set(MODULE_PYTHON_RESOURCES
   breastcad/report/templates/reasons.html
   breastcad/report/templates/study.html
   breastcad/report/templates/style.css
+  breastcad/report/templates/visits.html
   )
 
 slicerMacroBuildScriptedModule(

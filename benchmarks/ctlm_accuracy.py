@@ -20,7 +20,7 @@ from breastcad.cohort.observation import is_the_lesion
 from breastcad.cohort.workers import Workers
 from breastcad.ctlm import MODALITY
 from breastcad.ctlm.objects import SEGMENTERS, blood_rich_volume
-from breastcad.ctlm.phantom import IRREGULAR, Phantom, cohort
+from breastcad.ctlm.phantom import IRREGULAR, CtlmPhantom, cohort
 from breastcad.ctlm.simulator.lesions import FORMS
 from breastcad.ctlm.simulator.variation import Variation
 from breastcad.ctlm.volume import Volume
@@ -187,7 +187,7 @@ def windows() -> None:
     table(["method", "blacked out: flagged", "clear"], ([method, *rates(verdicts[method])] for method in MODELS))
 
 
-def window_reference(phantom: Phantom, breast: Region) -> Region:
+def window_reference(phantom: CtlmPhantom, breast: Region) -> Region:
     """What an ideal reader would window: the grey level that best shows the blood at over a third of its peak."""
     pixels, inside = phantom.study.image.array, breast.on_grid(phantom.study.image)
     blood = phantom.blood > np.percentile(phantom.blood[inside], 99.9) / 3

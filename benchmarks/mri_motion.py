@@ -42,7 +42,11 @@ def main() -> None:
         study = read_study(case.source)
         if len(study.phases) == 1:
             continue
-        breast = prepare(mri.MODALITY, study, Request(correct_motion=False), mri.MODALITY.method()).breast
+        breast = (
+            prepare(mri.MODALITY, study, Request(correct_motion=False), mri.MODALITY.method())
+            .summarise((), False)
+            .breast
+        )
         still = correct_motion(study, 1, breast=breast)
         moved = replace(study, phases=(deformed(still.image, case.row), *study.phases[1:]))
         start = time.process_time()

@@ -80,11 +80,11 @@ def test_the_archive_works_by_itself(slicer_build, slicer_application, tmp_path)
     assert list((tmp_path / "unpacked").rglob("BreastCAD.s4ext"))
     assert [name for module in MODULES for name in packaged_files(module) if not (modules / name).exists()] == []
     seen = run_in_fresh_slicer(tmp_path, "examine_with_demo", module_folder=modules)
-    assert (seen["passed"], seen["samples"]) == (ALL_PASSED, 3)
+    assert (seen["passed"], seen["samples"]) == (ALL_PASSED, 4)
     assert Path(seen["core"]).is_relative_to(modules)
 
 
 @pytest.mark.xdist_group("slicer")
 def test_dropping_the_folder_on_slicer_loads_everything(slicer_application, tmp_path):
     seen = run_in_fresh_slicer(tmp_path, "drop", str(ROOT))
-    assert (seen["passed"], seen["samples"]) == (ALL_PASSED, 3)
+    assert (seen["passed"], seen["samples"]) == (ALL_PASSED, 4)

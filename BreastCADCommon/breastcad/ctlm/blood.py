@@ -70,12 +70,8 @@ def hessians(array: Array, voxels: Array) -> Array:
 
 def peaks(array: Array, floor: float, limit: int) -> Array:
     """`[z, y, x]` rows of the highest local maxima above `floor`, highest first."""
-    found = np.argwhere(array > floor)
-    heights = array[tuple(found.T)]
-    for step in np.ndindex(3, 3, 3):
-        kept = heights >= array[tuple(np.clip(found + step - 1, 0, np.subtract(array.shape, 1)).T)]
-        found, heights = found[kept], heights[kept]
-    return found[np.argsort(-heights, kind="stable")[:limit]]
+    is_peak = (array > floor) & (array == ndimage.maximum_filter(array, 3, mode="nearest"))
+    return np.argwhere(is_peak)[np.argsort(-array[is_peak], kind="stable")[:limit]]
 
 
 def _eigenvalues(matrices: Array) -> Array:

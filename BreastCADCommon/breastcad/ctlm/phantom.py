@@ -65,14 +65,14 @@ class Lesion:
 
 
 @dataclass(frozen=True, eq=False)
-class Phantom:
+class CtlmPhantom:
     study: Study
     lesions: tuple[Lesion, ...]
     blood: Array
     """The vessels' and lesions' part of the image, free of background and noise."""
 
 
-def simulate(seed: int | Sequence[int], forms: Sequence[Form] = (), variation: Variation = TRAINING) -> Phantom:
+def simulate(seed: int | Sequence[int], forms: Sequence[Form] = (), variation: Variation = TRAINING) -> CtlmPhantom:
     """An 8-bit study with one lesion of each of `forms`, in slices from the chest wall to the nipple."""
     rng = np.random.default_rng(seed)
     irregularities = Irregularities.draw(rng.spawn(1)[0], variation.irregularity_chance)
@@ -99,10 +99,12 @@ def simulate(seed: int | Sequence[int], forms: Sequence[Form] = (), variation: V
     pixels = record(rng, variation, irregularities, signal, breast, scan)
     image = Image.from_array(pixels).with_spacing((pixel_mm, pixel_mm, slice_mm), "simulated")
     study = Study((image.with_axes(coronal_axes("chest-wall")),), side="L" if rng.random() < 0.5 else "R")
-    return Phantom(study, tuple(_lesion(form, solid, scan) for form, solid in zip(forms, solids, strict=True)), blood)
+    return CtlmPhantom(
+        study, tuple(_lesion(form, solid, scan) for form, solid in zip(forms, solids, strict=True)), blood
+    )
 
 
-def cohort(count: int, seed: int, variation: Variation = TRAINING) -> Iterator[Phantom]:
+def cohort(count: int, seed: int, variation: Variation = TRAINING) -> Iterator[CtlmPhantom]:
     """Studies that by turns have one lesion and none. The forms take turns too."""
     for index in range(count):
         turn, normal = divmod(index, 2)

@@ -6,7 +6,7 @@ from typing import Literal
 from breastcad.errors import InputError
 
 Segmenter = Literal["fuzzy-c-means", "k-means", "colour-quantisation"]
-Outliner = Literal["network-split", "shape-split", "centroid-split"]
+Splitter = Literal["network-split", "shape-split", "centroid-split"]
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class CtlmSettings:
     segmenter: Segmenter = "fuzzy-c-means"
     cluster_count: int = 3
     """Inside the breast. The paper's blood-rich volume is the brightest cluster."""
-    outliner: Outliner = "shape-split"
+    outliner: Splitter = "shape-split"
     """`centroid-split` is the paper's. `shape-split` first evens the background and cuts out swellings and rings.
     `network-split` cuts out what the network finds before that."""
     dissociation_mm: float = 6.0

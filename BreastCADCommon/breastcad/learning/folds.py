@@ -22,6 +22,7 @@ class Fold:
 
 def k_fold(patients: Array, malignant: Mask, k: int, seed: int = 0, repeat: int = 0) -> list[Fold]:
     """Deal the shuffled patients into `k` folds, those with a malignant row first, so that each fold gets its share."""
+    # scikit-learn's stratified folds warn or fail when a class has fewer patients than folds, as inner folds often do.
     names, patient_of_row = np.unique(patients, return_inverse=True)
     has_cancer = np.bincount(patient_of_row, weights=malignant) > 0
     shuffled = np.random.default_rng([seed, repeat]).permutation(len(names))

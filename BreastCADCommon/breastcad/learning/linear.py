@@ -35,6 +35,7 @@ def fit_additive(values: Array, malignant: Mask, penalty: float, stiffness: floa
 
 def fit_fisher(values: Array, malignant: Mask) -> Linear:
     """Fisher's discriminant, scaled to the log-odds of two Gaussian classes that share a covariance."""
+    # A search for features fits thousands, and scikit-learn's checks would take far longer than the fits.
     benign_mean, malignant_mean = values[~malignant].mean(axis=0), values[malignant].mean(axis=0)
     centred = values - np.where(malignant[:, None], malignant_mean, benign_mean)
     covariance = centred.T @ centred / len(values) + FISHER_RIDGE * np.eye(values.shape[1])

@@ -140,14 +140,14 @@ def cleft_between_breasts(skin_mm: Array, spacing_mm: Array) -> tuple[int, Array
 
 def _breastbone_mm(body: Body, column: int, hollow_mm: Array) -> Array:
     """A straight line through the depths of the skin between the breasts, one for each row."""
+    from scipy.stats import theilslopes  # Slow to load, and the default method does not come here.
+
     z_mm, _, x_mm = voxel_mm(body.image)
     rows, across = np.arange(len(hollow_mm)), np.arange(body.mask.shape[2]) - column
     breastbone = np.minimum(body.skin_mm[:, np.abs(across) * x_mm < 8], body.depth_mm.max()).max(axis=1)
     known = rows[hollow_mm > 0.3 * np.percentile(hollow_mm[hollow_mm > 0], 75)]
     # The median of the slopes between rows is not misled by folds of skin, or by slices where the signal fades.
-    first, second = np.triu_indices(len(known), 1)
-    slopes = (breastbone[known[second]] - breastbone[known[first]]) / (known[second] - known[first])
-    slope = np.clip(np.median(slopes), -0.4 * z_mm, 0.4 * z_mm) if slopes.size else 0.0
+    slope = np.clip(theilslopes(breastbone[known], known).slope, -0.4 * z_mm, 0.4 * z_mm) if len(known) > 1 else 0.0
     return slope * rows + np.median(breastbone[known] - slope * known)
 
 

@@ -25,7 +25,7 @@ _LEAST_IN_BREAST = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Detection:
+class MapPart:
     """A connected part of the network's map."""
 
     shares: Image
@@ -51,7 +51,7 @@ class Detection:
         return self.facing.inverse.region(region_above(self.shares, 0.5, turned), turned)
 
 
-def detect(contrast: Contrast, breasts: Breasts | None, weights: str) -> Sequence[Detection]:
+def detect(contrast: Contrast, breasts: Breasts | None, weights: str) -> Sequence[MapPart]:
     """The surest first. With no breast, as in a crop around a lesion, the whole image is searched."""
     facing = breasts.facing if breasts else Reorientation.to_patient(contrast.image)
     post, pre, inside = _within(contrast, breasts.region, facing) if breasts else _whole(contrast, facing)
@@ -68,7 +68,7 @@ def detect(contrast: Contrast, breasts: Breasts | None, weights: str) -> Sequenc
         depth = ndimage.gaussian_filter(odds[box] * part, 1)
         core = np.unravel_index(np.where(part, depth, -1).argmax(), part.shape)
         evidence = np.array([odds[box][part].max(), np.log(NETWORK_MM * part.sum() ** (1 / dimensions)), 1])
-        detections.append(Detection(shares, facing, shares.to_physical(core[::-1]), evidence))
+        detections.append(MapPart(shares, facing, shares.to_physical(core[::-1]), evidence))
     return sorted(detections, key=lambda detection: -detection.confidence)
 
 

@@ -9,7 +9,7 @@ from breastcad.findings import Progress
 from breastcad.image import Region
 from breastcad.imaging.morphology import filled, grown, large_parts
 from breastcad.imaging.voxels import corner_of, slice_axis, steps_per_mm
-from breastcad.mri.detection import Detection
+from breastcad.mri.detection import MapPart
 from breastcad.mri.outline import MARGIN_MM, outline_mass
 from breastcad.mri.phases import Contrast
 from breastcad.pipeline.stages import Candidate
@@ -27,7 +27,7 @@ _LEAST_DETECTED = 0.3
 
 
 def outlined(
-    detections: Sequence[Detection], contrast: Contrast, segmenter: str, known: Sequence[Region], progress: Progress
+    detections: Sequence[MapPart], contrast: Contrast, segmenter: str, known: Sequence[Region], progress: Progress
 ) -> list[Candidate]:
     """The likely detections apart from the `known` outlines, in their order."""
     likely = detections[: listed_count([each.confidence for each in detections])]
