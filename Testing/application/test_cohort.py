@@ -55,19 +55,17 @@ def segment_count():
 
 
 @pytest.mark.parametrize("module", MODALITIES)
-def test_a_reader_sees_nothing_of_ours_until_their_first_answer_is_saved(module, tmp_path, screenshot):
+def test_a_reader_sees_nothing_of_ours_until_their_first_answer_is_saved(module, tmp_path):
     table = cohort(tmp_path, module)
     before, panel = contents(table.parent), open_table(module, table)
     bar, saved = read(panel, "Zoë"), table.with_name("cases-readings-zoë.csv")
     assert (segment_count(), findings(panel), panel.body.visible, bar.next_button.enabled) == (0, [], False, False)
     assert all(volume.GetName().startswith("Case 1") for volume in panel.review.state.volumes)
-    screenshot(f"{module}-unaided.jpg")
     answer(panel, "3", 20)
     assert [(each.unaided.rating, each.aided) for each in read_readings(saved)] == [(20, None)]
     assert (bar.widget.title, bar.rating.value, panel.body.visible) == ("Case 1 of 2: aided", 20, True)
     assert findings(panel)
     assert "outline" not in {finding.origin for finding in findings(panel)}, "a true outline would tell the label"
-    screenshot(f"{module}-aided.jpg")
 
     push(panel, bar.stop_button)
     assert (read(panel, "Zoë").widget.title, bar.birads.currentData) == ("Case 1 of 2: aided", "3")
@@ -82,7 +80,7 @@ def test_a_reader_sees_nothing_of_ours_until_their_first_answer_is_saved(module,
     assert before.items() <= contents(table.parent).items()
 
 
-@pytest.mark.parametrize("module", MODALITIES)
+@pytest.mark.parametrize("module", ["MammoCAD", "CTLMCAD"], ids=["clicked", "searched"])
 def test_stepping_on_saves_an_edit_of_the_truth_and_changes_no_file_of_the_users(module, tmp_path):
     table = cohort(tmp_path, module)
     before, panel = contents(table.parent), open_table(module, table)
