@@ -13,8 +13,8 @@ from application.driving import render_three_d, save_screenshot, settle
 LAPTOP_WINDOW = (1440, 860)
 LEVEL_COLUMN = 2
 GRAVE_LEVELS = ("Error", "Critical", "Fatal")
-SLICERS_OWN_ERROR = "Unable to find subject hierarchy item for segmentation node"
-"""Logged on closing any scene that holds two segmentations."""
+SLICERS_OWN_ERRORS = ("Unable to find subject hierarchy item", "ResolveUnresolvedItems", "ResolveSubjectHierarchy")
+"""Logged on closing any scene that holds two segmentations, and on opening one that slicer-core saved."""
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,8 @@ def clean_application(monkeypatch):
     assert not raised, raised[0]
     levels = [log.data(log.index(row, LEVEL_COLUMN)) for row in range(log.rowCount())]
     errors = [log.logEntryDescription(row) for row, level in enumerate(levels) if level in GRAVE_LEVELS]
-    assert [error for error in errors if SLICERS_OWN_ERROR not in error] == []
+    ours = [error for error in errors if not any(words in error for words in SLICERS_OWN_ERRORS)]
+    assert not ours, ours[0]
 
 
 @pytest.fixture

@@ -24,6 +24,8 @@ SETTLE_MS = 20
 """A stroke raises several events; one refresh follows the last of them."""
 VIEWS_TAKEN_EVENT = vtk.vtkCommand.UserEvent + 7310
 """Raised on the scene when one of our modules is opened, so that the others clear the views."""
+LAST = -100.0
+"""Loading runs our timers while Slicer still answers the end of its batch. A new layout then would crash it."""
 
 _VOLUME_EVENTS = (
     vtk.vtkCommand.ModifiedEvent,
@@ -80,7 +82,7 @@ class Controller(Generic[C]):
         self.ended = Signal(say)
         """Slicer is quitting, or the module is being reloaded."""
 
-        self._is_new_scene = False
+        self._is_new_scene = self._is_in_batch = self._is_refused = False
         self._timer = qt.QTimer()
         self._timer.setSingleShot(True)
         self._timer.interval = SETTLE_MS
@@ -92,10 +94,15 @@ class Controller(Generic[C]):
             scene.StartImportEvent: self._scene_closing,
             scene.EndCloseEvent: self._scene_ready,
             scene.EndImportEvent: self._scene_ready,
+            scene.StartBatchProcessEvent: lambda *_event: self._set_in_batch(True),
+            scene.EndBatchProcessEvent: lambda *_event: self._set_in_batch(False),
             scene.NodeRemovedEvent: lambda *_event: self.refresh_soon() if self.is_entered else None,
             VIEWS_TAKEN_EVENT: lambda *_event: self._release(),
         }
-        self._scene_observers = [scene.AddObserver(event, slot) for event, slot in slots.items()]
+        self._scene_observers = [
+            scene.AddObserver(event, slot, LAST if event == scene.EndBatchProcessEvent else 0)
+            for event, slot in slots.items()
+        ]
 
     @property
     def busy(self) -> bool:
@@ -160,18 +167,21 @@ class Controller(Generic[C]):
         self.run(lambda: self.review.adding_job(dict(zip(self.review.images, requests, strict=True))))
 
     def refresh(self) -> None:
-        if not self.is_entered or slicer.mrmlScene.IsBatchProcessing():
+        if not self.is_entered or self._is_in_batch:
             return
         # Slicer would otherwise draw every view again after each segment that changes.
         with slicer.util.RenderBlocker():
             self.messages.set_standing("")
+            was_refused, self._is_refused = self._is_refused, False
             try:
                 self.review.refresh()
                 if not self.task.busy and not self.review.is_measured:
                     self.task.enqueue(self.review.measuring_job)
             except InputError as error:
                 self.messages.set_standing(str(error))
-                self.released.emit()
+                self._is_refused = True
+                if not was_refused:
+                    self.released.emit()
             self._watch(self.state.volumes, [image.segmentation.node for image in self.review.images])
             self.updated.emit()
         # What the parts have changed in the scene needs no further refresh.
@@ -226,13 +236,16 @@ class Controller(Generic[C]):
         self.review.release()
         self.messages.refuse("")
 
+    def _set_in_batch(self, is_in_batch: bool) -> None:
+        self._is_in_batch = is_in_batch
+
     def _scene_ready(self, *_event: object) -> None:
         # Later, since the scene is still in batch processing and its views have yet to be restored.
         self._is_new_scene = True
         self.refresh_soon()
 
     def _settled(self) -> None:
-        if slicer.mrmlScene.IsBatchProcessing():
+        if self._is_in_batch:
             self.refresh_soon()
         elif not self.is_entered:
             # What was shown stays for other modules to work with, but not once they have changed what it shows.
