@@ -31,10 +31,11 @@ class Panes:
         self.panes: list[Pane] = []
         self._is_finding_anatomy = False
         self._observers: dict[Node, int] = {}
+        self._laid_out: list[str] = []
         self._fitted_to: object = None
-        self._resized = qt.QTimer()
-        self._resized.setSingleShot(True)
-        self._resized.connect("timeout()", self._fit_if_resized)
+        self._soon = qt.QTimer()
+        self._soon.setSingleShot(True)
+        self._soon.connect("timeout()", self._catch_up)
         if layout := slicer.app.layoutManager():
             layout.mrmlViewFactory("vtkMRMLSliceNode").connect("viewCreated(QWidget*)", _let_narrow)
         controller.updated.connect(self._show)
@@ -59,6 +60,7 @@ class Panes:
             ]
         self._find_anatomy()
         self._show_images()
+        self._soon.start()
         shown = [each for each in review.findings.values() if is_shown(review, each)]
         chosen = review.current.lesion_id if review.current else None
         for pane in self.panes:
@@ -89,17 +91,23 @@ class Panes:
             if pane.show_image():
                 self._fitted_to = None
             if (node := pane.logic.GetSliceNode()) not in self._observers:
-                self._observers[node] = node.AddObserver("ModifiedEvent", lambda *_event: self._resized.start())
+                self._observers[node] = node.AddObserver("ModifiedEvent", lambda *_event: self._soon.start())
         self._fit_if_resized()
 
     def _on_screen(self) -> list[Pane]:
         """A view waits for its anatomy, so that it never shows the wrong way round first."""
         return [pane for pane in self.hung if pane.hung_from and pane.logic]
 
+    def _catch_up(self) -> None:
+        """With what has happened outside the panel: an image deleted, or a view resized."""
+        if not self.panes or not all(pane.image.is_in_scene for pane in self.panes) or not slicer.app.layoutManager():
+            return
+        if self._laid_out != [pane.view_name for pane in self.hung]:
+            self._arrange()
+        self._fit_if_resized()
+
     def _fit_if_resized(self) -> None:
         """Slicer would keep each view's centre, and so part the chest walls. The reader's own zoom lasts until then."""
-        if not all(pane.image.is_in_scene for pane in self.panes):
-            return
         panes = self._on_screen()
         panes = [pane for pane in panes if pane.logic.GetSliceNode().IsMappedInLayout()] or panes
         sizes = [(pane, pane.pixels) for pane in panes]
@@ -113,7 +121,8 @@ class Panes:
             pane.fit(shared if pane.anatomy else scale)
 
     def _arrange(self) -> None:
-        views = [layouts.slice_view(pane.view_name) for pane in self.hung]
+        self._laid_out = [pane.view_name for pane in self.hung]
+        views = [layouts.slice_view(name) for name in self._laid_out]
         rows = (views[start : start + VIEWS_IN_A_ROW] for start in range(0, len(views), VIEWS_IN_A_ROW))
         if sizes := {layouts.split("horizontal", dict.fromkeys(row, 500)): 500 for row in rows}:
             layouts.set_layout(layouts.split("vertical", sizes))
@@ -135,7 +144,7 @@ class Panes:
                 self._controller.run(partial(self._review.outlining_job, key, pixel))
 
     def _release(self) -> None:
-        self._resized.stop()
+        self._soon.stop()
         for node, observer in self._observers.items():
             node.RemoveObserver(observer)
         for pane in self.panes:

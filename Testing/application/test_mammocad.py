@@ -18,7 +18,7 @@ from application.driving import (
     shown,
     type_into,
 )
-from application.steps import add_by_click, analyse, export, findings, push, tick, undo, view_of
+from application.steps import add_by_click, analyse, export, findings, push, tick, undo, view_of, volume_in
 from breastcad.mammo.phantom import SPACING_MM, demo_examination
 from sample_dicom import mammogram
 
@@ -75,6 +75,12 @@ def test_an_examination_from_the_dicom_browser_is_hung_searched_saved_and_export
     assert (shown(panel), numbers(panel), panel.summaries.breasts.text) == before
     written = json.loads((export(panel, tmp_path) / "result.json").read_text())
     assert (len(written["images"]), len(written["findings"])) == (4, len(before[0]))
+
+    slicer.mrmlScene.RemoveNode(panel.panes.hung[0].image.volume)
+    settle(panel)
+    layout = slicer.app.layoutManager()
+    in_sight = [name for name in layout.sliceViewNames() if layout.sliceWidget(name).visible]
+    assert [volume_in(name) for name in in_sight] == [pane.image.volume for pane in panel.panes.hung]
 
 
 def test_pictures_are_named_by_the_reader_and_never_pair_across_sides(tmp_path):
