@@ -36,8 +36,9 @@ def assert_is_read_alike(volume, path, kind):
 def assert_the_librarys_findings(panel, source):
     expected = mri.analyse(source).findings
     assert len(expected) > 0
-    assert [each.score.value for each in findings(panel)] == pytest.approx([each.score.value for each in expected])
-    assert [each.curve for each in findings(panel)] == [pytest.approx(each.curve) for each in expected]
+    for ours, librarys in zip(findings(panel), expected, strict=True):
+        assert (ours.problem, ours.curve) == (librarys.problem, pytest.approx(librarys.curve))
+        assert ours.problem or ours.score.value == pytest.approx(librarys.score.value)
 
 
 def test_every_kind_of_file_that_slicer_loads_itself(tmp_path):

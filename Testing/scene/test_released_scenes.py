@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from breastcad.report.rows import entries
-from BreastMRICADLib.logic import mri_review
+from BreastMRICADLib.visits import MriReview
 from CTLMCADLib.logic import ctlm_review, mark_of
 from MammoCADLib.logic import mammo_review
 from scene_helpers import block, opened, saved_and_reopened
 
 SCENES = Path(__file__).parents[1] / "release" / "scenes"
 SAVED = json.loads((SCENES / "findings.json").read_text())
-REVIEWS = {"MammoCAD": mammo_review, "BreastMRICAD": mri_review, "CTLMCAD": ctlm_review}
+REVIEWS = {"MammoCAD": mammo_review, "BreastMRICAD": MriReview, "CTLMCAD": ctlm_review}
 
 
 def review_of(module, version, scratch):

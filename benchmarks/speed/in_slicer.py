@@ -13,13 +13,14 @@ import slicer
 
 import inputs
 from application import steps
-from application.driving import beside, open_module, settle
+from application.driving import beside, open_module, render_three_d, settle
 from breastcad.image import Study
 from stopwatch import Row, duration
 
 
 def run(results: str) -> None:
     slicer.util.mainWindow().setGeometry(0, 0, 1440, 860)
+    render_three_d(False)
     rows = list(_mammocad())
     for size in (inputs.SMALL_MRI, inputs.LARGE_MRI):
         rows += _searched("BreastMRICAD", inputs.mri_study(size))
@@ -68,28 +69,16 @@ def _fresh(module: str) -> Any:
 def _timed(actions: list[Callable[[], object]]) -> Row:
     """The median over the actions. A freeze is the main thread's CPU time between two turns of the event loop.
 
-    Rendering is given apart, since without a graphics card it hides all else.
+    The 3D view is not drawn, since without a graphics card that would hide all else.
     """
     beats: list[float] = []
-    renders: list[float] = []
-    layout, times = slicer.app.layoutManager(), []
-    views = [layout.sliceWidget(name).sliceView() for name in layout.sliceViewNames()]
-    views += [layout.threeDWidget(number).threeDView() for number in range(layout.threeDViewCount)]
-    observers = [
-        (window, window.AddObserver(event, lambda *_event, sign=sign: renders.append(sign * time.thread_time())))
-        for window in (view.renderWindow() for view in views)
-        for event, sign in (("StartEvent", -1), ("EndEvent", 1))
-    ]
-    heart = qt.QTimer()
-    heart.connect("timeout()", lambda: beats.append(time.thread_time() - sum(renders[: len(renders) // 2 * 2])))
+    heart, times = qt.QTimer(), []
+    heart.connect("timeout()", lambda: beats.append(time.thread_time()))
     heart.start(1)
     for action in actions:
-        started, beats[:], renders[:] = time.perf_counter(), [time.thread_time()], []
+        started, beats[:] = time.perf_counter(), [time.thread_time()]
         action()
         settle()
-        longest_render = max(map(sum, zip(renders[::2], renders[1::2], strict=False)), default=0)
-        times.append((time.perf_counter() - started, np.diff(beats).max(), longest_render))
+        times.append((time.perf_counter() - started, np.diff(beats).max()))
     heart.stop()
-    for window, observer in observers:
-        window.RemoveObserver(observer)
     return tuple(map(duration, np.median(times, axis=0)))

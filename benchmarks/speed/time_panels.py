@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stopwatch import Row
 
-COLUMNS = ("panel action", "input", "until all is drawn", "longest freeze, rendering aside", "longest rendering")
+COLUMNS = ("panel action", "input", "until all is drawn", "longest freeze")
 HERE = Path(__file__).parent
 
 

@@ -214,6 +214,7 @@ class Controller(Generic[C]):
             self.exit()
         self._scene_closing()
         self.ended.emit()
+        self._timer.stop()
         for observer in self._scene_observers:
             slicer.mrmlScene.RemoveObserver(observer)
 

@@ -53,7 +53,8 @@ class Commands:
         ):
             searched = all(image.is_searched for image in images)
             step = _("Nothing was found. A lesion can still be added by click.") if searched else _("Press Analyse.")
-        notes = (note for image in images for note in (*image.analysis.study.notes, *image.analysis.search_notes))
+        analyses = (image.analysis for image in images)
+        notes = (note for each in analyses for note in (*each.study.notes, *each.search_notes))
         return " ".join(filter(None, dict.fromkeys((step, *notes))))
 
 

@@ -65,8 +65,9 @@ class ReviewedImage:
     @property
     def analysis(self) -> Analysis:
         """Ranked. Like `findings`, it may lag behind the outlines."""
-        study, search_notes = self.study, self.annotation.search_notes or ()
-        is_of_study = self.measured and self.measured.measurer.inputs.revision == self.inputs.revision
+        inputs, search_notes = self.inputs, self.annotation.search_notes or ()
+        study = inputs.study
+        is_of_study = self.measured and self.measured.measurer.inputs.revision == inputs.revision
         analysis = self.measured.analysis if self.measured and is_of_study else Analysis(study, (), study.image)
         analysis = replace(analysis, findings=ranked(self.findings.values()), search_notes=search_notes)
         return replace(analysis, notes=analysis.notes + search_notes, searched=self.is_searched)

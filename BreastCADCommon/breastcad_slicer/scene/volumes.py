@@ -4,7 +4,9 @@ A study in the scene is the volume node of its first phase. That node carries wh
 and refers to the later phases. `loaded.adopt` makes one from a volume that Slicer loaded itself.
 """
 
+import math
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -58,7 +60,7 @@ def is_study_volume(volume: Node) -> bool:
 
 def read_header(volume: Node) -> Header:
     header = decode(volume.GetAttribute(STUDY_ATTRIBUTE), Header)
-    if np.allclose(header.spacing_mm, volume.GetSpacing(), rtol=1e-4):
+    if all(map(partial(math.isclose, rel_tol=1e-4), header.spacing_mm, volume.GetSpacing())):
         return header
     return replace(header, spacing_source="user", spacing_mm=volume.GetSpacing())
 
