@@ -1,6 +1,6 @@
-"""The accuracy figures of mammography, on the CBIS-DDSM masses in the folder that BREASTCAD_DATA names.
+"""Cross-validates the mammography methods that have no deep network, on the CBIS-DDSM crops under BREASTCAD_DATA.
 
-python benchmarks/mammo_accuracy.py [default] [paper] [--jobs N] [--every N] [--cache DIR]
+python benchmarks/mammo_accuracy.py [classic] [paper] [--jobs N] [--every N] [--cache DIR]
 """
 
 import argparse
@@ -16,7 +16,7 @@ import numpy as np
 import mammo_alterations as alter
 from breastcad.cases import Case
 from breastcad.cohort.journal import Journal
-from breastcad.cohort.lesions import Lesion, as_arrays, lesions_of, views_of
+from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of, views_of
 from breastcad.cohort.measuring import Cohort
 from breastcad.cohort.metrics import agreement, performance
 from breastcad.cohort.table import FindingTable
@@ -26,6 +26,7 @@ from breastcad.findings import Finding, Request
 from breastcad.image import Image, Study, as_point
 from breastcad.io import read_cases, read_study
 from breastcad.learning import statistics
+from breastcad.learning.fitting import usable
 from breastcad.learning.recipe import Recipe
 from breastcad.mammo import MODALITY, MammoSettings
 from breastcad.model import Card, Model
@@ -58,7 +59,7 @@ def report(label: str, value: object) -> None:
     print(f"  {label:<44}{value:.3f}" if isinstance(value, float) else f"  {label:<44}{value}", flush=True)
 
 
-def report_auc(label: str, lesions: Sequence[Lesion]) -> None:
+def report_auc(label: str, lesions: Sequence[ScoredLesion]) -> None:
     auc = performance(label, lesions).auc
     report(label, f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f})" if auc else "one class only")
 
@@ -79,11 +80,11 @@ def is_large(case: Case) -> bool:
 
 
 def report_validation(validation: Validation) -> None:
-    outcomes = validation.outcomes
-    views, lesions = views_of(outcomes), lesions_of(outcomes)
+    predictions = validation.predictions
+    views, lesions = views_of(predictions), lesions_of(predictions)
     report("views scored", f"{sum(not np.isnan(view.score) for view in views)} of {len(views)}")
-    report("box IoU", agreement(outcomes).box_iou)
-    large = [outcome for outcome in outcomes if is_large(outcome.case)]
+    report("box IoU", agreement(predictions).box_iou)
+    large = [prediction for prediction in predictions if is_large(prediction.case)]
     report(f"box IoU of the {len(large)} over {LARGE_MM} mm", agreement(large).box_iou)
     report_auc("AUC per view", views)
     for name in ("CC", "MLO"):
@@ -97,9 +98,9 @@ def fold_models(cohort: Cohort[MammoSettings], validation: Validation) -> Iterat
     """Each fold's model, with the cases that it did not train on."""
     for fold in Scheme().split(cohort):
         tested = [cohort.cases[index] for index in np.flatnonzero(fold.test)]
-        method = replace(validation.method, settings=validation.settings[tested[0].row])
+        method = validation.methods[tested[0].row]
         table = FindingTable.of(MODALITY, cohort.cases, cohort.measure([method])[0], cohort.patients)
-        samples = table.samples.take(fold.train[table.case_of_row] & table.measured(method.recipe.features))
+        samples = table.samples.take(fold.train[table.case_of_row] & usable(method.recipe, table.samples))
         yield fit_model(MODALITY, method, samples, Card("fold", "a training fold")), tested
 
 
@@ -132,10 +133,10 @@ def report_alterations(cohort: Cohort[MammoSettings], validation: Validation) ->
             cases = [case for case in tested if case.row % every == 0]
             results = cohort.workers.mapper(name)(partial(try_altered, alteration, model), cases)
             trials.update(zip((case.row for case in cases), results, strict=True))
-        before = [outcome for outcome in validation.outcomes if outcome.case.row in trials]
-        after = [replace(outcome, score=trials[outcome.case.row].score) for outcome in before]
+        before = [prediction for prediction in validation.predictions if prediction.case.row in trials]
+        after = [replace(prediction, score=trials[prediction.case.row].score) for prediction in before]
         moves = np.array([new.score - old.score for old, new in zip(before, after, strict=True)])
-        aucs = [performance("", views_of(outcomes)).auc.value for outcomes in (before, after)]
+        aucs = [performance("", views_of(predictions)).auc.value for predictions in (before, after)]
         print(f" {name}, {len(trials)} views")
         report("score moves by 0.05 at most", float(np.mean(np.abs(moves) <= 0.05)))
         report("median size of the move; mean move", f"{np.nanmedian(np.abs(moves)):.3f}; {np.nanmean(moves):+.3f}")
@@ -151,19 +152,19 @@ def report_method(cohort: Cohort[MammoSettings], method: Method[MammoSettings]) 
     validation = cross_validate_method(cohort, method, Scheme())
     print(f"{method.name}: {validation.description}; clicks up to a quarter radius off centre")
     report_validation(validation)
-    size_only = cross_validate_method(cohort, replace(method, recipe=Recipe(("diameter_mm",))), Scheme()).outcomes
+    size_only = cross_validate_method(cohort, replace(method, recipe=Recipe(("diameter_mm",))), Scheme()).predictions
     report_auc("diameter alone: AUC per view", views_of(size_only))
     report_auc("diameter alone: AUC per lesion", lesions_of(size_only))
     report_alterations(cohort, validation)
-    outcomes = cross_validate_method(cohort, method, Scheme("leave-site-out", site="scanner")).outcomes
+    predictions = cross_validate_method(cohort, method, Scheme("leave-site-out", site="scanner")).predictions
     print(" leaving one scanner out")
-    report_auc("AUC per view", views_of(outcomes))
-    report_auc("AUC per lesion", lesions_of(outcomes))
+    report_auc("AUC per view", views_of(predictions))
+    report_auc("AUC per lesion", lesions_of(predictions))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=MODALITY.method_names)
+    parser.add_argument("methods", nargs="*", default=["classic", "paper"])
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--every", type=int, default=1, help="take one row in so many, for a quick look")
     parser.add_argument("--cache", type=Path, help="keep the measurements in this folder, and reuse them")

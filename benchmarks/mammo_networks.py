@@ -1,9 +1,8 @@
-"""The default mammography method on the fifth of the CBIS-DDSM patients that its networks were not trained on.
+"""The default mammography method on the fifth of the CBIS-DDSM patients who took part in no fit and no choice.
 
-BREASTCAD_WEIGHTS=FOLDER python -m benchmarks.mammo_networks [--jobs N]
+python -m benchmarks.mammo_networks [--jobs N]
 
-FOLDER holds the networks of `python -m training.mammo --hold-out`, which stand in for the shipped ones. BREASTCAD_DATA
-names the folder that holds cbis-films.
+BREASTCAD_DATA names the folder that holds cbis-films.
 """
 
 import argparse
@@ -19,7 +18,6 @@ from benchmarks import mammo_alterations as alter
 from sklearn.metrics import cohen_kappa_score
 from training.mammo.folds import HELD_OUT, fold_of
 
-from breastcad import networks
 from breastcad.cases import Case
 from breastcad.cohort.workers import Workers
 from breastcad.findings import Finding, Request
@@ -56,8 +54,8 @@ class Clicked:
     case: Case
     finding: Finding
     dice: float
-    altered: dict[str, float]
-    """Its score under each alteration."""
+    altered: dict[str, Finding]
+    """By alteration."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +111,7 @@ def clicked(context: MammoContext, case: Case, model: AnyModel, alterations: Ite
     finding = click(context, view.points[2], model)
     for name in alterations:
         other = ALTERATIONS[name](view, np.random.default_rng([1, case.row]))
-        altered[name] = score_of(click(context_of(other, case, model), other.points[2], model))
+        altered[name] = click(context_of(other, case, model), other.points[2], model)
     path, dice = case.truth.reference_mask, np.nan
     if path and finding.score:
         dice = statistics.overlap(finding.region, read_mask(path, context.study.image)).dice
@@ -203,17 +201,12 @@ def report_clicks(films: Sequence[Film]) -> None:
     large = [mass.dice for mass, sides in zip(scored, sides_mm, strict=True) if sides.max() > LARGE_MM]
     report(f"Dice of the {len(large)} over {LARGE_MM} mm", np.nanmean(large))
     for name in scored[0].altered:
-        moves = np.array([mass.altered[name] - score_of(mass.finding) for mass in scored])
+        moves = np.array([score_of(mass.altered[name]) - score_of(mass.finding) for mass in scored])
         report(f"{name}: score moves by under 0.05", np.mean(np.abs(moves) < 0.05))
         report(f"{name}: mean move", np.nanmean(moves))
     normal = [finding for film in films for finding in film.normal_clicks]
     report(f"clicks on normal tissue with no mass, of {len(normal)}", np.mean([not each.score for each in normal]))
     report("clicks on normal tissue that are not suspicious", np.mean([not is_suspicious(each) for each in normal]))
-
-
-def with_networks_of(folder: Path, model: AnyModel) -> AnyModel:
-    own = {path.stem.split("-")[1]: sha256 for sha256, (_, path) in networks.cards().items() if path.parent == folder}
-    return replace(model, method=replace(model.method, networks=own))
 
 
 def films_of(fold: int) -> list[list[Case]]:
@@ -227,7 +220,7 @@ def films_of(fold: int) -> list[list[Case]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int)
-    model, cases = with_networks_of(Path(os.environ["BREASTCAD_WEIGHTS"]), load_model(MODALITY)), films_of(HELD_OUT)
+    model, cases = load_model(MODALITY), films_of(HELD_OUT)
     with Workers(parser.parse_args().jobs, show_progress=True) as workers:
         films = list(workers.map(partial(read_film, model, tuple(ALTERATIONS)), cases, "Reading"))
         print(f"{len(films)} films of {len({film.cases[0].patient for film in films})} patients")

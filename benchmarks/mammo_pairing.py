@@ -1,21 +1,19 @@
 """Pairing across CC and MLO, among all that the search marks on CBIS-DDSM patients whom the networks have not seen.
 
-BREASTCAD_WEIGHTS=FOLDER python -m benchmarks.mammo_pairing [--fit FOLD]
+python -m benchmarks.mammo_pairing [--fit FOLD]
 
-FOLDER and BREASTCAD_DATA are as for `mammo_networks`. With --fit it prints the weights for `examination/pairing.py`
-instead, from another fold, which the networks in FOLDER must have left out.
+BREASTCAD_DATA is as for `mammo_networks`. With --fit it prints the weights for `examination/pairing.py` instead, from
+the other fold that the networks have not seen, which is 1.
 """
 
 import argparse
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 
 import numpy as np
-from benchmarks.mammo_networks import films_of, is_on, report, with_networks_of
+from benchmarks.mammo_networks import films_of, is_on, report
 from sklearn.linear_model import LogisticRegression
 from training.mammo.folds import HELD_OUT
 
@@ -95,7 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fit", type=int, metavar="FOLD")
     fold = parser.parse_args().fit
-    model = with_networks_of(Path(os.environ["BREASTCAD_WEIGHTS"]), load_model(MODALITY))
+    model = load_model(MODALITY)
     if fold is None:
         evaluate(searched_breasts(HELD_OUT, model))
     else:

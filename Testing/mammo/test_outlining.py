@@ -1,4 +1,4 @@
-"""From a click to an outline, with the shipped outliner and with region growing."""
+"""From a click to an outline, with the polar segmenter and with region growing."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ X, Y = (int(value) for value in CASE.click[:2])
 
 @pytest.fixture(scope="module")
 def polar():
-    return load_model(MODALITY).method.settings
+    return load_model(MODALITY, "classic").method.settings
 
 
 def outline_of(pixels, settings, click=CASE.click):
@@ -30,7 +30,7 @@ def outline_of(pixels, settings, click=CASE.click):
 
 
 @pytest.mark.parametrize("diameter_mm", [9, 16, 36])
-def test_both_outliners_find_a_smooth_mass(polar, diameter_mm):
+def test_both_segmenters_find_a_smooth_mass(polar, diameter_mm):
     case = phantom_case(1, malignant=False, diameter_mm=diameter_mm)
     assert overlap(outline_mass(case.study.image, case.click, polar), case.outline).dice > 0.87
     assert overlap(outline_mass(case.study.image, case.click, GROWING), case.outline).dice > 0.85
@@ -93,7 +93,7 @@ def test_sigma_and_t_are_checked():
         MammoSettings(t=30)
 
 
-def test_the_outliner_learns_from_boxes_and_skips_an_empty_one():
+def test_the_segmenter_learns_from_boxes_and_skips_an_empty_one():
     examples = []
     for seed in range(12):
         case = phantom_case(seed, seed % 2 == 0)

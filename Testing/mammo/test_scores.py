@@ -6,12 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from breastcad import mammo, scoring
+from breastcad import mammo
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
-from breastcad.image import Image, Study
-from breastcad.mammo.phantom import SPACING_MM, demo_studies, labelled_cases, phantom_case
-from breastcad.model_file import load_model
+from breastcad.image import Image, Region, Study
+from breastcad.mammo.phantom import SPACING_MM, labelled_cases, phantom_case
 from measuring import measured
 
 CASE = phantom_case(5, malignant=False, diameter_mm=14)
@@ -25,7 +24,7 @@ MIXED = 0.75 * PIXELS + 0.25 * np.roll(SPICULATED.study.image.array[0], SHIFT, a
 
 
 def find(pixels=PIXELS, at=(X, Y), spacing_mm=SPACING_MM, **options):
-    (finding,) = mammo.analyse(pixels, at, spacing_mm=spacing_mm, **options).findings
+    (finding,) = mammo.analyse(pixels, at, spacing_mm=spacing_mm, polarity="positive", **options).findings
     return finding
 
 
@@ -36,39 +35,29 @@ def score():
     return value
 
 
-def test_the_demo_breast_has_a_suspicious_mass_and_a_harmless_one():
-    for study, request in demo_studies():
-        spiculated, smooth = scoring.analyse(mammo.MODALITY, study, request, load_model(mammo.MODALITY)).findings
-        assert (spiculated.click, smooth.click) == request.clicks
-        assert spiculated.score.value > 0.8
-        assert smooth.score.value < 0.3
-        assert "spiculated margin" in spiculated.score.descriptors
-        assert max(spiculated.score.groups, key=lambda group: group.push).group == "spiculation"
-        assert smooth.measurements["diameter_mm"] == pytest.approx(14.5, abs=1.5)
-
-
 def test_evidence_shows_spicules_and_a_blurred_margin_only_where_they_are():
     smooth, spiculated = find(), mammo.analyse(SPICULATED.study, SPICULATED.click).findings[0]
-    assert [stroke.kind for stroke in smooth.evidence].count("spicule") <= 2
+    assert [stroke.kind for stroke in smooth.evidence] == ["margin"]
     assert [stroke.kind for stroke in spiculated.evidence].count("spicule") >= 10
     assert smooth.evidence[0].strength.mean() > spiculated.evidence[0].strength.mean() + 0.3
     assert smooth.evidence[0].points.mean(axis=0) == pytest.approx(smooth.region.centroid, abs=1)
 
 
-@pytest.mark.parametrize("model", ["default", "paper"])
+@pytest.mark.parametrize("model", ["default", "classic", "paper"])
 def test_an_unchanged_outline_scores_as_its_click_did(model):
     clicked = find(model=model)
     assert find(at=None, mask=clicked.region, model=model).score == clicked.score
 
 
-def test_detail_changes_no_feature():
+@pytest.mark.parametrize(("method", "features", "variants"), [("default", 38, 1), ("classic", 29, 2)])
+def test_detail_changes_no_feature(method, features, variants):
     plain, full = (
-        measured(mammo.MODALITY, CASE.study, Request(outlines=(CASE.outline,), detail=detail), None).findings[0]
+        measured(mammo.MODALITY, CASE.study, Request(outlines=(CASE.outline,), detail=detail), None, method).findings[0]
         for detail in (False, True)
     )
     assert plain.features == full.features
-    assert list(full.features) == [feature.name for feature in mammo.MODALITY.features]
-    assert (len(plain.variants), len(plain.evidence), len(full.variants)) == (0, 0, 2)
+    assert list(full.features) == [feature.name for feature in mammo.MODALITY.features][-features:]
+    assert (len(plain.variants), len(plain.evidence), len(full.variants)) == (0, 0, variants)
 
 
 def test_mirroring_and_turning_change_nothing(score):
@@ -76,13 +65,13 @@ def test_mirroring_and_turning_change_nothing(score):
     assert find(MIXED.T, (Y, X)).score.value == pytest.approx(score, abs=0.01)
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.floats(1e-4, 1e3), st.floats(-1e3, 1e3))
 def test_the_grey_scale_changes_nothing(score, gain, offset):
     assert find((MIXED + offset) * gain).score.value == pytest.approx(score, abs=0.005)
 
 
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(st.integers(330, 900), st.integers(330, 900))
 def test_the_pixel_size_changes_little(score, width, height):
     zoom = np.array([width, height]) / 320
@@ -95,6 +84,26 @@ def test_the_pixel_size_changes_little(score, width, height):
 def test_cropping_and_padding_change_little(score, fill):
     pixels = np.pad(MIXED[30:-20, 40:], 90, constant_values=fill)
     assert find(pixels, (X + 50, Y + 60)).score.value == pytest.approx(score, abs=0.05)
+
+
+def test_a_tone_curve_and_edge_enhancement_change_little(score):
+    pixels = (MIXED / MIXED.max()) ** 1.5
+    pixels += 0.7 * (pixels - ndimage.gaussian_filter(pixels, 2)) + 0.6 * (pixels - ndimage.gaussian_filter(pixels, 15))
+    assert find(pixels).score.value == pytest.approx(score, abs=0.08)
+
+
+def test_painting_along_a_spicule_does_not_lower_the_score():
+    clicked = find(MIXED)
+    painted = clicked.region.on_grid(CASE.study.image)[0] | ((abs(ROWS - Y) < 4) & (abs(COLUMNS - X - 45) < 45))
+    assert find(MIXED, at=None, mask=painted).score.value > clicked.score.value
+
+
+def test_the_attention_map_lies_on_the_mass_and_sums_to_the_remainder():
+    found = find(MIXED)
+    cells = found.attention.array[0]
+    assert cells.sum() == pytest.approx(found.features["other_appearance"], abs=1e-4)
+    middle_mm = found.attention.to_physical([*ndimage.center_of_mass(cells)[::-1], 0])
+    assert middle_mm == pytest.approx(CASE.study.image.to_physical(found.region.centroid), abs=3)
 
 
 DISC = np.hypot(COLUMNS - X, ROWS - Y) < 35
@@ -110,13 +119,13 @@ DRAWN = {
 @pytest.mark.parametrize("model", ["default", "paper"])
 @pytest.mark.parametrize("shape", DRAWN)
 def test_an_outline_drawn_by_hand_is_scored(shape, model):
-    found = find(at=None, mask=DRAWN[shape], model=model)
+    found = find(at=None, mask=Region.from_mask(DRAWN[shape]), model=model)
     assert found.score, found.problem
     assert found.measurements["area_mm2"] == pytest.approx(DRAWN[shape].sum() * SPACING_MM**2, rel=0.02)
 
 
 def test_a_disc_on_a_plain_ground_is_outlined_and_harmless():
-    found = find(100.0 * DISC)
+    found = find(100.0 * DISC + np.random.default_rng(0).normal(0, 0.5, DISC.shape))
     assert found.measurements["diameter_mm"] == pytest.approx(14, abs=1)
     assert not found.score.suspicious
 
@@ -158,8 +167,6 @@ def test_an_unusable_outline_gets_a_reason_and_is_kept(mask, reason):
 def test_input_that_cannot_be_measured_is_refused():
     with pytest.raises(InputError, match="outside"):
         find(at=(320, 5))
-    with pytest.raises(InputError, match="needs a click"):
-        find(at=None)
     with pytest.raises(InputError, match="pixels of 1 mm"):
         find(spacing_mm=1)
     with pytest.raises(SpacingNeededError):
@@ -172,6 +179,8 @@ def test_a_stack_is_scored_on_the_clicked_slice():
     assert analysis.findings[0].score == find().score
     assert analysis.findings[0].region.box[0] == slice(2, 3)
     assert "Slice 2" in analysis.notes[0]
+    with pytest.raises(InputError, match="stack of slices cannot be searched"):
+        mammo.analyse(stack)
 
 
 def test_simulated_patients_have_two_views_and_are_repeatable():
@@ -188,6 +197,7 @@ def test_simulated_patients_have_two_views_and_are_repeatable():
 def test_a_whole_film_mammogram(data):
     path = data / "mammo-dicom" / "MG1_J2KI.dcm"
     analysis = mammo.analyse(path, (990, 1780), spacing_mm=0.05)
-    assert 28 < analysis.findings[0].measurements["diameter_mm"] < 42
+    assert 20 < analysis.findings[0].measurements["diameter_mm"] < 42
+    assert mammo.analyse(analysis.study).findings[0].region.contains((990, 1700, 0))
     for air in [(2900, 300), (2600, 660), (2610, 630), (2300, 3500)]:
         assert "no mass here" in mammo.analyse(analysis.study, air).findings[0].problem

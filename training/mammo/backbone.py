@@ -12,11 +12,10 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-PRETRAINED = "convnext_tiny.in12k_ft_in1k"
+PRETRAINED = "convnext_tiny.fb_in22k_ft_in1k"
 WIDTHS = (96, 192, 384)
 """Channels at strides 4, 8 and 16."""
 _CELL = 4
-_STEM = "stem.0.weight"
 
 Weights = Mapping[str, Tensor]
 
@@ -51,9 +50,10 @@ class Backbone(nn.Module):
         self.stages[2].blocks = self.stages[2].blocks[:depth]
 
     def start_from(self, weights: Weights) -> None:
-        """Any channel beyond the normaliser's two starts silent."""
-        stem = functional.pad(weights[_STEM], (0, 0, 0, 0, 0, self.stem[0].in_channels - 2))
-        self.load_state_dict({name: weights[name] for name in self.state_dict()} | {_STEM: stem})
+        """The two grey channels share the colour channels' filters, and any further channel starts silent."""
+        grey = weights["stem.0.weight"].sum(dim=1, keepdim=True) / 2
+        stem = functional.pad(grey.repeat(1, 2, 1, 1), (0, 0, 0, 0, 0, self.stem[0].in_channels - 2))
+        self.load_state_dict({name: weights[name] for name in self.state_dict()} | {"stem.0.weight": stem})
 
     def forward(self, channels: Tensor) -> list[Tensor]:
         levels = [self.stem(channels.contiguous(memory_format=torch.channels_last))]
@@ -81,17 +81,13 @@ def _pixels(cells: Tensor) -> Tensor:
 
 
 def _smoothed(cells: Tensor) -> Tensor:
-    for rows, columns in ((1, 13), (13, 1)) * 2:
-        cells = functional.avg_pool2d(cells, (rows, columns), stride=1, padding=(rows // 2, columns // 2))
+    for _ in range(2):
+        cells = functional.avg_pool2d(cells, 13, stride=1, padding=6)
     return cells
 
 
-def _fetch(path: str) -> None:
-    """The two grey channels share the colour channels' filters equally."""
-    weights = timm.create_model(PRETRAINED, pretrained=True).state_dict()
-    weights[_STEM] = weights[_STEM].sum(dim=1, keepdim=True).repeat(1, 2, 1, 1) / 2
-    save_file({name: each.half() for name, each in weights.items() if not name.startswith(("stages.3", "head"))}, path)
-
-
 if __name__ == "__main__":
-    _fetch(sys.argv[1])
+    state = timm.create_model(PRETRAINED, pretrained=True).state_dict()
+    save_file(
+        {name: each.half() for name, each in state.items() if not name.startswith(("stages.3", "head"))}, sys.argv[1]
+    )

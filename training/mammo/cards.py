@@ -1,12 +1,12 @@
 """Writes the card beside each trained network, and prints the SHA-256 by which a method names it.
 
-python -m training.mammo.cards CASES.csv FOLDER [--hold-out]
+python -m training.mammo.cards CASES.csv FOLDER
 """
 
-import argparse
+import sys
 from pathlib import Path
 
-from training.mammo.folds import HELD_OUT, fold_of
+from training.mammo.folds import trains_networks
 
 from breastcad.io import read_cases, read_study
 from breastcad.networks import write_card
@@ -17,27 +17,21 @@ PURPOSES = {
     "segmenter": "Outlines the mammographic mass at a click.",
     "classifier": "Describes a mammographic mass in BI-RADS terms, and rates how malignant it looks.",
 }
+DATA_TERMS = "CBIS-DDSM (Lee et al., Sci Data 4:170177, 2017), CC BY 3.0"
 TERMS = (
-    "CBIS-DDSM (Lee et al., Sci Data 4:170177, 2017), CC BY 3.0. Tuned from ConvNeXt-Tiny (Liu et al., CVPR 2022)"
-    " with Ross Wightman's ImageNet weights, timm's convnext_tiny.in12k_ft_in1k, Apache-2.0."
+    f"{DATA_TERMS}. Tuned from ConvNeXt-Tiny (Liu et al., CVPR 2022): timm's convnext_tiny.fb_in22k_ft_in1k,"
+    " Apache-2.0."
 )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", type=Path)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--hold-out", action="store_true")
-    arguments = parser.parse_args()
-    cases = [
-        case for case in read_cases(arguments.table) if not arguments.hold_out or fold_of(case.patient) != HELD_OUT
-    ]
+def main(table: str, folder: str) -> None:
+    cases = [case for case in read_cases(table) if trains_networks(case.patient)]
     digests = {read_study(case.source).image.digest for case in cases}
     patients = len({case.patient for case in cases})
     data = f"{len(digests):,} scanned films of {patients} patients with masses, from CBIS-DDSM's training split"
     for role, purpose in PURPOSES.items():
-        print(role, write_card(arguments.folder / f"mammo-{role}-1.onnx", purpose, data, TERMS, digests))
+        print(role, write_card(Path(folder) / f"mammo-{role}-1.onnx", purpose, data, TERMS, digests))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,7 +1,6 @@
 """The classifier: a mass's BI-RADS terms and how malignant it looks, with a map of where it looked."""
 
 import torch
-from timm.layers import DropPath
 from torch import Tensor, nn
 from torch.nn import functional
 from training.mammo.augmentation import cut_short, restyled
@@ -13,21 +12,14 @@ from training.mammo.optimisation import Schedule, mixed_precision, optimise
 from breastcad.mammo.network_layout import CLASSIFIER_OUTPUTS, FIELD_DIAMETERS, FIELD_MARGIN_MM, PATCH_SIDE, TERMS
 
 DEPTH = 9
-ON_MASSES, ON_FALSE_MARKS, ELSEWHERE = 32, 7, 5
-"""Places in a batch. Each is shown twice, at one angle, in two styles and framings."""
-CONSISTENCY = 0.7
+ON_MASSES, ON_FALSE_MARKS, ELSEWHERE = 32, 6, 4
+"""Places in a batch. Each is shown twice."""
+CONSISTENCY = 0.25
 """The weight of the disagreement between the two showings."""
 NORMAL_AS_BENIGN = 0.3
 """What normal tissue counts for as a benign mass, so that a mark or a click on it seldom scores high."""
 _USUAL_SPACING_MM = 0.22
 _WEIGHTS = {"malignant": 1.0, "assessment": 1.0, "mass": 0.5} | dict.fromkeys(TERMS, 0.4)
-
-
-class PairedDropPath(DropPath):
-    """Drops the same blocks from both showings of a place, so that they disagree only over what they show."""
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x * super().forward(x.new_ones(len(x) // 2, 1, 1, 1)).repeat(2, 1, 1, 1) if self.training else x
 
 
 class Classifier(nn.Module):
@@ -37,9 +29,6 @@ class Classifier(nn.Module):
         super().__init__()
         self.normaliser = Normaliser()
         self.backbone = Backbone(2, DEPTH, drop_path=0.3)
-        for block in (block for stage in self.backbone.stages for block in stage.blocks):
-            if isinstance(block.drop_path, DropPath):
-                block.drop_path = PairedDropPath(block.drop_path.drop_prob)
         self.norm = nn.LayerNorm(WIDTHS[2])
         self.attention = nn.Linear(WIDTHS[2], 1)
         self.outputs = nn.Linear(WIDTHS[2], len(CLASSIFIER_OUTPUTS))
@@ -77,7 +66,7 @@ def train_classifier(films: Films, false_marks: Points, pretrained: Weights, sch
         rows = films.masses.draw(ON_MASSES + no_masses)
         places = films.masses[rows[:ON_MASSES]] + false_marks[false_marks.draw(ON_FALSE_MARKS)]
         places += normal[normal.draw(ELSEWHERE)]
-        images = _shown_twice(films, places, films.diameter_mm[rows])
+        images = _shown(films, places + places, films.diameter_mm[rows].repeat(2))
         log_odds = classifier(images)[0].unflatten(0, (2, -1))
         targets = functional.pad(films.targets[rows[:ON_MASSES]], (0, 0, 0, no_masses))
         smoothed = (0.03 + 0.94 * targets.nan_to_num()).expand_as(log_odds)
@@ -89,13 +78,8 @@ def train_classifier(films: Films, false_marks: Points, pretrained: Weights, sch
     return classifier
 
 
-def _shown_twice(films: Films, places: Points, diameter_mm: Tensor) -> Tensor:
+def _shown(films: Films, places: Points, diameter_mm: Tensor) -> Tensor:
     """Framed as by an outline that is somewhat off, and usually tighter than the generous official one."""
-    width_mm = (FIELD_MARGIN_MM + FIELD_DIAMETERS * diameter_mm) * log_uniform(diameter_mm, 0.8, 1.16)
-    first = Crops.at_random_angles(films, scattered(places, 0.06 * diameter_mm + 0.3), width_mm)
-    crops = Crops(
-        films,
-        first.centres + scattered(first.centres, 0.04 * diameter_mm + 0.3),
-        torch.cat([first.axes_mm, first.axes_mm * log_uniform(diameter_mm, 0.92, 1.08, 1, 1)]),
-    )
+    width_mm = (FIELD_MARGIN_MM + FIELD_DIAMETERS * diameter_mm) * log_uniform(diameter_mm, 0.78, 1.2)
+    crops = Crops.at_random_angles(films, scattered(places, 0.06 * diameter_mm + 0.3), width_mm)
     return cut_short(restyled(crops.images(PATCH_SIDE), _USUAL_SPACING_MM), crops.on_film(PATCH_SIDE), nearest=0.5)

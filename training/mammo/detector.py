@@ -65,7 +65,7 @@ def train_detector(films: Films, pretrained: Weights, schedule: Schedule) -> Det
         return (
             _centre_loss(heat, films.radii_from_masses(centres.film, crops.positions_mm(cells)), inside) / ON_MASSES
             + 10 * functional.binary_cross_entropy_with_logits(extent, inside)
-            + 1.5 * (density_errors * ~enlarged).mean()
+            + 0.5 * (density_errors * ~enlarged).mean()
         )
 
     optimise(detector, loss_of_batch, schedule)

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 
-_CUTS = (1.65, 2.45, 3.25)
+_CUTS = (1.75, 2.41, 3.08)
 """A regression shrinks towards the middle, so these lie nearer to it than 1.5 and 3.5."""
 
 

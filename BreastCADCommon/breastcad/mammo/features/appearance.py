@@ -15,7 +15,8 @@ from breastcad.mammo.network_layout import CLASSIFIER_OUTPUTS, FIELD_DIAMETERS, 
 
 
 def _term(name: str, title: str, group: str, verdict: str) -> Feature:
-    return Feature(name, title, group, "", f"The network's likelihood, 0 to 1, that a radiologist would {verdict}.")
+    meaning = f"The network's likelihood, 0 to 1, that a radiologist would {verdict}."
+    return Feature(name, title, group, "", meaning, guarded=False)
 
 
 REMAINDER = Feature(
@@ -26,6 +27,7 @@ REMAINDER = Feature(
     "The network's log-odds of malignancy, less what its BI-RADS terms account for. It has no BI-RADS name; the"
     " attention map shows where the network looked.",
     guarded=False,
+    remainder=True,
 )
 FEATURES = (
     _term("spiculated_margin", "Spiculated margin", "spiculation", "call the margin spiculated"),

@@ -8,7 +8,7 @@ from breastcad.mammo.features.lines import FAINTEST, Curvature, Lines
 from breastcad.mammo.features.mass import OutlinedMass
 from breastcad.mammo.features.spiculation import SURROUNDINGS_MM
 
-DIAMETER = Feature("diameter_mm", "Longest diameter", "size", "mm", "The longest chord of the outline.")
+DIAMETER = Feature("diameter_mm", "Longest diameter", "size", "mm", "The longest chord of the outline.", guarded=False)
 FEATURES = (
     Feature("roundness", "Roundness", "shape", "",
             "The square of the short diameter over the longest: 1 for a disc, less for an oval.",
