@@ -6,11 +6,17 @@ import SimpleITK as sitk
 
 from breastcad.cohort.annotations import Correction, ReaderTable
 from breastcad.cohort.evaluation import evaluate
+from breastcad.cohort.exclusion import without_flattering_cases
+from breastcad.cohort.journal import Journal
+from breastcad.cohort.measuring import Cohort
 from breastcad.cohort.training import train
+from breastcad.cohort.validation import Scheme, cross_validate_method
+from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import read_study
 from breastcad.model_file import load_model
-from toy_modality import TOY, as_cases
+from breastcad.networks.manifest import NetworkCard
+from toy_modality import METHOD, TOY, as_cases
 
 
 def saved_again(folder, row, name):
@@ -72,3 +78,19 @@ def test_labels_from_a_review_are_not_passed_off_as_pathology(tmp_path, rows, mo
     assert [case.columns["original_label"] for case in table.cases[:5]] == ["malignant"] * 2 + ["benign"] * 2 + [""]
     (caveat,) = evaluate(TOY, table.cases, tmp_path / "out", model).caveats
     assert caveat.startswith("2 case(s) have a label that a reader set")
+
+
+def test_images_that_trained_a_network_are_left_out_even_where_it_is_only_borrowed_to_search(
+    tmp_path, rows, monkeypatch
+):
+    card = NetworkCard("sha", "", "", "", frozenset([read_study(tmp_path / rows[0]["image"]).image.digest]))
+    monkeypatch.setattr("breastcad.networks.card", lambda weights: card)
+    modality = replace(TOY, methods=(replace(METHOD, networks={"detector": "sha"}), METHOD))
+
+    def left_out(method, rows):
+        cohort = Cohort(modality, as_cases(tmp_path, rows), Journal(tmp_path / "journal"), Workers())
+        return without_flattering_cases(modality, cross_validate_method(cohort, method, Scheme())).left_out.trained_on
+
+    searched = [rows[0] | {"x": None, "y": None, "lesion_x": 8, "lesion_y": 8}, *rows[1:]]
+    assert left_out(modality.method(), rows) == left_out(METHOD, searched) == [1, 2]
+    assert left_out(METHOD, rows) == []

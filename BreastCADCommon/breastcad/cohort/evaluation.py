@@ -115,9 +115,9 @@ def _write(
 
 def _validate(cohort: Cohort[S], scheme: Scheme, subject: Method[S] | Model[S]) -> Validation:
     if isinstance(subject, Model):
-        return without_flattering_cases(validate_model(cohort, subject))
+        return without_flattering_cases(cohort.modality, validate_model(cohort, subject))
     seeded = replace(subject, recipe=replace(subject.recipe, seed=scheme.seed))
-    return without_flattering_cases(cross_validate_method(cohort, seeded, scheme))
+    return without_flattering_cases(cohort.modality, cross_validate_method(cohort, seeded, scheme))
 
 
 def _compare(

@@ -6,12 +6,13 @@ from dataclasses import replace
 from breastcad.cases import Case
 from breastcad.cohort.observation import Observation
 from breastcad.cohort.validation import Validation
+from breastcad.pipeline.modality import AnyModality
 
 
-def without_flattering_cases(validation: Validation) -> Validation:
+def without_flattering_cases(modality: AnyModality, validation: Validation) -> Validation:
     """All rows of a person go if one of their images was trained on. A lesion under several IDs counts once."""
     rows = [(case, validation.observations[case.row], validation.people[case.row]) for case in validation.cases]
-    known = {person for _, observation, person in rows if any(map(validation.was_trained_on, observation.images))}
+    known = {person for _, observation, person in rows if _was_trained_on(modality, validation, observation)}
     trained_on = [case.row for case, _, person in rows if person in known]
     first_patient: dict[Hashable, str] = {}
     copies = [
@@ -44,6 +45,12 @@ def why_untestable(validation: Validation) -> str:
         )
         return f"{learner} trained on these patients ({count} of {total} cases), which leaves too few to test it on."
     return "No benign finding was scored, so there is nothing to tell the malignant ones from."
+
+
+def _was_trained_on(modality: AnyModality, validation: Validation, observation: Observation) -> bool:
+    """A method that names no networks searches with those of the default."""
+    method = validation.method if validation.method.networks or not observation.searched else modality.method()
+    return any(image in validation.training_images or method.has_seen(image) for image in observation.images)
 
 
 def _content(case: Case, observation: Observation) -> Hashable:

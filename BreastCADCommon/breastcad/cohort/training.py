@@ -69,7 +69,7 @@ def train(
 
 def _validated(cohort: Cohort[S], method: Method[S], scheme: Scheme, card: Card) -> tuple[Card, tuple[str, ...]]:
     """The card with its figures, and what there is to say of the cases that are left out of them."""
-    validation = without_flattering_cases(cross_validate_method(cohort, method, scheme))
+    validation = without_flattering_cases(cohort.modality, cross_validate_method(cohort, method, scheme))
     if reason := why_untestable(validation):
         return card, (f"{reason} Its card has no figures.",)
     card = replace(card, validation=validation.description, figures=card_figures(validation))

@@ -135,9 +135,6 @@ class Validation:
     """By row, the method with the segmenter that measured it."""
     left_out: LeftOut = field(default_factory=LeftOut)
 
-    def was_trained_on(self, image_digest: str) -> bool:
-        return image_digest in self.training_images or self.method.has_seen(image_digest)
-
 
 def column(cases: Sequence[Case], name: str) -> str:
     """The key under which the cases hold the column that the user named."""
