@@ -44,6 +44,7 @@ class VisitViews:
         self._frames: list[Array] = []
         """Each view's as last seen, which tells a move from any other change. Empty while we move them."""
         self._fitted_to: object = None
+        self._was_linked = False
         controller.updated.connect(self._show)
         controller.arranged.connect(self._arrange)
         controller.revealed.connect(self._reveal)
@@ -65,6 +66,9 @@ class VisitViews:
             if background is not self._backgrounds.get(place):
                 logic.GetSliceCompositeNode().SetBackgroundVolumeID(background.GetID())
                 self._backgrounds[place] = background
+        was_linked, self._was_linked = self._was_linked, self.links.is_ready
+        if self._was_linked and not was_linked:
+            self._reveal_selected()
 
     def _arrange(self) -> None:
         images = self._review.images

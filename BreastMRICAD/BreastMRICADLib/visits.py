@@ -59,6 +59,7 @@ class MriReview(Review[MriChoices]):
         def edit_then_follow(edit: Edit | None, draft: Draft) -> None:
             if edit or draft.annotation.is_blank:
                 (edit or partial(Draft.analyse, search=True))(draft)
+            _keep_matched(draft)
             drafts.insert(0, draft)
             if len(drafts) == count:
                 _follow(drafts)
@@ -83,6 +84,15 @@ def _compared(analyses: Sequence[Analysis]) -> list[Analysis]:
         replace(each, findings=ranked(replace(finding, lesion=names[finding.lesion_id]) for finding in each.findings))
         for each in compare(analyses)
     ]
+
+
+def _keep_matched(draft: Draft) -> None:
+    """A new search does not know the outlines that tracking drew, and would drop the reader's matches with them."""
+    for key, outline in draft.before.findings.items():
+        if outline.paired_by_reader and key not in draft.annotation.outlines:
+            found = {new: each for new, each in draft.annotation.findings.items() if new not in draft.before.outlines}
+            doubles = [new for new, each in found.items() if same_lesion(each.region, outline.region)]
+            draft.annotation = draft.annotation.changed({**dict.fromkeys(doubles), key: outline})
 
 
 def _follow(drafts: Sequence[Draft]) -> None:

@@ -37,6 +37,11 @@ def test_the_same_mass_is_suspicious_if_it_washes_out():
     assert (score.suspicious, score.note) == (True, "")
 
 
+def test_an_outline_that_hardly_enhances_gets_no_score():
+    finding = finding_of(7.5, 10, 10, phases=(0, 1, 2))
+    assert (finding.score, "under 15%" in finding.problem) == (None, True)
+
+
 @pytest.mark.parametrize("phases", [(1,), (0, 1)])
 def test_with_no_late_phase_the_score_is_of_morphology_and_says_so(phases):
     persistent, washing_out = (finding_of(7.5, 160, late, phases) for late in (220, 100))

@@ -38,6 +38,9 @@ def test_one_lesion_shrinks_and_one_goes(scene, tmp_path):
     assert latest == first == ["Finding 1", "Finding 2"]
 
     (key,) = review.images[0].annotation.findings
+    review.pair(key, review.partners(key)[0])
+    review.analysis_job().run()
+    assert list(review.images[0].annotation.findings) == [key]
     review.pair(key, None)
     review.analysis_job().run()
     for each in (review, MriReview(saved_and_reopened(scene, tmp_path))):

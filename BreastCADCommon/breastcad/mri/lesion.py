@@ -23,10 +23,10 @@ from breastcad.mri.terms import NON_MASS, final_terms, suggested_terms
 from breastcad.pipeline.method import Method
 
 SMALLEST_AREA_MM2 = 6.0
+LEAST_PE_PERCENT = 15.0
 _VARIANT_SHIFT = 0.1
 """How far a variant moves the outline's grey level, as a share of the lesion's contrast."""
 _EMPTY = "The outline is empty; paint the lesion, or click on it."
-_NOT_A_MASS = "This is non-mass enhancement, which is measured but not scored, since the model knows masses only."
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,8 @@ class LesionReader:
         suggested = suggested_terms(self._contrast, region, features, float(size["diameter_mm"]))
         terms = final_terms(suggested, finding.terms)
         finding = replace(finding, features=features, measurements=measurements | terms)
-        if terms["lesion_type"] == NON_MASS and not self.method.settings.score_non_mass:
-            return replace(finding, problem=_NOT_A_MASS)
+        if self.method.settings.masses_only and (problem := _unlike_a_mass(finding)):
+            return replace(finding, problem=problem)
         if not detail:
             return finding
         others = [(other, Sections.of(visible, other, spacing_mm)) for other in _variants(visible, region, sections)]
@@ -109,6 +109,15 @@ def _problem(sections: Sections) -> str:
         return "The outline is under 3 mm across, which is too small to measure; outline the whole lesion."
     if sections.bright <= 0 or sections.contrast <= 0.08 * sections.bright:
         return "The outline is no brighter than its surroundings; outline an enhancing lesion on a post-contrast phase."
+    return ""
+
+
+def _unlike_a_mass(finding: Finding) -> str:
+    # A flat curve would read as a plateau, which counts towards malignant.
+    if finding.curve and max(finding.curve) < LEAST_PE_PERCENT:
+        return f"This enhances by under {LEAST_PE_PERCENT:g}% in every phase, so it is measured but not scored."
+    if finding.measurements["lesion_type"] == NON_MASS:
+        return "This is non-mass enhancement, which is measured but not scored, since the model knows masses only."
     return ""
 
 

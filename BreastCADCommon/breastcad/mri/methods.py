@@ -46,7 +46,7 @@ METHODS = (
     Method(
         "default",
         "Chan-Vese outline, and an additive model of size, margin and the delayed phase.",
-        MriSettings(chest_wall="network", score_non_mass=False),
+        MriSettings(chest_wall="network", masses_only=True),
         _DEFAULT,
         _VERSIONS,
         NETWORKS,

@@ -12,8 +12,8 @@ class MriSettings:
     chest_wall: Literal["network", "surface", "gvf-snake"] = "surface"
     working_spacing_mm: float = 1.0
     grey_levels: int = 16
-    score_non_mass: bool = True
-    """Whether non-mass enhancement is scored as if it were a mass, as the older methods do."""
+    masses_only: bool = False
+    """Whether non-mass enhancement, and what hardly enhances, go unscored. The older methods score everything."""
     ftv_pe_percent: float = 70.0
     """The least early enhancement of a voxel of the functional tumour volume."""
     ftv_background_percent: float = 60.0
