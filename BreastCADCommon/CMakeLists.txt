@@ -347,6 +347,12 @@ set(MODULE_PYTHON_RESOURCES
   breastcad/mri/models/paper.json
   breastcad/networks/weights/ctlm-detector-1.json
   breastcad/networks/weights/ctlm-detector-1.onnx
+  breastcad/networks/weights/mammo-classifier-1.json
+  breastcad/networks/weights/mammo-classifier-1.onnx
+  breastcad/networks/weights/mammo-detector-1.json
+  breastcad/networks/weights/mammo-detector-1.onnx
+  breastcad/networks/weights/mammo-segmenter-1.json
+  breastcad/networks/weights/mammo-segmenter-1.onnx
   breastcad/networks/weights/mri-breast-1.json
   breastcad/networks/weights/mri-breast-1.onnx
   breastcad/networks/weights/mri-detector-1.json

@@ -5,8 +5,8 @@ set(MODULE_PYTHON_SCRIPTS
   BreastMRICADLib/breasts.py
   BreastMRICADLib/combining.py
   BreastMRICADLib/controls.py
-  BreastMRICADLib/curve_plot.py
   BreastMRICADLib/curves.py
+  BreastMRICADLib/follow_up.py
   BreastMRICADLib/ftv_boxes.py
   BreastMRICADLib/ftv_controls.py
   BreastMRICADLib/kinetics_map.py
@@ -17,9 +17,13 @@ set(MODULE_PYTHON_SCRIPTS
   BreastMRICADLib/overlay.py
   BreastMRICADLib/panel.py
   BreastMRICADLib/phase_changes.py
+  BreastMRICADLib/plot.py
   BreastMRICADLib/self_test.py
   BreastMRICADLib/terms.py
   BreastMRICADLib/views.py
+  BreastMRICADLib/visit_links.py
+  BreastMRICADLib/visit_views.py
+  BreastMRICADLib/visits.py
   )
 
 set(MODULE_PYTHON_RESOURCES
