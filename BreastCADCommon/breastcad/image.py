@@ -236,6 +236,8 @@ class Study:
     patient_key: str = ""
     examination_key: str = ""
     """Digests that tell patients and examinations apart, or are empty if unknown. They reach no output."""
+    study_date: str = ""
+    """The header's, as YYYYMMDD, only to check the order of visits. It reaches no output either."""
 
     @property
     def image(self) -> Image:

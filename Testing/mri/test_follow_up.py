@@ -134,3 +134,14 @@ def test_the_command_reports_a_complete_response(before, tmp_path):
     now, prior = csv.DictReader((tmp_path / "out/findings.csv").read_text(encoding="utf-8-sig").splitlines())
     assert (now["visit"], now["lesion"], float(now["ftv_change_percent"])) == ("2", prior["lesion"], -100)
     assert "complete response" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_visits_out_of_order_are_refused(before):
+    with pytest.raises(InputError, match="out of order"):
+        followed(replace(before.study, study_date="20260301"), replace(before.study, study_date="20251201"))
+
+
+def test_visits_that_cannot_be_aligned_are_refused(before):
+    backwards = replace(before.study, phases=tuple(each.with_axes("LAS") for each in before.study.phases))
+    with pytest.raises(InputError, match="cannot be aligned"):
+        followed(before.study, backwards)

@@ -5,11 +5,12 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from breastcad.cases import Source
 from breastcad.cli.choices import chosen_model
-from breastcad.errors import InputError
+from breastcad.errors import InputError, naming
 from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad.io import read_examination, read_mask, read_request, read_study, require_free_folder
@@ -41,11 +42,18 @@ def mri_command(options: Namespace) -> list[str]:
         phases=options.phases,
         correct_motion=options.correct_motion,
     )
-    priors = [replace(source, images=tuple(images), series=None) for images in options.prior]
+    priors = [
+        replace(source, images=tuple(images), series=series, times_s=times_s or source.times_s)
+        for images, series, times_s in zip_longest(options.prior, options.prior_series, options.prior_times)
+        if images
+    ]
 
     def open_visits() -> list[View]:
-        latest = _open(source, options.marks, options.search, options.breast)
-        return [*(_open(prior, [], False) for prior in priors), latest]
+        visits = []
+        for number, prior in enumerate(priors, start=1):
+            with naming(f"Prior {number}, for which --prior-series and --prior-times serve"):
+                visits.append(_open(prior, [], search=True))
+        return [*visits, _open(source, options.marks, options.search, options.breast)]
 
     return _run(
         options, open_visits, analyse_visits if priors else analyse_views, [p for each in options.prior for p in each]
@@ -66,8 +74,12 @@ def print_result(result: Result, folder: Path) -> None:
     listed = entries(result)
     if result.reading.case:
         print(f"Case {result.reading.case}")
+    several = len(result.analyses) > 1
+    for number, analysis in enumerate(result.analyses, start=1):
+        if several and not analysis.visit and analysis.study.phase_names:
+            print(f"Image {number}: {analysis.study.phase_names[0]} {wording.view_text(analysis.study)}")
     for entry in listed:
-        finding, view = entry.finding, wording.image_text(entry.analysis) if len(result.analyses) > 1 else ""
+        finding, view = entry.finding, (wording.image_text(entry.analysis) or f"image {entry.image_number}") * several
         if entry.rank > MOST_FINDINGS_PRINTED and finding.origin == "search":
             continue
         line = f"{entry.name}{f', {view}' if view else ''}: {wording.verdict(finding.score).lower()}"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from breastcad.cli.options import Commands, add_command, add_fusion, add_method, add_output, add_phases
-from breastcad.cli.values import jobs, point, side, sides
+from breastcad.cli.values import jobs, numbers, point, side, sides
 
 
 def _add_study(parser: ArgumentParser, images_help: str, at: str) -> None:
@@ -57,6 +57,9 @@ def add_mri(commands: Commands) -> None:
         metavar="IMAGE",
         help="an earlier visit to compare with; repeat it for several, oldest first",
     )
+    for name, kind, metavar in (("series", str, "NUMBER"), ("times", numbers, "S,S,...")):
+        each = f"--{name} for each --prior in turn"
+        parser.add_argument(f"--prior-{name}", type=kind, action="append", default=[], metavar=metavar, help=each)
     _add_volume(parser)
     add_phases(parser)
 

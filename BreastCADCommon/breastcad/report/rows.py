@@ -134,10 +134,10 @@ def image_rows(result: Result, files: Sequence[Mapping[str, str]] = ()) -> list[
 
 
 def breast_readings(result: Result) -> dict[tuple[str | None, Feature], float | str]:
-    """By side and measurement. The views of one breast share theirs, and of several visits the latest counts."""
-    return {
-        (analysis.study.side, item): analysis.measurements[item.name]
-        for analysis in sorted(result.analyses, key=lambda each: each.study.side != "R")
-        for item in result.modality.image_measurements
-        if item.name in analysis.measurements and analysis.visit == result.analyses[0].visit
-    }
+    """By side and measurement, those that a breast's views share. Of several visits, the latest counts."""
+    found: dict[tuple[str | None, Feature], set[float | str]] = {}
+    for analysis in sorted(result.analyses, key=lambda each: each.study.side != "R"):
+        for item in result.modality.image_measurements:
+            if item.name in analysis.measurements and analysis.visit == result.analyses[0].visit:
+                found.setdefault((analysis.study.side, item), set()).add(analysis.measurements[item.name])
+    return {key: values.pop() for key, values in found.items() if len(values) == 1}

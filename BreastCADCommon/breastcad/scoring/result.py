@@ -6,13 +6,14 @@ from datetime import date
 from statistics import fmean
 from typing import Literal
 
-from breastcad.errors import InputError
+from breastcad.errors import InputError, naming
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Study
 from breastcad.model import AnyModel, Model
 from breastcad.pipeline.driver import examine, measure_study, prepare
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
+from breastcad.pipeline.stages import Context
 from breastcad.scoring.findings import ranked, score_analysis, score_finding
 from breastcad.threads import side_by_side
 
@@ -57,7 +58,12 @@ def analyse_views(
     modality: Modality[S], views: Sequence[tuple[Study, Request]], model: Model[S], fusion: Fusion = "mean"
 ) -> Result:
     """Analyse one study, or the views of one examination and which of their findings are one lesion."""
-    measured = side_by_side(lambda view: measure_study(modality, *view, model.method), views)
+
+    def measure(index: int) -> Analysis:
+        with naming(f"Image {index + 1}" if len(views) > 1 else ""):
+            return measure_study(modality, *views[index], model.method)
+
+    measured = side_by_side(measure, range(len(views)))
     analyses: Sequence[Analysis] = [_scored(analysis, model) for analysis in measured]
     if modality.link:
         analyses = modality.link(analyses)
@@ -65,16 +71,32 @@ def analyse_views(
 
 
 def analyse_visits(modality: Modality[S], visits: Sequence[tuple[Study, Request]], model: Model[S]) -> Result:
-    """Follow lesions through one patient's visits, given oldest first. The result has the latest first."""
+    """Follow lesions through one patient's visits, given oldest first. The result has the latest first.
+
+    Every visit is searched, beside any clicks and outlines, since a new lesion decides the response.
+    """
     if modality.follow_up is None:
         raise InputError(f"{modality.title} has no follow-up; give no earlier visit.")
-    if len({study.patient_key for study, _ in visits} - {""}) > 1:
-        raise InputError("The visits' headers name different patients; give the studies of one.")
-    contexts = side_by_side(lambda visit: prepare(modality, *visit, model.method), visits)
-    analyses = side_by_side(lambda pair: examine(pair[0], *pair[1]), zip(contexts, visits, strict=True))
+    require_one_patient_in_order([study for study, _ in visits])
+
+    def measure(index: int) -> tuple[Context, Analysis]:
+        study, request = visits[index]
+        with naming(f"Visit {index + 1}"):
+            context = prepare(modality, study, request, model.method)
+            return context, examine(context, study, replace(request, search=True))
+
+    contexts, analyses = zip(*side_by_side(measure, range(len(visits))), strict=True)
     tracked = modality.follow_up.track(contexts, analyses)
     compared = modality.follow_up.compare([score_analysis(analysis, model) for analysis in tracked])
     return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in compared[::-1]))
+
+
+def require_one_patient_in_order(visits: Sequence[Study]) -> None:
+    if len({study.patient_key for study in visits} - {""}) > 1:
+        raise InputError("The visits' headers name different patients; give the studies of one.")
+    dates = [study.study_date for study in visits if study.study_date]
+    if dates != sorted(dates):
+        raise InputError("By their headers the visits are out of order; give the earlier ones as priors, oldest first.")
 
 
 def analyse(modality: Modality[S], study: Study, request: Request, model: Model[S]) -> Analysis:

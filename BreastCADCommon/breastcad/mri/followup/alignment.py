@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
+from breastcad.errors import InputError
 from breastcad.findings import Analysis
 from breastcad.image import Array, Box, Image, Point, Region, as_point
 from breastcad.imaging.registration import Displacement, Level, local_contrast, positions_mm, register
@@ -13,6 +14,8 @@ from breastcad.imaging.resampling import coarsened, linear_weights, resample_axe
 from breastcad.imaging.voxels import corner_of, voxel_mm
 
 FINEST_MM = 3.5
+LEAST_LIKENESS = 0.2
+"""A study gives about 0.8 with itself rescanned, and about 0.1 with another patient's or with itself back to front."""
 _MARGIN_MM = 14.0
 _STIFFNESS_MM, _AFFINE_STIFFNESS_MM = 14.0, 30.0
 _AFFINE_ROUNDS = 3
@@ -105,6 +108,9 @@ def align(first: Analysis, second: Analysis) -> Alignment:
         moved = _Warp(fixed, displacement, affine).forwards(some)
         affine = _fitted_affine(some, moved)
     warp = _Warp(fixed, register(_levels(fixed, counts, moving, affine)[1:], _STIFFNESS_MM)[0], affine)
+    some = points_mm[counts][::11]
+    if _likeness(_contrast_at(fixed, some), _contrast_at(moving, warp.forwards(some))) < LEAST_LIKENESS:
+        raise InputError("The visits cannot be aligned; check that they show the same breast, and their orientations.")
     return Alignment([warp.forwards], [warp.backwards])
 
 
@@ -153,6 +159,16 @@ def _levels(fixed: Image, counts: Array, moving: Image, affine: Array) -> list[L
         )
         levels.append(Level(local_contrast(one), local_contrast(other), weight.array > 0.3, positions_mm(one, fixed)))
     return levels
+
+
+def _contrast_at(image: Image, points_mm: Array) -> Array:
+    return _sampled(image.with_array(local_contrast(image)), points_mm)
+
+
+def _likeness(one: Array, other: Array) -> float:
+    """The correlation of local contrast, where both visits were scanned."""
+    both = (one != 0) & (other != 0)
+    return float(np.corrcoef(one[both], other[both])[0, 1]) if np.count_nonzero(both) > len(both) / 5 else 0.0
 
 
 def _fitted_affine(points_mm: Array, moved_mm: Array) -> Array:

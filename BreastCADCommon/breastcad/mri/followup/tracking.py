@@ -62,6 +62,8 @@ def track(contexts: Sequence[Context], analyses: Sequence[Analysis], detail: boo
 def _require_one_breast(analyses: Sequence[Analysis]) -> None:
     if len({each.study.side for each in analyses} - {None}) > 1:
         raise InputError("One visit shows the left breast and another the right; give visits of the same breast.")
+    if len({each.study.image.oriented for each in analyses}) > 1:
+        raise InputError("Only some of the visits say which way they face; give the axes, or the scanner's files.")
     if any(min(each.study.image.size) == 1 for each in analyses):
         raise InputError("A single slice cannot be followed from visit to visit; give whole studies.")
 

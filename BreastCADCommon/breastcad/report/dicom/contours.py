@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from skimage.measure import approximate_polygon, find_contours
+from skimage.measure import find_contours
 
 from breastcad.image import Array, Region
 
-TOLERANCE_PIXELS = 0.3
-MOST_POINTS = 4000
-"""More would not fit into one DICOM element."""
+MOST_POINTS = 300
 
 
 def contours(region: Region) -> Iterator[tuple[int, Array]]:
@@ -17,5 +15,6 @@ def contours(region: Region) -> Iterator[tuple[int, Array]]:
     first, top, left = region.corner
     for index, plane in enumerate(region.mask, start=first):
         for line in find_contours(np.pad(plane, 1), 0.5):
-            line = approximate_polygon(line, TOLERANCE_PIXELS * max(len(line) / MOST_POINTS, 1) ** 2)
+            turns = np.flatnonzero(np.diff(line, 2, axis=0).any(axis=1)) + 1
+            line = line[[0, *turns[:: 1 + len(turns) // MOST_POINTS], 0]]
             yield index, line[:, ::-1] + (left - 0.5, top - 0.5)
