@@ -14,7 +14,7 @@ from breastcad.mammo.examination.location import Position
 
 WEIGHTS = {"depth": -1.23, "offset": -0.31, "size": -2.98, "score": -2.08, "confidence": 0.64}
 INTERCEPT = 3.84
-"""Of a logistic regression on `comparison`, as `benchmarks/mammo_pairing.py --fit` prints them."""
+"""Of a logistic regression on `comparison`, fitted by `benchmarks/mammo_pairing.py --fit 1`."""
 _LEAST_LOG_ODDS = -2.0
 """Low, since a mass that is marked in both views often looks quite different in one of them."""
 

@@ -46,8 +46,8 @@ def demo_examination() -> list[PhantomView]:
 
 
 def demo_studies() -> list[tuple[Study, Request]]:
-    """The views of the left breast, each with a click on both of its masses."""
-    return [(view.study, Request(clicks=view.clicks)) for view in demo_examination()[:2]]
+    """The four views, to be searched."""
+    return [(view.study, Request()) for view in demo_examination()]
 
 
 def phantom_case(seed: int, malignant: bool, diameter_mm: float | None = None, view: str = "CC") -> PhantomCase:
