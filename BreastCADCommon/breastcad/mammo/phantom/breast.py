@@ -116,6 +116,6 @@ def _vessels(x: Array, y: Array, nipple_y: float, random: np.random.Generator) -
 def _label(shape: tuple[int, ...], side: Side, view: str) -> Array:
     """The lead letters that name a view, in the upper corner away from the chest wall."""
     canvas = PIL.Image.new("L", (shape[1], shape[0]))
-    place, anchor = ((shape[1] - 25, 40), "ra") if side == "L" else ((25, 40), "la")
+    place, anchor = ((shape[1] - 100, 40), "ra") if side == "L" else ((100, 40), "la")
     PIL.ImageDraw.Draw(canvas).text(place, f"{side} {view}", fill=255, anchor=anchor, font_size=36)
     return np.asarray(canvas) / 255
