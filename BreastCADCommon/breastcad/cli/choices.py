@@ -28,7 +28,7 @@ def chosen_method(modality: Modality[S], options: Namespace) -> Method[S]:
     method = _with_settings(modality.method(options.method), options.set)
     features = _features(modality, options.features) if options.features else method.recipe.features
     features = tuple(dict.fromkeys((*features, *_features(modality, options.add_features or ()))))
-    changes = {name: vars(options).get(name) for name in RECIPE_OPTIONS if vars(options).get(name) is not None}
+    changes = {name: getattr(options, name) for name in RECIPE_OPTIONS if getattr(options, name) is not None}
     recipe = replace(
         method.recipe, features=features, fallback=() if options.features else method.recipe.fallback, **changes
     )
@@ -39,7 +39,7 @@ def chosen_method(modality: Modality[S], options: Namespace) -> Method[S]:
 
 
 def changes_recipe(options: Namespace) -> bool:
-    return any(vars(options).get(name) is not None for name in (*RECIPE_OPTIONS, "features", "add_features"))
+    return any(getattr(options, name) is not None for name in (*RECIPE_OPTIONS, "features", "add_features"))
 
 
 def _features(modality: AnyModality, wanted: Sequence[str]) -> tuple[str, ...]:

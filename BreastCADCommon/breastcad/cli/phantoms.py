@@ -20,7 +20,7 @@ def demo_command(options: Namespace) -> list[str]:
         for name in MODALITY_NAMES:
             modality, views = modality_named(name), phantoms_named(name).demo_studies()
             for study, _ in views:
-                stem = "-".join(filter(None, [name, study.view and study.side == "R" and "right", study.view])).lower()
+                stem = f"{name}-{'right-' * (study.side == 'R')}{study.view.lower()}" if study.view else name
                 write_image(staging / "inputs" / f"{stem}.nrrd", study)
             results.append(analyse_views(modality, views, load_model(modality)))
             write_result(staging / name, results[-1])

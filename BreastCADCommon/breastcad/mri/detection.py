@@ -60,7 +60,7 @@ def detect(contrast: Contrast, breasts: Breasts | None, weights: str) -> Sequenc
     parts, dimensions = ndimage.label(odds > 0)[0], np.count_nonzero(np.array(contrast.image.size) > 1)
     detections = []
     for number, own in enumerate(ndimage.find_objects(parts), 1):
-        box = Region(parts[own] == number, tuple(corner_of(own))).padded_box(post, 2 * NETWORK_MM)
+        box = Region.from_mask(parts[own] == number, corner_of(own)).padded_box(post, 2 * NETWORK_MM)
         part = parts[box] == number
         if inside[box][part].mean() < _LEAST_IN_BREAST:
             continue

@@ -38,7 +38,7 @@ def correct_motion(study: Study, fixed: int, progress: Progress = no_progress, b
         progress(index / len(study.phases), "Correcting motion")
         phase = study.phases[index]
         moving = map(local_contrast, _pyramid(phase.crop(box)))
-        levels = [Level(own, other, *rest) for (own, *rest), other in zip(targets, moving, strict=True)]
+        levels = [Level(own, other, near, at) for (own, near, at), other in zip(targets, moving, strict=True)]
         displacement, gain = register(levels, STIFFNESS_MM)
         finest = levels[-1]
         motion_mm = np.percentile(np.linalg.norm(displacement.on(finest.positions_mm), axis=0)[finest.counts], 95)

@@ -49,7 +49,8 @@ def logits(weights: str, spacing_mm: float, multiple: int, **inputs: Array) -> A
 
     maps = networks.run(weights, **{name: padded(array) for name, array in inputs.items()})["logits"]
     starts = repeated // 2 + empty // 2
-    return maps[..., *map(slice, starts, starts + shape)]
+    z, y, x = map(slice, starts, starts + shape)
+    return maps[..., z, y, x]
 
 
 def _either_side(counts: Array) -> Array:

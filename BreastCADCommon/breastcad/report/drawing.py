@@ -91,7 +91,8 @@ def tags(view: Viewport, marks: Sequence[tuple[Region, str, Colour]]) -> str:
     )
     tops = np.column_stack([corners[..., 0].mean(axis=1), corners[..., 1].min(axis=1)])
     sizes = np.array([(TAG_SIZE * (0.65 * len(text) + 0.3), TAG_SIZE) for _, text, _ in marks])
-    wanted, shapes = tops - (0, 0.7 * TAG_SIZE), []
+    wanted = tops - (0, 0.7 * TAG_SIZE)
+    shapes: list[str] = []
     for (_, text, colour), top, first, (x, y) in zip(
         marks, tops, wanted, spread_out(wanted, sizes, FRAME), strict=True
     ):

@@ -90,7 +90,7 @@ def remnant_of(lesion: Region, before: Uptake, after: Uptake, alignment: Alignme
         return EMPTY_REGION
     around = values[_surroundings(core, steps)]
     background, gland = np.percentile(around, [50, 90])
-    focus = min(round(SMALLEST_FOCUS_MM3 / image.voxel_volume_mm3), np.count_nonzero(core) - 1)
+    focus = min(round(SMALLEST_FOCUS_MM3 / image.voxel_volume_mm3), int(np.count_nonzero(core)) - 1)
     peak = np.sort(values[core])[-1 - focus]
     if peak - max(background, gland) < FAINTEST_REMNANT * drawn.contrast:
         return EMPTY_REGION

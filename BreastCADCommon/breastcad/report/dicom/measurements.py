@@ -110,7 +110,7 @@ def _group(
 def _outline(line: Array, frame: Frame) -> hd.sr.ScoordContentItem:
     """An extension of the template, whose own image regions may not stand beside a segment."""
     item = hd.sr.ScoordContentItem(standard.DCM.Outline, "POLYLINE", line, relationship_type="CONTAINS")
-    item.ContentSequence = [hd.sr.SourceImageForRegion(*_source(frame))]
+    item.ContentSequence = hd.sr.ContentSequence([hd.sr.SourceImageForRegion(*_source(frame))])
     return item
 
 

@@ -18,7 +18,7 @@ _WINDOW = ("WindowCenter", "WindowWidth", "VOILUTFunction")
 _RESCALE = ("RescaleSlope", "RescaleIntercept")
 
 
-def presentation_state(result: Result, segmented: Sequence[Entry], frames: Sequence[Frame]) -> Dataset:
+def presentation_state(result: Result, segmented: Sequence[Entry], frames: Sequence[Frame]) -> hd.SOPClass:
     """It replaces the image's own display settings, so it repeats them: the window, the rescale and the polarity."""
     shown = frames[round(segmented[0].finding.region.centroid[2])]
     slices = [_displayed(frame, index, shown) for index, frame in enumerate(frames)]
