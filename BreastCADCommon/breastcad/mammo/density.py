@@ -2,7 +2,7 @@
 
 from bisect import bisect
 
-_CUTS = (1.75, 2.41, 3.08)
+_CUTS = (1.68, 2.34, 3.01)
 """A regression shrinks towards the middle, so these lie nearer to it than 1.5 and 3.5."""
 
 

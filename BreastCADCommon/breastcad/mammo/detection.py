@@ -25,9 +25,9 @@ LEAST_LISTED_CONFIDENCE = 0.09
 """Leaves about one false mark an image."""
 LEAST_SUSPICIOUS_CONFIDENCE = 0.3
 """With the score's threshold, leaves nothing suspicious on at least 85% of images that have no mass."""
-_CALIBRATION = (1.4, 0.8, -1.5)
+_CALIBRATION = (1.4, 0.8, -0.3)
 """The log-odds of a mass, from the detector's and the classifier's and 1."""
-_LEAST_HEAT = -1.1
+_LEAST_HEAT = -1.95
 _MOST_PEAKS = 8
 _PEAK_CELLS = 5
 _MARGIN_MM = 4.0
