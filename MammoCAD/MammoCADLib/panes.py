@@ -5,6 +5,7 @@ from functools import partial
 
 import qt
 import slicer
+from slicer.i18n import tr as _
 
 from breastcad.errors import InputError
 from breastcad.image import Study
@@ -84,7 +85,7 @@ class Panes:
             self._fitted_to = None
 
         self._is_finding_anatomy = True
-        task.start("Hanging the views", lambda _progress: [_anatomy(each.study) for each in inputs], hang)
+        task.start(_("Hanging the views"), lambda _progress: [_anatomy(each.study) for each in inputs], hang)
 
     def _show_images(self) -> None:
         for pane in self._on_screen():

@@ -71,6 +71,13 @@ def test_one_mark_in_each_of_two_views_is_one_lesion_wherever_they_lie(linked):
     assert lesions(linked(views)) == [[1], [1]]
 
 
+@pytest.mark.parametrize(("origin", "numbers"), [("click", [1, 2]), ("outline", [2, 1])])
+def test_several_clicks_pair_in_their_order_and_several_outlines_by_likeness(origin, numbers):
+    near, far = ({"depth": depth, "origin": origin} for depth in (20, 80))
+    views = [view("CC", mass(**near), mass(**far), side=None), view("MLO", mass(**far), mass(**near), side=None)]
+    assert lesions(link(views)) == [[1, 2], numbers]
+
+
 def test_one_click_in_each_of_four_views_is_one_lesion_in_each_breast():
     views = [view(name, mass(40, origin="click"), side=side) for name in ("CC", "MLO") for side in "LR"]
     assert lesions(link(views)) == [[1], [2], [1], [2]]

@@ -15,6 +15,7 @@ from breastcad.mammo.examination.pairing import (
     Lesion,
     Sighting,
     is_one_breast,
+    may_be_one_breast,
     may_be_one_examination,
     paired_by_likeness,
     paired_in_order,
@@ -30,9 +31,15 @@ SEVERAL_EXAMINATIONS = "The views come from more than one examination, and findi
 
 
 def link(analyses: Sequence[Analysis]) -> Sequence[Analysis]:
-    """The user's marks pair in the order in which they were given, and what a search has found by likeness."""
+    """Clicks pair in the order in which they were given, and so does one outline a view; all else by likeness."""
     views = [sightings_of(analysis) for analysis in analyses]
-    marked = paired_in_order([[each for each in view if each.is_marked] for view in views])
+    outlines = [[each for each in view if each.finding.origin == "outline"] for view in views]
+    if any(len(view) > 1 for view in outlines):
+        # The masses of one mask come in no order that the user chose.
+        clicked = paired_in_order([[each for each in view if each.finding.origin == "click"] for view in views])
+        marked = paired_by_likeness(clicked, outlines, may_be_one_breast)
+    else:
+        marked = paired_in_order([[each for each in view if each.is_marked] for view in views])
     lesions = paired_by_likeness(marked, [[each for each in view if not each.is_marked] for view in views])
     if len(analyses) == 1 and not analyses[0].searched:
         return described(analyses)

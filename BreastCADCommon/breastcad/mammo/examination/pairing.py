@@ -1,7 +1,7 @@
 """Which findings of several views show one lesion."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import fmean
@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from breastcad.findings import Finding
-from breastcad.image import Study
+from breastcad.image import Array, Study
 from breastcad.mammo.examination.location import Position
 
 WEIGHTS = {"depth": -1.23, "offset": -0.31, "size": -2.98, "score": -2.08, "confidence": 0.64}
@@ -34,6 +34,7 @@ class Sighting:
 
 
 Lesion = list[Sighting]
+MayPair = Callable[[Study, Study], bool]
 
 
 def may_be_one_examination(one: Study, other: Study) -> bool:
@@ -64,24 +65,28 @@ def paired_in_order(views: Sequence[Sequence[Sighting]]) -> list[Lesion]:
     return lesions
 
 
-def paired_by_likeness(lesions: Sequence[Lesion], views: Sequence[Sequence[Sighting]]) -> list[Lesion]:
+def paired_by_likeness(
+    lesions: Sequence[Lesion], views: Sequence[Sequence[Sighting]], may_pair: MayPair = is_one_breast
+) -> list[Lesion]:
     """View by view, findings join these lesions or start new ones, in the way that is likeliest as a whole."""
     lesions = [list(lesion) for lesion in lesions]
-    for sightings in filter(None, views):
-        from scipy.optimize import linear_sum_assignment  # Slow to import, and clicks alone never need it.
-
-        gains = np.zeros((len(sightings), len(lesions)))
-        for row, column in np.ndindex(gains.shape):
-            gains[row, column] = _gain(sightings[row], lesions[column])
-        chosen = {
-            row: at for row, at in zip(*linear_sum_assignment(gains, maximize=True), strict=True) if gains[row, at]
-        }
+    for sightings in views:
+        joined = _assignment(np.array([[_gain(each, lesion, may_pair) for lesion in lesions] for each in sightings]))
         for row, sighting in enumerate(sightings):
-            if row in chosen:
-                lesions[chosen[row]].append(sighting)
+            if row in joined:
+                lesions[joined[row]].append(sighting)
             else:
                 lesions.append([sighting])
     return lesions
+
+
+def _assignment(gains: Array) -> dict[int, int]:
+    """The column of each row that gains by having one."""
+    if not gains.any():
+        return {}
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and often not needed.
+
+    return {row: at for row, at in zip(*linear_sum_assignment(gains, maximize=True), strict=True) if gains[row, at]}
 
 
 def comparison(one: Sighting, other: Sighting) -> dict[str, float] | None:
@@ -100,12 +105,12 @@ def comparison(one: Sighting, other: Sighting) -> dict[str, float] | None:
     }
 
 
-def _gain(sighting: Sighting, lesion: Lesion) -> float:
+def _gain(sighting: Sighting, lesion: Lesion, may_pair: MayPair) -> float:
     """0 if the finding is better left alone."""
     log_odds = []
     for each in lesion:
         differences = comparison(sighting, each)
-        if each.study is sighting.study or not is_one_breast(each.study, sighting.study):
+        if each.study is sighting.study or not may_pair(each.study, sighting.study):
             return 0.0
         if differences:
             log_odds.append(INTERCEPT + sum(WEIGHTS[name] * value for name, value in differences.items()))
