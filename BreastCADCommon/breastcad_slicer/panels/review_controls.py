@@ -107,7 +107,7 @@ def colour_outlines(
         chosen = review.findings[review.selected].lesion_id if review.selected else None
         for image in review.images:
             node, display = image.segmentation.node, image.segmentation.node.GetDisplayNode()
-            with slicer.util.NodeModify(display):
+            with slicer.util.NodeModify(node), slicer.util.NodeModify(display):
                 for key, outline in image.annotation.outlines.items():
                     display.SetSegmentVisibility(key, not outline.dismissed)
                     if outline.is_breast:

@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qsl, urlencode
 
+import slicer.util
+
 from breastcad.errors import InputError
 from breastcad.image import Region, as_point
 from breastcad.report.palette import BREAST, UNSCORED
@@ -44,17 +46,14 @@ class OutlinesNode:
 
     def write(self, annotation: Annotation) -> None:
         known, grid = self.read(), self._grid()
-        for key, outline in annotation.changes_since(known).items():
-            if outline is None:
-                self.node.RemoveSegment(key)
-                continue
-            if key not in known.outlines:
-                colour = BREAST if outline.is_breast else UNSCORED
-                segments.add_segment(self.node, self._volume, outline.region, outline.name, colour, key)
-            elif outline.fingerprint != known.outlines[key].fingerprint:
-                segments.write_region(self.node, key, self._volume, outline.region)
-            _write_tags(segments.get_segment(self.node, key), outline)
-            self._stamps[key] = self._stamp(key, grid)
+        # One at a time, since Slicer's subject hierarchy must hear which have gone.
+        for key in known.outlines.keys() - annotation.outlines.keys():
+            self.node.RemoveSegment(key)
+        with slicer.util.NodeModify(self.node):
+            for key, outline in annotation.changes_since(known).items():
+                if outline is not None:
+                    self._write_segment(key, outline, known.outlines.get(key))
+                    self._stamps[key] = self._stamp(key, grid)
         notes = annotation.search_notes
         self.node.SetAttribute(SEARCH_NOTES_ATTRIBUTE, None if notes is None else encode(notes))
         self._known = annotation
@@ -70,6 +69,17 @@ class OutlinesNode:
             name = segments.get_segment(segmentation, segment_id).GetName()
             raise InputError(f'The segment "{name}" is empty, or lies outside "{volume.GetName()}".')
         return region
+
+    def _write_segment(self, key: str, outline: Outline, known: Outline | None) -> None:
+        if known is None:
+            colour = BREAST if outline.is_breast else UNSCORED
+            segment = segments.new_segment(self.node, self._volume, outline.region, outline.name, colour)
+            _write_tags(segment, outline)
+            self.node.GetSegmentation().AddSegment(segment, key)
+            return
+        if outline.fingerprint != known.fingerprint:
+            segments.write_region(self.node, key, self._volume, outline.region)
+        _write_tags(segments.get_segment(self.node, key), outline)
 
     def _grid(self) -> object:
         size = voxels(self._volume).shape

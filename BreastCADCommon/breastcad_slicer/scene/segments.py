@@ -41,13 +41,21 @@ def get_segment(segmentation: Node, segment_id: str) -> Node:
     return segmentation.GetSegmentation().GetSegment(segment_id)
 
 
-def add_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour, key: str = "") -> str:
-    """Returns its ID, which stays the same when the segment is renamed."""
-    segment_id = segmentation.GetSegmentation().AddEmptySegment(key, name, [value / 255 for value in colour])
+def new_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour) -> Node:
+    """To finish before it is added, since each change of an added one has all of Slicer's views and lists updated."""
+    segment = slicer.vtkSegment()
+    segment.SetName(name)
+    segment.SetColor([value / 255 for value in colour])
     # Slicer would start it in another segment's labelmap, and every write would then go through all of that.
-    get_segment(segmentation, segment_id).AddRepresentation(LABELMAP, slicer.vtkOrientedImageData())
-    write_region(segmentation, segment_id, volume, region)
-    return segment_id
+    segment.AddRepresentation(LABELMAP, _labelmap(segmentation, volume, region))
+    return segment
+
+
+def add_segment(segmentation: Node, volume: Node, region: Region, name: str, colour: Colour) -> str:
+    """Returns its ID, which stays the same when the segment is renamed."""
+    segment = new_segment(segmentation, volume, region, name, colour)
+    segmentation.GetSegmentation().AddSegment(segment)
+    return segmentation.GetSegmentation().GetSegmentIdBySegment(segment)
 
 
 def write_region(segmentation: Node, segment_id: str, volume: Node, region: Region) -> None:
@@ -55,12 +63,17 @@ def write_region(segmentation: Node, segment_id: str, volume: Node, region: Regi
     if not region.mask.size:
         segmentation.GetSegmentation().ClearSegment(segment_id)
         return
-    labelmap = slicer.vtkOrientedImageData()
-    labelmap.SetExtent([limit for part in reversed(region.box) for limit in (part.start, part.stop - 1)])
-    labelmap.GetPointData().SetScalars(numpy_support.numpy_to_vtk(region.mask.astype(np.uint8).ravel(), deep=True))
-    labelmap.SetImageToWorldMatrix(to_matrix(np.linalg.inv(local_to_world(segmentation)) @ index_to_world(volume)))
-    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    logic, labelmap = slicer.vtkSlicerSegmentationsModuleLogic, _labelmap(segmentation, volume, region)
     logic.SetBinaryLabelmapToSegment(labelmap, segmentation, segment_id, logic.MODE_REPLACE)
+
+
+def _labelmap(segmentation: Node, volume: Node, region: Region) -> Node:
+    labelmap = slicer.vtkOrientedImageData()
+    if region.mask.size:
+        labelmap.SetExtent([limit for part in reversed(region.box) for limit in (part.start, part.stop - 1)])
+        labelmap.GetPointData().SetScalars(numpy_support.numpy_to_vtk(region.mask.astype(np.uint8).ravel(), deep=True))
+        labelmap.SetImageToWorldMatrix(to_matrix(np.linalg.inv(local_to_world(segmentation)) @ index_to_world(volume)))
+    return labelmap
 
 
 def read_region(segmentation: Node, segment_id: str, volume: Node) -> Region:
