@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from breastcad.cases import Source
 from breastcad.ctlm import confirmation as ctlm
@@ -208,6 +209,18 @@ def test_the_real_study_in_name_order(data):
     unsuppressed = pre.with_array(np.where(pre.array > 15, 200 - pre.array, pre.array))
     assert confirmed([unsuppressed, pre, early, late])[1] == [1, 2, 3]
     assert confirmed([late, early, pre, unsuppressed])[1] == [2, 1, 0]
+
+
+def test_the_real_study_keeps_its_kinetics_when_it_is_padded_turned_or_blanked(data):
+    phases = [phase.crop(np.s_[10:50, :, :]) for phase in read_study(data / "mri-studies" / "nact-06").phases]
+    body = ndimage.uniform_filter(phases[2].array, 5) > 17
+    for change in (
+        lambda array: np.pad(array, [(0, 0), (40, 40), (40, 40)]),
+        lambda array: ndimage.rotate(array, 6, (1, 2), order=0),
+        lambda array: array * body,
+        lambda array: array * (array > 15),
+    ):
+        assert confirmed([phase.with_array(change(phase.array)) for phase in phases])[0].notes == ()
 
 
 @pytest.mark.parametrize(("name", "check"), [("cbis-films", mammo), ("mri-series", mri)])

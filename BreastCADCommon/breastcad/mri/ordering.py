@@ -101,10 +101,11 @@ def on_one_scale(study: Study, signals: Signals) -> Study:
     if study.grey_scale_problem:
         return study
     floors = [float(phase.array.min()) if signals.is_shifted else 0.0 for phase in study.phases]
-    if shifted := any(floors):
+    normalised = any(floors) or _stretched_alike(study)
+    if any(floors):
         signals = Signals(signals.blocks - np.array(floors, np.float32)[:, None, None, None])
-    gains = signals.gains() if is_whole(study.image) else np.ones(len(floors))
-    if not (shifted or np.any(gains != 1) or _stretched_alike(study)):
+    gains = signals.gains(expected=normalised) if is_whole(study.image) else np.ones(len(floors))
+    if not (normalised or np.any(gains != 1)):
         return study
     phases = tuple(
         phase.with_array((phase.array.astype(np.float32) - floor) / gain)

@@ -27,7 +27,9 @@ ENHANCING = 1.25
 """The least ratio of the brightest phase to the darkest, where they differ most. Real studies have over 2."""
 
 _CLEARLY_ENHANCING = 1.4
-_OTHER_GAIN = 1.1
+_AIR_LEVEL, _LEAST_AIR = 0.1, 0.05
+"""Of the brightest tissue, and of the image."""
+_OTHER_GAIN = 1.12
 _FEWEST_BLOCKS = 200
 _SAME_SEQUENCE_SPREAD = 2.2
 """The upper quartile over the lower, of the ratio of two phases. Real enhancement gives up to 1.6."""
@@ -95,15 +97,26 @@ class Signals:
         return self.blocks[:, body] if body.any() else self.blocks.reshape(len(self.blocks), -1)
 
     @cached_property
+    def measured(self) -> Mask:
+        """Scanners and resampling pad the field with zeros, and some blank the air. Blocks near zeros hold some."""
+        return ndimage.binary_erosion(np.all(self.blocks > 0, axis=0), np.ones((3, 3, 3)), border_value=1)
+
+    @cached_property
     def air(self) -> Array:
-        """Each phase's level where there is no body, and no ghost of the heart."""
-        mean = self.blocks.mean(axis=0)
-        measured = np.all(self.blocks > 0, axis=0)
-        air = ~body_mask(mean) & measured
-        # Scanners pad the field with zeros, and some blank all the air.
-        if air.mean() < 0.05 or self.is_shifted:
+        """Each phase's level where there is no body, and no ghost of the heart. It is 0 if there is too little air."""
+        measured = self.measured
+        if measured.mean() < 0.4 or self.is_shifted:
             return np.zeros(len(self.blocks))
-        return self.blocks[:, air & (mean <= np.median(mean[air]))].mean(axis=1)
+        blocks = self.blocks[:, measured]
+        mean = blocks.mean(axis=0)
+        air = ~body_mask(mean)
+        if np.count_nonzero(air) < _LEAST_AIR * measured.size or np.median(mean[air]) > _AIR_LEVEL * np.percentile(
+            mean, 99
+        ):
+            return np.zeros(len(self.blocks))
+        levels = np.sort(blocks[:, mean <= np.median(mean[air])], axis=1)
+        # The middle half, since motion brings skin into some of these blocks.
+        return levels[:, levels.shape[1] // 4 : 3 * levels.shape[1] // 4 + 1].mean(axis=1)
 
     @cached_property
     def brightness(self) -> Array:
@@ -115,22 +128,20 @@ class Signals:
         """A magnitude image has nothing below 0, so one with much below it has had its mean taken off."""
         return bool(np.mean(self.blocks < 0, axis=(1, 2, 3)).max() > 0.2)
 
-    def gains(self) -> Array:
-        """Each phase's grey scale over the last's; exactly 1 unless it is clearly another.
-
-        The tissue that enhances least stays within some 15% of its level. It must agree with the air, or replace it.
-        """
+    def gains(self, *, expected: bool = False) -> Array:
+        """Each phase's grey scale over the last's; exactly 1 unless it is clearly another, or `expected` to be."""
         seen = self.tissue[:, np.all(self.tissue > 0, axis=0)]
-        if seen.shape[1] < _FEWEST_BLOCKS:
+        if seen.shape[1] < _FEWEST_BLOCKS or not (self.air.all() or expected):
             return np.ones(len(self.blocks))
+        if not self.air.all():  # The dimmest tissue enhances least, which makes it a rough guide.
+            dim = np.percentile(seen, 10, axis=1)
+            return dim / dim[-1]
+        gains = self.air / self.air[-1]
+        # More noise raises the air too, but leaves the tissue that enhances least as it was.
         low, high = np.percentile(seen / seen[-1], (10, 90), axis=1)
-        if self.air.all():
-            gains = self.air / self.air[-1]
-            agreed = np.where(gains > 1, high / gains > 0.92, low / gains < 1.25)
-            return np.where(agreed & (np.abs(np.log(gains)) > np.log(_OTHER_GAIN)), gains, 1.0)
-        is_later = np.array([_rises(seen[-1], phase) for phase in seen])
-        gains = np.where(is_later, low, high)
-        return np.where(np.abs(np.log(gains)) > np.log(1.4), gains, 1.0)
+        agreed = np.where(gains > 1, high / gains > np.where(gains > 1.4, 0.8, 0.92), low / gains < 1.25)
+        least = _OTHER_GAIN if self.measured.mean() > 0.7 else _OTHER_GAIN**2  # Less air is a poorer guide.
+        return gains if expected else np.where(agreed & (np.abs(np.log(gains)) > np.log(least)), gains, 1.0)
 
     def are_one_sequence(self, one: int, other: int) -> bool:
         """Not so if what is bright in one is dark in the other, as fat is with and without its suppression."""
@@ -183,9 +194,3 @@ def _brightest_nearby(values: Array) -> Array:
         np.maximum(target[1:], source[:-1], out=target[1:])
         np.maximum(target[:-1], source[1:], out=target[:-1])
     return values
-
-
-def _rises(one: Array, other: Array) -> bool:
-    """Whether `other` is the more enhanced, whatever their gains: a few places stand far above the usual ratio."""
-    low, middle, high = np.percentile(np.log(other / one), (1, 50, 99))
-    return bool(high - middle >= middle - low)
