@@ -11,6 +11,7 @@ from breastcad.mri.followup.response import compare
 from breastcad.mri.followup.tracking import track
 from breastcad.pipeline.driver import same_lesion
 from breastcad.scoring import Result, ranked
+from breastcad.scoring.result import require_one_patient_in_order
 from breastcad_slicer.scene import Node, Scene
 from breastcad_slicer.scene.annotation import Outline, new_id, regrouped
 from breastcad_slicer.scene.draft import Draft, Edit
@@ -29,8 +30,7 @@ class MriReview(Review[MriChoices]):
 
     def add_earlier_visit(self, volume: Node) -> None:
         volumes = [*self.state.volumes, volume]
-        if len({study_from_volume(each).patient_key for each in volumes} - {""}) > 1:
-            raise InputError("The visits' headers name different patients; give the studies of one.")
+        require_one_patient_in_order([study_from_volume(each) for each in volumes[::-1]])
         if not has_spacing(volume):
             raise InputError("This visit has no trustworthy spacing; choose it as the study first, and type one.")
         self.set_volumes(volumes)

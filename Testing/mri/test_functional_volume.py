@@ -75,3 +75,11 @@ def test_the_readers_boxes_reach_the_finding():
 
     assert volume_mm3(omitted=(left, top)) == pytest.approx(volume_mm3() / 4, rel=0.05)
     assert volume_mm3(boxes=(replace(around_centre, corner=(0, 0, 0)), around_centre)) == pytest.approx(64)
+
+
+def test_an_outline_too_small_to_score_keeps_its_functional_volume():
+    phantom = ball()
+    request = Request(outlines=(Region(np.ones((2, 2, 2), bool), (15, 15, 15)),))
+    (finding,) = measure_study(MODALITY, phantom.study, request, MODALITY.method()).findings
+    assert "too small" in finding.problem
+    assert finding.measurements["ftv_mm3"] == pytest.approx(8**3, rel=0.05)

@@ -98,7 +98,8 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     corrected = mri.analyse(study, mask=phantom.lesions[0])
     assert review.current.curve == pytest.approx(corrected.findings[0].curve, rel=0.01)
     shown = view.shown_node("subtraction", Analysed.of(review.images[0]).study)
-    assert voxels(shown).sum() < 0.9 * mri.subtraction(study).array.sum()
+    assert voxels(shown).sum() == pytest.approx(mri.subtraction(corrected.study).array.sum(), rel=0.01)
+    assert corrected.study.phases[0] is not study.phases[0]
 
     view.set_motion_correction(False)
     (analysis,) = MriReview(saved_and_reopened(scene, tmp_path)).result().analyses

@@ -51,7 +51,8 @@ class LesionReader:
         visible = self._contrast.showing(region)
         sections = Sections.of(visible, region, spacing_mm)
         if problem := _problem(sections):
-            return replace(finding, problem=problem)
+            # A remnant that is too small or faint to score still has kinetics to follow.
+            return replace(finding, measurements={**measurements, **kinetics, **volume}, problem=problem)
         features = self._features(sections, region, kinetics) | volume
         suggested = suggested_terms(self._contrast, region, features, float(size["diameter_mm"]))
         terms = final_terms(suggested, finding.terms)
