@@ -150,6 +150,8 @@ def test_earlier_visits(tmp_path):
     assert two.source.priors == (Source(first, side="L", series="5"), Source(second, side="L", series="7"))
     assert (none.source.priors, none.problem) == ((), "")
     assert "2 parts for 3 visit(s)" in bad.problem
+    (case,) = cases_of(tmp_path, "image,axes,spacing_mm,times_s,prior_image,prior_times_s\nnow,LIA,2,0 90,a,0 60\n")
+    assert case.source.priors == (Source((tmp_path / "a",), (2,), "LIA", times_s=(0, 60)),)
 
 
 def workbook_with(path, rows_xml):

@@ -86,6 +86,15 @@ def test_pictures_are_views_and_their_masks_are_not(tmp_path):
     assert studies[3].image.spacing_mm[:2] == (0.2, 0.2)
 
 
+def test_a_side_or_view_chooses_among_several_and_relabels_only_one(tmp_path):
+    first, *_ = four_views(tmp_path)
+    assert_greys(read_examination(Source((tmp_path,), side="R")), GREYS[2:])
+    assert_greys(read_examination(Source((tmp_path,), side="L", view="mlo")), GREYS[1:2])
+    assert read_examination(Source((first,), side="R"))[0].side == "R"
+    with pytest.raises(InputError, match="holds no XCC view"):
+        read_examination(Source((tmp_path,), view="XCC"))
+
+
 def test_views_of_two_examinations_have_different_keys(tmp_path):
     edit(four_views(tmp_path)[3], StudyInstanceUID="1.2.3")
     studies = read_examination(tmp_path)

@@ -177,4 +177,5 @@ def test_keys_tell_patients_and_examinations_apart(tmp_path):
     later, stranger = read_study(tmp_path / "b"), read_study(tmp_path / "c")
     assert first.patient_key == later.patient_key != stranger.patient_key
     assert first.examination_key != later.examination_key
+    assert first.study_date == "20200101"
     assert (first.modality, first.phase_names, stranger.body_part) == ("MR", ("Series 5", "Series 6"), "HEAD")

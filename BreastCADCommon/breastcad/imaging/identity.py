@@ -91,5 +91,5 @@ def _is_in_hounsfield_units(array: Array) -> bool:
 
 
 def _sample(array: Array) -> Array:
-    step = max(round((array.size / _SAMPLES) ** (1 / max(np.count_nonzero(np.array(array.shape) > 1), 1))), 1)
+    step = max(round((array.size / _SAMPLES) ** (1 / max(sum(length > 1 for length in array.shape), 1))), 1)
     return array[::step, ::step, ::step].ravel()

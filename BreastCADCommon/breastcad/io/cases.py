@@ -116,12 +116,11 @@ def _source(cells: Cells) -> Source:
     spacing_mm = cells.numbers("spacing_mm", "mm")
     if spacing_mm and (len(spacing_mm) > 3 or min(spacing_mm) <= 0):
         raise cells.refusal(f'the spacing_mm "{cells.text("spacing_mm")}" is not one to three positive numbers')
-    side = cells.choice("side", _SIDES, "L or R")
-    return Source(
+    source = Source(
         images=cells.paths("image"),
         spacing_mm=spacing_mm,
         axes=cells.text("axes").upper() or None,
-        side=side,
+        side=cells.choice("side", _SIDES, "L or R"),
         view=unicodedata.normalize("NFKC", cells.text("view")).rstrip(".").upper() or None,
         times_s=cells.numbers("times_s", "s"),
         series=cells.text("series") or None,
@@ -130,7 +129,19 @@ def _source(cells: Cells) -> Source:
         phases=cells.whole_numbers("phases"),
         segment=cells.text("segment") or None,
         polarity=cells.choice("polarity", _POLARITIES, "positive or negative"),
-        priors=tuple(replace(_source(visit), side=side) for visit in cells.visits(*_OF_PRIORS)),
+    )
+    return replace(source, priors=tuple(_prior(_source(visit), source) for visit in cells.visits(*_OF_PRIORS)))
+
+
+def _prior(visit: Source, current: Source) -> Source:
+    """An earlier visit was saved as the current one was, unless its own columns say otherwise."""
+    return replace(
+        visit,
+        side=current.side,
+        axes=current.axes,
+        phases=current.phases,
+        spacing_mm=visit.spacing_mm or current.spacing_mm,
+        times_s=visit.times_s or current.times_s,
     )
 
 

@@ -69,6 +69,7 @@ class FileHeader:
     patient_orientation: tuple[str, str] | None = None
     modality: str = ""
     body_part: str = ""
+    study_date: str = ""
     patient_key: str = ""
     examination_key: str = ""
     times_s: tuple[float, ...] | None = None

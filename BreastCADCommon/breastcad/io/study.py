@@ -14,6 +14,7 @@ from breastcad.io.checks import require_usable, require_within_limits
 from breastcad.io.formats import files_of, open_images
 from breastcad.io.grids import on_one_grid
 from breastcad.io.header import FileHeader, OpenedImages
+from breastcad.threads import side_by_side
 
 AnyPath = str | PathLike[str]
 AnySource = Source | AnyPath | Sequence[AnyPath]
@@ -46,8 +47,8 @@ def input_files(source: AnySource) -> tuple[Path, ...]:
 
 def load_study(opened: Sequence[OpenedImages], source: Source) -> Study:
     phases, names, titles = [], [], list[str]()
-    for path, files in zip(source.images, opened, strict=False):  # DICOM paths are opened as one.
-        images = files.load()
+    loaded = side_by_side(lambda files: files.load(), opened)
+    for path, files, images in zip(source.images, opened, loaded, strict=False):  # DICOM paths are opened as one.
         phases += images
         numbers = range(len(images))
         names += [f"Phase {n + 1} of {path}" for n in numbers] if len(images) > 1 else [str(path)]
@@ -72,6 +73,7 @@ def load_study(opened: Sequence[OpenedImages], source: Source) -> Study:
         patient_orientation=header.patient_orientation,
         modality=header.modality,
         body_part=header.body_part,
+        study_date=header.study_date,
         patient_key=header.patient_key,
         examination_key=header.examination_key,
     )

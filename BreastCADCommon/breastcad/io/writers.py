@@ -51,10 +51,14 @@ def write_mask(path: AnyPath, region: Region, image: Image) -> None:
 
 
 def write_segmentation(
-    path: AnyPath, image: Image, segments: Sequence[tuple[str, Region, tuple[int, int, int]]]
+    path: AnyPath,
+    image: Image,
+    segments: Sequence[tuple[str, Region, tuple[int, int, int]]],
+    fields: Mapping[str, str] | None = None,
 ) -> None:
-    """Write a `.seg.nrrd` of `Segment`s for Slicer. Those that overlap go in different layers."""
+    """Write a `.seg.nrrd` of `Segment`s for Slicer, with any more `fields`. Overlapping ones go in different layers."""
     fields = _grid_fields(image) | {
+        **(fields or {}),
         "Segmentation_MasterRepresentation": "Binary labelmap",
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",

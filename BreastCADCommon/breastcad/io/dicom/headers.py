@@ -1,6 +1,7 @@
 """What the DICOM headers of one phase say of its grid, its grey levels and whose it is."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,6 +46,7 @@ def header_of(slabs: Sequence[Sequence[Frame]]) -> FileHeader:
         patient_orientation=mammography.patient_orientation(tags),
         modality=mammography.modality(tags),
         body_part=tags.word("BodyPartExamined"),
+        study_date=date if re.fullmatch(r"\d{8}", date := tags.word("StudyDate")) else "",
         patient_key=_key(tags.word("PatientID") or tags.word("PatientName")),
         examination_key=_key(tags.word("StudyInstanceUID")),
         notes=tuple(note for note, applies in notes.items() if applies),
