@@ -6,8 +6,9 @@ import slicer
 from DICOMLib import DICOMUtils
 
 from application.driving import choose_node, open_module, open_path, settle
-from application.steps import analyse, export, findings
+from application.steps import analyse, export, findings, push, show
 from breastcad import mri
+from breastcad.image import Image, Study
 from breastcad.io import read_study, write_image
 from breastcad.mri.phantom import make_phantom
 from breastcad_slicer.scene.loaded import adopt, source_files
@@ -80,6 +81,16 @@ def test_phases_in_the_order_of_their_names_and_a_refused_file(tmp_path):
     settle(panel)
     assert panel.review.images[0].study.phase_names == tuple(path.name for path in paths)
     assert_the_librarys_findings(analyse(panel), paths)
+
+
+def test_a_mammogram_that_may_be_a_negative_is_asked_about():
+    noise = Image.from_array(np.random.default_rng(0).normal(1000, 50, (300, 300)), 0.2)
+    panel = analyse(show("MammoCAD", Study((noise,), polarity="disputed")))
+    assert panel.polarity.widget.visible
+    push(panel, panel.polarity.negative)
+    inverted = panel.review.images[0].study
+    assert (panel.polarity.widget.visible, inverted.polarity) == (False, "known")
+    assert inverted.image.array.argmax() == noise.array.argmin()
 
 
 def test_a_real_study_through_the_dicom_browser(data, tmp_path, dicom_database):
