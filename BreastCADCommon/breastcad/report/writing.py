@@ -71,7 +71,8 @@ def _write_image_files(folder: Path, result: Result, run: str, dicom: bool, inde
     analysis, suffix = result.analyses[index], f"-{index + 1}" if index else ""
     image, segmented = analysis.study.image, outlined(entries(result), analysis)
     names = {"segmentation": f"segmentation{suffix}.seg.nrrd"}
-    write_segmentation(folder / names["segmentation"], image, _segments(result, analysis, segmented))
+    fields = {"BreastCAD_case": result.reading.case} if result.reading.case else {}
+    write_segmentation(folder / names["segmentation"], image, _segments(result, analysis, segmented), fields)
     if analysis.breast is not None and analysis.breast.voxel_count:
         names["breast_mask"] = f"breast{suffix}.nrrd"
         write_mask(folder / names["breast_mask"], analysis.breast, image)

@@ -95,8 +95,14 @@ def remnant_of(lesion: Region, before: Uptake, after: Uptake, alignment: Alignme
     if peak - max(background, gland) < FAINTEST_REMNANT * drawn.contrast:
         return EMPTY_REGION
     bed, level = grown(core, steps, _RIM_MM), (peak + background) / 2
+    # Each lower level takes in dimmer tissue, which lowers the next; this stops it short of the gland.
+    lowest = min(
+        max(gland, background + drawn.edge * FAINTEST_REMNANT * drawn.contrast),
+        background + drawn.edge * drawn.contrast,
+    )
     for _ in range(4):
-        level = background + drawn.edge * (_brightness(values[bed & (values >= min(level, peak))]) - background)
+        brightness = _brightness(values[bed & (values >= min(level, peak))])
+        level = max(background + drawn.edge * (brightness - background), lowest)
     # The old outline held its dimmer inner parts too, whatever the level at its edge.
     inner = ~grown(~old, steps, _RIM_MM) & (
         values > background + (level - background) * min(_INNER_EDGE / drawn.edge, 1)
