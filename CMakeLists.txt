@@ -5,7 +5,7 @@ project(BreastCAD)
 # The catalog reads these addresses as plain text, so they cannot share a variable. See docs/how-to/releasing.md.
 set(EXTENSION_HOMEPAGE "https://example.org/SlicerBreastCAD")
 set(EXTENSION_ICONURL "https://example.org/SlicerBreastCAD/raw/main/Resources/BreastCAD.png")
-set(EXTENSION_SCREENSHOTURLS "https://example.org/SlicerBreastCAD/raw/main/Resources/Screenshots/cohort-review.jpg")
+set(EXTENSION_SCREENSHOTURLS "https://example.org/SlicerBreastCAD/raw/main/Resources/Screenshots/mammocad-score.jpg")
 set(EXTENSION_CONTRIBUTORS "BreastCAD contributors")
 set(EXTENSION_DESCRIPTION "Outlines and scores breast lesions in mammograms, contrast-enhanced MRI and CT laser mammograms, shows the reasons, and trains and evaluates models on your own cases. For research only, not a medical device.")
 set(EXTENSION_DEPENDS "NA")
