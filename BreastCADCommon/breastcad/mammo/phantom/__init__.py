@@ -40,7 +40,7 @@ def demo_examination() -> list[PhantomView]:
     return [
         phantom_view("L", "CC", (PhantomMass((48, 62), 15, True), PhantomMass((42, 118), 13, False)), seed=0),
         phantom_view("L", "MLO", (PhantomMass((54, 78), 16, True), PhantomMass((46, 128), 13, False)), seed=1),
-        phantom_view("R", "CC", seed=2),
+        phantom_view("R", "CC", seed=4),
         phantom_view("R", "MLO", seed=3),
     ]
 

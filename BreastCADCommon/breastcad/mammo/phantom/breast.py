@@ -65,9 +65,9 @@ def _normal_breast(view: str, random: np.random.Generator) -> tuple[Array, Mask]
     in_muscle_mm = _MUSCLE_MM[0] * (1 - (y / _MUSCLE_MM[1]) ** 1.3) - x if view == "MLO" else np.full(x.shape, -np.inf)
     muscle = (1 + np.tanh(in_muscle_mm / 1.2)) / 2
 
-    gland = np.exp(-(np.hypot((x - 54) / 32, (y - nipple_y + 8) / 44) ** 2))
+    gland = np.exp(-(np.hypot((x - 62) / 24, (y - nipple_y + 4) / 32) ** 2))
     ducts = _ducts((nipple_x + 4 - x) + 1j * (y - nipple_y), random)
-    texture = (0.6 + 0.5 * gland) * parenchyma(x.shape, random, _COARSE_MM) + (0.006 + 0.016 * gland) * ducts
+    texture = (0.4 + 0.7 * gland) * parenchyma(x.shape, random, _COARSE_MM) + (0.006 + 0.016 * gland) * ducts
     tissue = 0.3 + 0.13 * gland + (1 - 0.5 * muscle) * texture + _vessels(x, y, nipple_y, random)
     density = thickness * (tissue + 0.1 * muscle + 0.003 * in_muscle_mm.clip(0))
     density += 0.05 * np.exp(-(((below_skin_mm.clip(max=5) - 0.8) / 0.8) ** 2)) * (below_skin_mm > 0)
