@@ -274,9 +274,11 @@ def test_a_searched_row_may_name_a_whole_examination(tmp_path, model):
         write_toy_image(tmp_path / "toy.nrrd", brightness)
         write_image(tmp_path / f"{view}.nrrd", replace(read_study(tmp_path / "toy.nrrd"), side="L", view=view))
     assert not run_batch(TOY, as_cases(tmp_path, [{"image": "CC.nrrd|MLO.nrrd"}]), tmp_path / "out", model)
-    assert [(line["view"], line["lesion"], line["mask"]) for line in findings(tmp_path / "out")] == [
-        ("CC", "L 4", "masks/row0001-finding1.nrrd"),
-        ("MLO", "L 4", "masks/row0001-image2-finding1.nrrd"),
+    assert [
+        (line["image_number"], line["view"], line["lesion"], line["mask"]) for line in findings(tmp_path / "out")
+    ] == [
+        ("1", "CC", "L 4", "masks/row0001-finding1.nrrd"),
+        ("2", "MLO", "L 4", "masks/row0001-image2-finding1.nrrd"),
     ]
 
 
@@ -303,8 +305,9 @@ def test_a_row_with_a_prior_gets_a_line_for_each_lesion_and_visit(tmp_path):
         write_image(
             tmp_path / f"{name}.nrrd", make_phantom(masses, spacing_mm=(1.6, 1.6, 2.4), field_mm=(300, 220, 110)).study
         )
-    cases = as_cases(tmp_path, [{"image": "after.nrrd", "prior_image": "before.nrrd"}])
-    assert not run_batch(mri.MODALITY, cases, tmp_path / "out", load_model(mri.MODALITY))
-    latest, first = (line for line in findings(tmp_path / "out") if line["lesion"] == "Lesion 1")
+    row = {"image": "after.nrrd", "prior_image": "before.nrrd"}
+    cases = as_cases(tmp_path, [row, row | {"x": 1, "y": 1, "z": 1}])
+    assert list(run_batch(mri.MODALITY, cases, tmp_path / "out", load_model(mri.MODALITY))) == [2], "a click on air"
+    latest, first = (line for line in findings(tmp_path / "out") if (line["row"], line["lesion"]) == ("1", "Lesion 1"))
     assert (latest["visit"], float(latest["volume_change_percent"]), latest["mask"]) == ("2", -100, "")
     assert (first["visit"], first["mask"]) == ("1", "masks/row0001-image2-finding1.nrrd")

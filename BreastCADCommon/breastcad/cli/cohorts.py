@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from breastcad.cases import Case
+from breastcad.cases import Case, Source
 from breastcad.cli.choices import changes_recipe, chosen_method, chosen_model
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
@@ -103,21 +103,21 @@ def evaluate_command(options: Namespace) -> list[str]:
 
 
 def _cases(options: Namespace) -> list[Case]:
-    """The table's cases. The options serve for what a row leaves blank."""
-    return [
-        replace(
-            case,
-            source=replace(
-                case.source,
-                spacing_mm=case.source.spacing_mm or options.spacing,
-                times_s=case.source.times_s or options.times,
-                phases=case.source.phases or options.phases,
-                correct_motion=options.correct_motion,
-            ),
-        )
-        # A cluster's workers run in folders of their own.
-        for case in read_cases(options.cases.absolute() if options.scheduler else options.cases)
-    ]
+    # A cluster's workers run in folders of their own.
+    cases = read_cases(options.cases.absolute() if options.scheduler else options.cases)
+    return [replace(case, source=_completed(case.source, options)) for case in cases]
+
+
+def _completed(source: Source, options: Namespace) -> Source:
+    """The options serve for what a row leaves blank, in each of its visits."""
+    return replace(
+        source,
+        spacing_mm=source.spacing_mm or options.spacing,
+        times_s=source.times_s or options.times,
+        phases=source.phases or options.phases,
+        correct_motion=options.correct_motion,
+        priors=tuple(_completed(prior, options) for prior in source.priors),
+    )
 
 
 def _inputs(options: Namespace) -> list[Path]:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import msgspec
 
-from breastcad.cases import Case
+from breastcad.cases import Case, Source
 from breastcad.cohort.failure import describe_failure
 from breastcad.cohort.files import files_in_table, named_paths, path_remover
 from breastcad.cohort.journal import Journal, definitions_digest, saving, source_digest, write_entry
 from breastcad.cohort.measuring import open_case
-from breastcad.cohort.sharing import is_searched, study_key
+from breastcad.cohort.sharing import is_searched
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.findings import Analysis
 from breastcad.image import Image, Region
@@ -66,7 +66,7 @@ def run_batch(
         fused = _fused_scores(cases, done, fusion) if modality.link else {}
         # A search of views, or a follow-up, names its own lesions, and the table's names then stand apart.
         searches_views = modality.link is not None and any(map(is_searched, cases))
-        columns = [*_columns(modality), *["view"] * searches_views]
+        columns = [*_columns(modality), *["view", "image_number"] * searches_views]
         names_lesions = searches_views or any(case.source.priors for case in cases)
         shown = ("patient",) if names_lesions else ("patient", "lesion")
         carried = [name for name in cases[0].columns if name not in shown] if cases else []
@@ -118,12 +118,12 @@ class _Job:
 
     def _analyse(self, cases: Sequence[Case], entries: Mapping[int, Path]) -> dict[int, str]:
         """Write each row's entry, and return why any has none. Rows that share an image share its analysis."""
-        images: dict[Hashable, Sequence[Analysis]] = {}
+        images: dict[Source, Sequence[Analysis]] = {}
         problems = {}
         for case in cases:
             try:
-                if study_key(case) not in images:
-                    images[study_key(case)] = self._analyses(case)
+                if case.source not in images:
+                    images[case.source] = self._analyses(case)
             except Exception as error:
                 problems[case.row] = describe_failure(error)
         analyses = [analysis for each in images.values() for analysis in each]
@@ -132,7 +132,7 @@ class _Job:
         result = Result(self.modality, self.model, tuple(linked.values()), self.fusion) if link else None
         for case in cases:
             if case.row not in problems:
-                entry, own = entries[case.row], [linked[each] for each in images[study_key(case)]]
+                entry, own = entries[case.row], [linked[each] for each in images[case.source]]
                 write_entry(entry, [row for n, each in enumerate(own, 1) for row in _rows(entry, n, each, result)])
         return problems
 
@@ -165,12 +165,14 @@ def _rows(entry: Path, number: int, analysis: Analysis, linked: Result | None) -
     of_image: Row = {
         "side": study.side,
         "view": study.view,
+        "image_number": number,
         "breast_mask": _save_mask(entry, f"{prefix}breast", analysis.breast, study.image),
         "notes": " ".join(notes_of(analysis)),
         **analysis.measurements,
     }
     rows = [
         finding_row(finding, rank)
+        | {"origin": finding.origin}
         | {"mask": _save_mask(entry, f"{prefix}finding{rank}", finding.region, study.image)}
         | ({"lesion": finding.lesion} if names_lesions else {})
         | ({"fused_score": linked.fused_score(finding)} if linked else {})
@@ -192,12 +194,12 @@ def _read(entry: Path) -> list[Row]:
 
 
 def _done(case: Case, entry: Path) -> _Done:
-    """A search or a follow-up has given a result even if it scored nothing. A click or a mask has then failed."""
-    if is_searched(case) or case.source.priors:
+    """A search has given a result even if it scored nothing. A click or a mask with no score has failed."""
+    marked = [row for row in _read(entry) if row.get("origin") in ("click", "outline") and row["image_number"] == 1]
+    if not marked or is_searched(case):
         return _Done(entry)
-    best = _read(entry)[0]
-    score = best.get("score")
-    return _Done(entry, score) if isinstance(score, float) else _Done(entry, problem=str(best.get("error", "")))
+    score = marked[0]["score"]
+    return _Done(entry, score) if isinstance(score, float) else _Done(entry, problem=str(marked[0]["error"]))
 
 
 def _fused_scores(cases: Sequence[Case], done: Mapping[int, _Done], fusion: Fusion) -> dict[Hashable, float | None]:

@@ -27,9 +27,13 @@ def is_located(case: Case) -> bool:
 
 
 def study_key(case: Case) -> Hashable:
-    """Equal for rows that get the same findings. A side, or a reference's segment, only says which lesion is meant."""
+    """Equal for rows that get the same findings.
+
+    A reference's segment only says which lesion is meant. So does a side, unless with a view it picks a mammogram.
+    """
     source = case.source
-    return case.patient, case.problem, replace(source, side=None, segment=source.segment if source.mask else None)
+    side, segment = source.side if source.view else None, source.segment if source.mask else None
+    return case.patient, case.problem, replace(source, side=side, segment=segment)
 
 
 def rows_by_study(cases: Sequence[Case]) -> list[StudyRows]:

@@ -70,7 +70,8 @@ def froc_intervals(
         allowed = np.searchsorted(weights[of_mark].cumsum(), np.multiply(rates, weights[of_study].sum()), side="right")
         return scores > bars[allowed, None]
 
-    random, resampled = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    resampled: list[Array] = []
     while len(resampled) < RESAMPLES:
         weights = np.bincount(random.integers(len(numbers), size=len(numbers)), minlength=len(numbers))
         if total := weights[of_lesion].sum():
