@@ -12,8 +12,8 @@ from breastcad.findings import Finding
 from breastcad.image import Array, Study
 from breastcad.mammo.examination.location import Position
 
-WEIGHTS = {"depth": -1.23, "offset": -0.31, "size": -2.98, "score": -2.08, "confidence": 0.64}
-INTERCEPT = 3.84
+WEIGHTS = {"depth": -0.97, "offset": -0.26, "size": -3.28, "score": -2.15, "confidence": 0.63}
+INTERCEPT = 2.95
 """Of a logistic regression on `comparison`, fitted by `benchmarks/mammo_pairing.py --fit 1`."""
 _LEAST_LOG_ODDS = -2.0
 """Low, since a mass that is marked in both views often looks quite different in one of them."""
