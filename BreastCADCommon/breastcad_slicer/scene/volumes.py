@@ -49,6 +49,7 @@ class Header:
     patient_orientation: tuple[str, str] | None = None
     patient_key: str = ""
     examination_key: str = ""
+    study_date: str = ""
 
 
 _AS_IN_STUDY = {each.name for each in fields(Header)} & {each.name for each in fields(Study)} - {"dicom_files"}
