@@ -117,9 +117,10 @@ def _changed(finding: Finding, firsts: Mapping[str, Finding], visit: int) -> Fin
 
 
 def _of_visit(visits: Sequence[Analysis]) -> dict[str, float | str]:
-    """For the last of them. The targets are the first visit's findings that are more likely lesions than not."""
+    """For the last of them. A found lesion that scores as benign is no target, unless there are no others."""
     found: dict[str, float | str] = {"visit": len(visits)}
-    targets = [each for each in visits[0].findings if each.lesion_id and each.confidence >= LEAST_CONFIDENCE]
+    likely = [each for each in visits[0].findings if each.lesion_id and each.confidence >= LEAST_CONFIDENCE]
+    targets = [each for each in likely if each.origin != "search" or not each.score or each.score.suspicious] or likely
     if len(visits) == 1:
         return found
     later = (each for visit in visits[1:] for each in visit.findings)
