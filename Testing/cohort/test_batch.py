@@ -180,7 +180,12 @@ def test_memory_does_not_grow_with_the_cohort(tmp_path, rows, model):
 @contextmanager
 def small_cluster():
     """In this process, which is quick to start."""
-    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    options = {
+        "host": "127.0.0.1",
+        "protocol": "tcp",
+        "dashboard_address": "127.0.0.1:0",
+        "silence_logs": logging.CRITICAL,
+    }
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
         LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **options) as cluster,
@@ -235,7 +240,7 @@ def test_a_clusters_workers_find_a_table_that_was_named_from_another_folder(tmp_
     as_cases(tmp_path, rows[:2])
     save_model(model, tmp_path / "toy.json")
     monkeypatch.setattr("breastcad.cli.cohorts.modality_named", lambda name: TOY)
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         monkeypatch.chdir(tmp_path)
         command = f"batch mammo cases.csv --model toy.json --out out --scheduler {cluster.scheduler_address}"
         assert main(command.split()) == 0
