@@ -67,7 +67,7 @@ def test_a_lesion_is_found_when_the_window_blacks_out_the_tissue():
     analysis = analyse(scan_of(VESSELS | lesion, tissue=0))
     (finding,) = suspicious(analysis)
     assert dice(finding.region, lesion) > 0.7
-    assert "guessed" in analysis.notes[0]
+    assert "guessed" in "".join(analysis.notes)
     given = measured(MODALITY, analysis.study, Request(breast=analysis.breast), MODALITY.method().settings)
     assert "guessed" not in "".join(given.notes)
 

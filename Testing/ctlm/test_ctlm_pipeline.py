@@ -150,7 +150,7 @@ def test_unusable_studies_are_refused(image):
     refused = {
         "stack of slices": image.with_array(image.array[:1]),
         "constant": image.with_array(image.array * 0),
-        "brighter than its corners": image.with_array(255 - image.array * (image.array > 20)),
+        "bright up to its edges.*dark air": image.with_array(255 - image.array * (image.array > 20)),
         "1212 mm across": image.with_spacing((12.5, 12.5, 25)),
         "0.121. mm across": image.with_spacing(np.divide(SPACING_MM, 1000)),
         "one volume": Study((image, image)),

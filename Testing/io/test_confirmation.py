@@ -157,7 +157,7 @@ def test_another_organ_or_modality_with_no_header(dce):
         confirmed([head()])
     with pytest.raises(InputError, match="no mammogram"):
         mri.confirm(phantom_case(0, True).study, SEARCH)
-    with pytest.raises(InputError, match="no CTLM study"):
+    with pytest.raises(InputError, match="bright up to its edges"):
         ctlm.confirm(Study(dce[1:2]), SEARCH)
     assert confirmed(dce, body_part="ABDOMEN")[0].notes == ()
     study = next(ctlm_phantom.labelled_cases(1, 0)).study
@@ -204,7 +204,7 @@ def test_a_crop_that_cannot_tell_is_asked_about_and_the_answer_holds():
 def test_the_real_study_in_name_order(data):
     pre, early, late = read_study(data / "mri-studies" / "nact-06").phases
     assert confirmed([late, early, pre])[1] == [2, 1, 0]
-    with pytest.raises(InputError, match="no CTLM study"):
+    with pytest.raises(InputError, match="bright up to its edges"):
         ctlm.confirm(Study((early,)), SEARCH)
     unsuppressed = pre.with_array(np.where(pre.array > 15, 200 - pre.array, pre.array))
     assert confirmed([unsuppressed, pre, early, late])[1] == [1, 2, 3]

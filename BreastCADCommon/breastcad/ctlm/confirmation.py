@@ -26,8 +26,8 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     image = study.image
     if image.spacing_source != UNKNOWN_SPACING and min(image.size) >= 3 and _shows_more_than_a_breast(image):
         raise InputError(
-            "The image is no CTLM study, since its tissue runs on past the edges as in an MRI; "
-            "check the file and its spacing, and export the slices with no frame."
+            "The image is bright up to its edges, as an MRI or a negative is; check the file and its spacing, "
+            "and export the CTLM slices with dark air and no frame."
         )
     return study, request
 
