@@ -25,7 +25,7 @@ from breastcad.segmentation.chan_vese import chan_vese
 from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
 from stopwatch import Row, data, duration, seconds_of
 
-COLUMNS = ("work", "peer", "ours", "theirs", "times faster", "target", "agreement")
+COLUMNS = ("work", "peer", "ours", "theirs", "times faster", "agreement")
 DISTANCES, LEVELS = (1, 2, 4, 8), 16
 SAME_IN_PYRADIOMICS = {
     "energy": "JointEnergy",
@@ -62,16 +62,16 @@ def rows(scratch: Path) -> Iterator[Row]:
     if find_spec("pictologics"):
         yield from _pictologics_glcm(objects)
     yield _fuzzy_c_means()
-    yield _chan_vese((256, 256), "3")
-    yield _chan_vese((48, 96, 96), "10")
+    yield _chan_vese((256, 256))
+    yield _chan_vese((48, 96, 96))
     yield _relieff(185, 23)
     yield _relieff(1850, 52)
     yield _click_to_score()
 
 
-def _row(work: str, peer: str, ours: Work, theirs: Work, target: str, agreement: str) -> Row:
+def _row(work: str, peer: str, ours: Work, theirs: Work, agreement: str) -> Row:
     our_s, their_s = seconds_of(ours), seconds_of(theirs)
-    return work, peer, duration(our_s), duration(their_s), f"{their_s / our_s:,.1f}", target, agreement
+    return work, peer, duration(our_s), duration(their_s), f"{their_s / our_s:,.1f}", agreement
 
 
 def _ctlm_objects() -> tuple[Image, list[Region]]:
@@ -136,7 +136,7 @@ def _pyradiomics_glcm(objects: list[Array]) -> Row:
         return [[features(*pair) for _ in DISTANCES] for pair in images]
 
     _require_equal(_our_glcm(objects), theirs())
-    return _row(READY, "pyradiomics' GLCM class", lambda: _our_glcm(objects), theirs, "40", SAME)
+    return _row(READY, "pyradiomics' GLCM class", lambda: _our_glcm(objects), theirs, SAME)
 
 
 def _pictologics_glcm(objects: list[Array]) -> Iterator[Row]:
@@ -157,10 +157,10 @@ def _pictologics_glcm(objects: list[Array]) -> Iterator[Row]:
         return [calculate_glcm_features(*arguments, glcm_distance=step) for arguments in arrays for step in DISTANCES]
 
     np.testing.assert_allclose([each["contrast"] for each in _our_glcm(objects)], by_direction(), 1e-6)
-    yield _row(READY, "pictologics", lambda: _our_glcm(objects), by_direction, "2", "contrast, to 1e-6")
+    yield _row(READY, "pictologics", lambda: _our_glcm(objects), by_direction, "contrast, to 1e-6")
     merged()
     lighter = "it merges the directions, so it has 4 matrices to describe, not 52"
-    yield _row(READY, "pictologics, its own way", lambda: _our_glcm(objects), merged, "2", lighter)
+    yield _row(READY, "pictologics, its own way", lambda: _our_glcm(objects), merged, lighter)
 
 
 def _fuzzy_c_means() -> Row:
@@ -171,10 +171,10 @@ def _fuzzy_c_means() -> Row:
 
     np.testing.assert_allclose(fuzzy_c_means(values, 3), theirs(), atol=0.1)
     work = f"fuzzy c-means, {inputs.size_text(inputs.CTLM)}"
-    return _row(work, "scikit-fuzzy", lambda: fuzzy_c_means(values, 3), theirs, "1000", "centres, to 0.1 grey level")
+    return _row(work, "scikit-fuzzy", lambda: fuzzy_c_means(values, 3), theirs, "centres, to 0.1 grey level")
 
 
-def _chan_vese(shape: tuple[int, ...], target: str) -> Row:
+def _chan_vese(shape: tuple[int, ...]) -> Row:
     """A noisy lobed mass, from a ball inside it. The peer gets the fewest steps that match our Dice, or its best."""
     axes = np.meshgrid(*(np.linspace(-1, 1, length) for length in shape), indexing="ij")
     radius = np.linalg.norm(axes, axis=0)
@@ -196,7 +196,7 @@ def _chan_vese(shape: tuple[int, ...], target: str) -> Row:
     theirs = next(peer for peer, value in zip(peers, their_dice, strict=True) if value >= reached)
     assert dice(ours) >= dice(theirs)
     work, agreement = f"Chan-Vese, {inputs.size_text(shape[::-1])}", f"Dice {dice(ours)} against {dice(theirs)}"
-    return _row(work, "scikit-image", ours, theirs, target, agreement)
+    return _row(work, "scikit-image", ours, theirs, agreement)
 
 
 def _relieff(cases: int, features: int) -> Row:
@@ -209,7 +209,7 @@ def _relieff(cases: int, features: int) -> Row:
 
     np.testing.assert_allclose(relieff_weights(values, malignant), theirs(), atol=1e-6)
     work = f"ReliefF, {cases:,} cases of {features} features"
-    return _row(work, "skrebate", lambda: relieff_weights(values, malignant), theirs, "20", "weights, to 1e-6")
+    return _row(work, "skrebate", lambda: relieff_weights(values, malignant), theirs, "weights, to 1e-6")
 
 
 def _click_to_score() -> Row:
@@ -218,7 +218,7 @@ def _click_to_score() -> Row:
     extractor = RadiomicsFeatureExtractor()
 
     def ours() -> object:
-        return [mammo.analyse(study, click).findings[0].score for study, click in crops]
+        return [mammo.analyse(study, click).findings for study, click in crops]
 
     def theirs() -> None:
         for study, (x, y, *_) in crops:
@@ -229,6 +229,4 @@ def _click_to_score() -> Row:
 
     assert all(ours())
     peer = "scikit-image Chan-Vese, then pyradiomics"
-    return _row(
-        f"click to score, {len(crops)} CBIS crops", peer, ours, theirs, "2", "other methods, so none is expected"
-    )
+    return _row(f"click to score, {len(crops)} CBIS crops", peer, ours, theirs, "other methods, so none is expected")
