@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from breastcad.ctlm.volume import require_volume
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Image, Study
@@ -24,7 +25,10 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     if names_other_organ(study):
         raise other_organ(study)
     image = study.image
-    if image.spacing_source != UNKNOWN_SPACING and min(image.size) >= 3 and _shows_more_than_a_breast(image):
+    if image.spacing_source == UNKNOWN_SPACING:
+        return study, request
+    require_volume(image)
+    if _shows_more_than_a_breast(image):
         raise InputError(
             "The image is bright up to its edges, as an MRI or a negative is; check the file and its spacing, "
             "and export the CTLM slices with dark air and no frame."

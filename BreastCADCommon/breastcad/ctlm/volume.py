@@ -38,7 +38,7 @@ class Volume:
     @classmethod
     def of(cls, image: Image, breast: Region | None, step_mm: float, weights: str = network.FIRST_WEIGHTS) -> Self:
         image.require_spacing()
-        _require_volume(image)
+        require_volume(image)
         orientation = _canonical_orientation(image)
         spacing_mm = tuple(round(image.spacing_mm[::-1][axis], 6) for axis in orientation.order)
         slices = np.array(orientation.array(image.array), dtype=np.float32, order="C")
@@ -101,7 +101,7 @@ def _canonical_orientation(image: Image) -> Reorientation:
     return Reorientation(order, tuple(new for new, old in enumerate(order) if rising[old]))
 
 
-def _require_volume(image: Image) -> None:
+def require_volume(image: Image) -> None:
     if min(image.size) < 3:
         raise InputError(f"A CTLM study is a stack of slices, and this image has {min(image.size)}; give them all.")
     field_mm = max(np.multiply(image.size, image.spacing_mm))
