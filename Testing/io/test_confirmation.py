@@ -10,6 +10,7 @@ from scipy import ndimage
 from breastcad.cases import Source
 from breastcad.ctlm import confirmation as ctlm
 from breastcad.ctlm import phantom as ctlm_phantom
+from breastcad.ctlm.simulator.variation import Variation
 from breastcad.errors import InputError, PolarityNeededError
 from breastcad.findings import Request
 from breastcad.image import Image, Study
@@ -166,6 +167,13 @@ def test_another_organ_or_modality_with_no_header(dce):
         mri.confirm(study, SEARCH)
     with pytest.raises(InputError, match="as in MRI or CT"):
         mammo.confirm(Study(dce[1:2]), SEARCH)
+
+
+def test_a_sharp_ctlm_study_that_touches_its_sides_is_accepted():
+    image = ctlm_phantom.simulate(5, (), Variation(pixel_mm=(1.55, 1.9), slice_mm=(4.1, 4.5))).study.image
+    margin = image.size[0] // 9
+    study = Study((Image.from_array(image.array[:, margin:-margin, margin:-margin], image.spacing_mm),))
+    assert ctlm.confirm(study, SEARCH) == (study, SEARCH)
 
 
 def test_ctlm_with_noisy_air_and_no_margin_is_accepted():

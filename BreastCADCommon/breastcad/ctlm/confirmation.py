@@ -13,6 +13,8 @@ from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 WIDEST_BREAST_MM = 250.0
 CUT_FACE, FILLED_FACE = 0.12, 0.45
 """The share of a face of the volume that tissue covers where it may cut through a body, and where it surely does."""
+BASE_FACE = 0.55
+"""A round breast that touches the sides of its field covers more than this of its widest slice."""
 SHARP = 0.25
 """Of fine detail to coarse. Real MRI has over 0.35, and scattered light seldom has 0.2."""
 
@@ -44,7 +46,7 @@ def _shows_more_than_a_breast(image: Image) -> bool:
     faces = (ndimage.uniform_filter(coarse.array.take(end, axis), 3) for axis in range(3) for end in (0, -1))
     # The first and last slices may both cut the breast. A third face only touches it, where the margin is narrow.
     *_, third, _, first = sorted(np.mean(face > level) for face in faces)
-    if third > FILLED_FACE or (third > CUT_FACE and _sharpness(image) > SHARP):
+    if third > FILLED_FACE or (third > CUT_FACE and first < BASE_FACE and _sharpness(image) > SHARP):
         return True
     body = np.argwhere(smooth > level)
     if first <= CUT_FACE or not len(body):
