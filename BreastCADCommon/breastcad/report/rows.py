@@ -137,7 +137,8 @@ def breast_readings(result: Result) -> dict[tuple[str | None, Feature], float | 
     """By side and measurement, those that a breast's views share. Of several visits, the latest counts."""
     found: dict[tuple[str | None, Feature], set[float | str]] = {}
     for analysis in sorted(result.analyses, key=lambda each: each.study.side != "R"):
+        side = analysis.study.side if result.modality.link else None  # A volume's measurements name their own side.
         for item in result.modality.image_measurements:
             if item.name in analysis.measurements and analysis.visit == result.analyses[0].visit:
-                found.setdefault((analysis.study.side, item), set()).add(analysis.measurements[item.name])
+                found.setdefault((side, item), set()).add(analysis.measurements[item.name])
     return {key: values.pop() for key, values in found.items() if len(values) == 1}
