@@ -129,6 +129,7 @@ def test_a_finding_that_the_table_did_not_mark_becomes_a_reference_of_its_own(tm
     marked = panel.review.current.region
     push(panel, bar.malignant)
     push(panel, bar.finish_button)
+    tick(panel, panel.tools.list_all)  # The panel outlives this test.
     *kept, saved = (each for each in read_cases(panel.cohort.table) if each.source == case.source)
     assert [each.truth for each in kept] == [case.truth] * case.truth.malignant
     assert fingerprint(read_mask(saved.truth.reference_mask, read_study(saved.source).image)) == fingerprint(marked)
