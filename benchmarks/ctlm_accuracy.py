@@ -1,4 +1,4 @@
-"""The figures of docs/reference/ctlm.md. Every study is simulated, so none of them says how the methods do on patients.
+"""The CTLM figures of docs/measured-results.md. Every study is simulated, so none says how they do on patients.
 
 python benchmarks/ctlm_accuracy.py [detection] [transfer] [windows] [segmenters] [invariance]
 

@@ -112,7 +112,6 @@ def _pyradiomics_extractor(image: Image, regions: list[Region]) -> Row:
         "pyradiomics' extractor",
         ours,
         theirs,
-        "40",
         SAME,
     )
 
