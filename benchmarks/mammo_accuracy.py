@@ -1,6 +1,6 @@
 """Cross-validates the mammography methods that have no deep network, on the CBIS-DDSM crops under BREASTCAD_DATA.
 
-python benchmarks/mammo_accuracy.py [classic] [paper] [--jobs N] [--every N] [--cache DIR]
+python benchmarks/mammo_accuracy.py [classic] [paper] [--jobs N] [--cache DIR]
 """
 
 import argparse
@@ -166,10 +166,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=["classic", "paper"])
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--every", type=int, default=1, help="take one row in so many, for a quick look")
     parser.add_argument("--cache", type=Path, help="keep the measurements in this folder, and reuse them")
     options = parser.parse_args()
-    cases = read_cases(Path(os.environ["BREASTCAD_DATA"]) / "cbis" / "cases.csv")[:: options.every]
+    cases = read_cases(Path(os.environ["BREASTCAD_DATA"]) / "cbis" / "cases.csv")
     with tempfile.TemporaryDirectory() as scratch, Workers(options.jobs) as workers:
         journal = Journal(options.cache or Path(scratch))
         cohort = Cohort(MODALITY, list(map(clicked_off_centre, cases)), journal, workers)
