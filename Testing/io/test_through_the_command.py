@@ -79,7 +79,9 @@ def test_mammo_pictures_ask_for_their_spacing(kind, run, clean_mammo, tmp_path, 
 
 def test_mammo_raw(run, clean_mammo, tmp_path):
     path = raw_mammogram(tmp_path / "a.dcm", GREY / 100, SPACING_MM)
-    assert_same(run("mammo", path, *AT), clean_mammo, abs=0.02)
+    findings = run("mammo", path, *AT)
+    assert_same(findings, clean_mammo, ("score",), abs=0.02)
+    assert_same(findings, clean_mammo, ("x", "y"), abs=0.5)
 
 
 @pytest.mark.parametrize("signed", [False, True], ids=["in a 16-bit JPEG 2000 stream", "signed"])

@@ -2,7 +2,6 @@
 
 import json
 import os
-import site
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,8 @@ from application.session import PATIENCE_S, SCREEN, find_slicer
 def run_in_fresh_slicer(folder, function, *arguments, module_folder=None):
     """Returns what the function returned. Our packages are lent to that Slicer, and never installed into it."""
     answer = folder / "answer.json"
-    told = {"function": function, "arguments": arguments, "packages": site.getsitepackages(), "answer": str(answer)}
+    packages = [entry for entry in sys.path if entry.endswith("site-packages")]  # `uv run --with` stacks several.
+    told = {"function": function, "arguments": arguments, "packages": packages, "answer": str(answer)}
     command = [find_slicer(), "--no-splash", "--ignore-slicerrc", "--disable-settings"]
     command += ["--additional-module-paths", str(module_folder)] if module_folder else []
     command += ["--python-code", f"import sys; sys.path.append({str(Path(__file__).parent)!r}); import in_fresh_slicer"]
