@@ -9,8 +9,17 @@ from breastcad.model import AnyModel, UnscorableError
 
 def score_analysis(analysis: Analysis, model: AnyModel) -> Analysis:
     """Score every finding, and put the most suspicious first."""
-    scored = [score_finding(finding, model, analysis.study.view) for finding in analysis.findings]
-    return replace(analysis, findings=ranked(scored))
+    return in_rank_order(with_scores(analysis, model))
+
+
+def with_scores(analysis: Analysis, model: AnyModel) -> Analysis:
+    """The findings keep the order in which they were asked for."""
+    findings = (score_finding(finding, model, analysis.study.view) for finding in analysis.findings)
+    return replace(analysis, findings=tuple(findings))
+
+
+def in_rank_order(analysis: Analysis) -> Analysis:
+    return replace(analysis, findings=ranked(analysis.findings))
 
 
 def score_finding(finding: Finding, model: AnyModel, view: str | None = None) -> Finding:

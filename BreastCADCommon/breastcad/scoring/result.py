@@ -14,7 +14,7 @@ from breastcad.pipeline.driver import examine, measure_study, prepare
 from breastcad.pipeline.method import S
 from breastcad.pipeline.modality import AnyModality, Modality
 from breastcad.pipeline.stages import Context
-from breastcad.scoring.findings import ranked, score_analysis, score_finding
+from breastcad.scoring.findings import in_rank_order, score_analysis, with_scores
 from breastcad.threads import side_by_side
 
 Fusion = Literal["mean", "minimum", "maximum"]
@@ -64,10 +64,10 @@ def analyse_views(
             return measure_study(modality, *views[index], model.method)
 
     measured = side_by_side(measure, range(len(views)))
-    analyses: Sequence[Analysis] = [_scored(analysis, model) for analysis in measured]
+    analyses: Sequence[Analysis] = [with_scores(analysis, model) for analysis in measured]
     if modality.link:
         analyses = modality.link(analyses)
-    return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in analyses), fusion)
+    return Result(modality, model, tuple(map(in_rank_order, analyses)), fusion)
 
 
 def analyse_visits(modality: Modality[S], visits: Sequence[tuple[Study, Request]], model: Model[S]) -> Result:
@@ -88,7 +88,7 @@ def analyse_visits(modality: Modality[S], visits: Sequence[tuple[Study, Request]
     contexts, analyses = zip(*side_by_side(measure, range(len(visits))), strict=True)
     tracked = modality.follow_up.track(contexts, analyses)
     compared = modality.follow_up.compare([score_analysis(analysis, model) for analysis in tracked])
-    return Result(modality, model, tuple(replace(each, findings=ranked(each.findings)) for each in compared[::-1]))
+    return Result(modality, model, tuple(map(in_rank_order, compared[::-1])))
 
 
 def require_one_patient_in_order(visits: Sequence[Study]) -> None:
@@ -119,9 +119,3 @@ def model_summary(modality: AnyModality, model: AnyModel) -> str:
     people = "simulated studies" if card.simulated else "patients"
     summary = f"Trained on {card.findings:,} findings from {card.patients:,} {people}: {card.data}."
     return f"{summary} This score ignores {', '.join(ignored)}." if ignored else summary
-
-
-def _scored(analysis: Analysis, model: AnyModel) -> Analysis:
-    """In the order in which they were asked for."""
-    findings = (score_finding(finding, model, analysis.study.view) for finding in analysis.findings)
-    return replace(analysis, findings=tuple(findings))
