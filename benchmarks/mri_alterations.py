@@ -76,37 +76,6 @@ def turned(order: tuple[int, ...], flipped: tuple[int, ...], oriented: bool = Tr
     )
 
 
-def scaled(factor: float) -> Alteration:
-    return each_phase(lambda image: image.with_array(image.array * np.float32(factor)))
-
-
-def trimmed(study: Study) -> Study:
-    """One pixel less on each side of every slice."""
-    columns, rows, slices = study.image.size
-    return each_phase(lambda image: image.crop((slice(0, slices), slice(1, rows - 1), slice(1, columns - 1))))(study)
-
-
-def padded(study: Study) -> Study:
-    """Set in an image of one size for all, whose grey level is that of the crop's darker border."""
-
-    def pad(image: Image) -> Image:
-        spare = np.maximum(np.subtract((24, 80, 80), image.array.shape), 0)
-        level = np.percentile(np.concatenate([image.array[:, [0, -1]].ravel(), image.array[..., [0, -1]].ravel()]), 25)
-        array = np.pad(image.array, np.column_stack([spare // 2, spare - spare // 2]), constant_values=level)
-        affine = image.affine.copy()
-        affine[:3, 3] = image.to_physical(-(spare // 2)[::-1])
-        return replace(image, array=array, affine=affine)
-
-    return each_phase(pad)(study)
-
-
-def like_training_crop(image: Image, region: Region) -> Study:
-    """The lesion's own slices with 2 mm around it, in 8 bits, with the brightest 4% clipped."""
-    crop = image.crop((region.box[0], *region.padded_box(image, 2)[1:]))
-    grey = np.clip(crop.array / np.percentile(crop.array, 96), 0, 1)
-    return Study((replace(crop, array=np.rint(255 * grey).astype(np.uint8), oriented=False),))
-
-
 def with_lesion(study: Study, crop: Study, region: Region, centre: Array, brightness: float) -> tuple[Study, Region]:
     """A lesion of mri-series set at the voxel `centre`, `brightness` times as bright as the tissue there."""
     zoom, mask = np.divide(crop.image.spacing_mm, study.image.spacing_mm)[::-1], region.on_grid(crop.image)
