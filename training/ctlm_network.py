@@ -1,6 +1,6 @@
 """Train the CTLM network on simulated studies. It needs PyTorch.
 
-uv run --with torch,onnx python training/ctlm_network.py OUT.onnx [STUDIES]
+uv run --with torch,onnxslim python training/ctlm_network.py OUT.onnx [STUDIES]
 """
 
 import sys
@@ -8,6 +8,7 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
+import onnxslim
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -79,11 +80,49 @@ class Network(nn.Module):
         return array
 
     def _convolve(self, name: str, array: Tensor) -> Tensor:
-        outputs, width, inputs = LAYERS[name]
-        kernel = self.weights[name].view(outputs, width, width, width, inputs).permute(0, 4, 1, 2, 3).float()
-        bias = self.weights[f"{name}_bias"].float()
-        result = functional.conv3d(array[None].permute(0, 4, 1, 2, 3), kernel, bias, padding=width // 2)
+        result = functional.conv3d(array[None].permute(0, 4, 1, 2, 3), *self._parameters_of(name), padding="same")
         return result.permute(0, 2, 3, 4, 1)[0]
+
+    def _parameters_of(self, name: str) -> tuple[Tensor, Tensor]:
+        """A layer's kernel, `[output, input, z, y, x]`, and its bias."""
+        outputs, width, inputs = LAYERS[name]
+        kernel = self.weights[name].view(outputs, width, width, width, inputs).permute(0, 4, 1, 2, 3)
+        return kernel.float(), self.weights[f"{name}_bias"].float()
+
+
+class PlanarNetwork(Network):
+    """The same sums as 2D convolutions of a stack of planes, since ONNX Runtime has fast kernels only for those."""
+
+    def _convolve(self, name: str, array: Tensor) -> Tensor:
+        kernel, bias = self._parameters_of(name)
+        if LAYERS[name][1] == 1:
+            return functional.linear(array, kernel.flatten(1), bias)
+        return winograd_along_z(array.permute(0, 3, 1, 2), kernel).permute(0, 2, 3, 1) + bias
+
+
+# Winograd's F(4, 3), as in Lavin and Gray, CVPR 2016.
+_OF_PLANES = torch.tensor(
+    [
+        [4.0, 0, -5, 0, 1, 0],
+        [0, -4, -4, 1, 1, 0],
+        [0, 4, -4, -1, 1, 0],
+        [0, -2, -1, 2, 1, 0],
+        [0, 2, -1, -2, 1, 0],
+        [0, 4, 0, -5, 0, 1],
+    ]
+)
+_OF_KERNEL = torch.tensor([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_OF_PRODUCTS = torch.tensor([[1.0, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]])
+
+
+def winograd_along_z(planes: Tensor, kernel: Tensor) -> Tensor:
+    """A 3 x 3 x 3 convolution of `[z, channel, y, x]` that gives four planes by six 2D convolutions, not twelve."""
+    z, channels, y, x = planes.shape
+    padded = functional.pad(planes.flatten(1), (0, 0, 1, 4))
+    tiles = padded[torch.arange(0, z, 4)[:, None] + torch.arange(6)]
+    kernels = torch.einsum("tz,oizyx->toiyx", _OF_KERNEL, kernel).flatten(0, 1)
+    products = functional.conv2d((_OF_PLANES @ tiles).reshape(-1, 6 * channels, y, x), kernels, padding=1, groups=6)
+    return (_OF_PRODUCTS @ products.reshape(tiles.shape[0], 6, -1)).reshape(-1, kernel.shape[0], y, x)[:z]
 
 
 def fold(array: Tensor) -> Tensor:
@@ -112,7 +151,7 @@ def example(number: int) -> Array:
     return np.concatenate([seen, truth], axis=-1, dtype=np.float16)
 
 
-def disturbed(rng: Generator, volume: Array) -> Tensor:
+def augmented(rng: Generator, volume: Array) -> Tensor:
     """Mirrored, turned, shifted against the network's blocks, and a little brighter or darker."""
     volume = np.flip(volume, tuple(np.flatnonzero(rng.random(3) < 0.5))).swapaxes(1, rng.integers(1, 3))
     volume = np.pad(volume, [*((shift, 0) for shift in rng.integers(network.BLOCK, size=3)), (0, 0)])
@@ -150,7 +189,7 @@ def train(studies: int, workers: Workers) -> Network:
     for fresh in workers.map(example, range(studies), "Training"):
         memory.append(fresh)
         for study in (fresh, *(memory[index] for index in rng.integers(len(memory), size=REPLAYS))):
-            volume = disturbed(rng, study)
+            volume = augmented(rng, study)
             with torch.autocast("cpu", torch.bfloat16):
                 log_odds = model(volume[..., :2])
             loss(log_odds.float(), volume[..., 2], volume[..., 3]).backward()
@@ -164,9 +203,10 @@ def train(studies: int, workers: Workers) -> Network:
 
 def export(model: Network, out: Path) -> None:
     """The weights are stored in half precision, and computed with in single."""
-    sides = dict(enumerate("zyx"))
+    sides, planar = dict(enumerate("zyx")), PlanarNetwork()
+    planar.load_state_dict(model.state_dict())
     torch.onnx.export(
-        model.half(),
+        planar.half(),
         (torch.zeros(8, 8, 8, 2),),
         out,
         input_names=["volume"],
@@ -176,6 +216,8 @@ def export(model: Network, out: Path) -> None:
         opset_version=17,
         dynamo=False,
     )
+    # The traced graph spends most of its nodes on shapes, which doubles the time that it takes to load.
+    onnxslim.slim(str(out), str(out), size_threshold=1000)
     write_card(out, "A 3D U-Net that finds angiogenesis.", "simulated CTLM studies, and no patient", "")
 
 

@@ -6,7 +6,7 @@ from breastcad import networks
 from breastcad.image import Array
 
 ROLE = "detector"
-FIRST_WEIGHTS = "7279dafdf1f9e4faff44db34a48b9f8129f401eb1dbd0a073356d93f2866ec3c"
+FIRST_WEIGHTS = "7e406c753dae7e5ff47eea4d40e241b70be79240c5e2f82bfc4d26b36045a9ef"
 """A method that names no weights means these, which 0.2.0's models rely on."""
 STEP_MM = 2.0
 BLOCK = 4
