@@ -1,3 +1,15 @@
+import gc
+
 from breastcad.cli import main
 
-raise SystemExit(main())
+
+def run() -> int:
+    """The command as a process of its own. Collecting among imported modules would take a sixth of a short run."""
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
+if __name__ == "__main__":
+    raise SystemExit(run())
