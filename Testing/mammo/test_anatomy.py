@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from breastcad.image import Image
-from breastcad.mammo.anatomy import anatomy_of, find_anatomy
+from breastcad.mammo.anatomy import anatomy_of, enclosed, find_anatomy
 from breastcad.mammo.phantom import SPACING_MM, phantom_case, phantom_view
 
 STEP = 2
@@ -24,7 +24,7 @@ def oblique():
 def check(pixels, breast, nipple, view="MLO", spacing=SPACING):
     image = Image.from_array(pixels, spacing)
     anatomy = find_anatomy(image, view)
-    found = anatomy.breast_on(image)
+    found = enclosed(anatomy.breast_outline, image).on_grid(image)[0]
     assert 2 * (found & breast).sum() / (found.sum() + breast.sum()) > 0.96
     true_nipple = image.to_physical([*np.argwhere(nipple)[0, ::-1], 0])
     assert np.linalg.norm(anatomy.nipple - true_nipple) < 6
@@ -76,7 +76,7 @@ def test_a_view_from_above_has_no_muscle_and_its_outer_side_on_top_unless_told()
     view = phantom_view("R", "CC")
     image = view.study.image
     anatomy = find_anatomy(image)
-    assert not len(anatomy.muscle_outline)
+    assert np.array_equal(anatomy.breast_outline, anatomy.tissue_outline)
     assert np.linalg.norm(anatomy.nipple - anatomy.chest_wall) == pytest.approx(99, abs=3)
     assert anatomy.upwards[1] == pytest.approx(-1)
     for orientation, upwards in {("P", "L"): -1, ("P", "R"): 1, ("A", "R"): -1}.items():  # The last is belied.

@@ -8,7 +8,7 @@ from breastcad.features.declaration import Feature
 from breastcad.findings import Finding, Stroke
 from breastcad.image import EMPTY_REGION, Image, Point, Region
 from breastcad.mammo.features import appearance, body, margin, spiculation, visual
-from breastcad.mammo.features.appearance import Appearance, Frame, appearance_of
+from breastcad.mammo.features.appearance import Appearance, FieldOfView, appearance_of
 from breastcad.mammo.features.lines import Lines
 from breastcad.mammo.features.mass import OutlinedMass
 from breastcad.mammo.inference import weights_of
@@ -43,7 +43,7 @@ _SPICULATED = 0.35
 class Masses:
     image: Image
     method: Method[MammoSettings]
-    _seen: dict[Frame, Appearance] = field(default_factory=dict)
+    _seen: dict[FieldOfView, Appearance] = field(default_factory=dict)
     """Telling whether there is a mass and describing it take the same look."""
 
     def segment(self, click: Point) -> Finding:
@@ -60,10 +60,10 @@ class Masses:
 
     def appearance(self, region: Region, size: float = 1.0) -> Appearance:
         """Of a region of one slice, or of one that is `size` times as wide."""
-        frame = Frame.around(region, self.image).scaled(size)
-        if frame not in self._seen:
-            self._seen[frame] = appearance_of(self.image, frame, weights_of(self.method, "classifier"))
-        return self._seen[frame]
+        square = FieldOfView.around(region, self.image).scaled(size)
+        if square not in self._seen:
+            self._seen[square] = appearance_of(self.image, square, weights_of(self.method, "classifier"))
+        return self._seen[square]
 
     def measure(self, finding: Finding, detail: bool) -> Finding:
         """Only the image and the region are read, so a corrected outline is measured just as a click's is."""

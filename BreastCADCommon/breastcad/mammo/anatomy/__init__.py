@@ -32,8 +32,6 @@ class Anatomy:
     tissue_outline: Array
     """Round the breast and its muscle."""
     breast_outline: Array
-    muscle_outline: Array
-    """Empty if the view shows no muscle."""
     nipple: Array
     chest_wall: Array
     """The point of the muscle's edge, or else of the image's, that lies straight behind the nipple."""
@@ -50,9 +48,6 @@ class Anatomy:
 
     def tissue_on(self, grid: Image) -> Mask:
         return enclosed(self.tissue_outline, grid).on_grid(grid)[0]
-
-    def breast_on(self, grid: Image) -> Mask:
-        return enclosed(self.breast_outline, grid).on_grid(grid)[0]
 
 
 def enclosed(outline: Array, grid: Image) -> Region:
@@ -157,7 +152,6 @@ def _described(overview: Image, body: Mask, muscle: Muscle | None) -> Anatomy:
     return Anatomy(
         tissue_outline=placed(tissue),
         breast_outline=placed(_outline(body & ~in_muscle)),
-        muscle_outline=placed(_outline(in_muscle)),
         nipple=placed(nipple),
         chest_wall=placed(nipple - (nipple - axilla) @ forwards * forwards),
         axilla=placed(axilla),

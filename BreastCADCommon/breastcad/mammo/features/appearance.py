@@ -57,7 +57,7 @@ _THIN = 0.35
 
 
 @dataclass(frozen=True)
-class Frame:
+class FieldOfView:
     """The square that the network is shown."""
 
     centre: Point
@@ -89,11 +89,11 @@ class Appearance:
     mass_log_odds: float
     """That it is a mass at all."""
     attention: Image
-    """The remainder, shared out over the frame as the network weighed it."""
+    """The remainder, shared out over the field as the network weighed it."""
 
 
-def appearance_of(image: Image, frame: Frame, weights: str) -> Appearance:
-    outputs = run_on_patch(weights, network_patch(image, frame.centre, frame.width_mm))
+def appearance_of(image: Image, field: FieldOfView, weights: str) -> Appearance:
+    outputs = run_on_patch(weights, network_patch(image, field.centre, field.width_mm))
     log_odds = dict(zip(CLASSIFIER_OUTPUTS, outputs["log_odds"].tolist(), strict=True))
     terms = {term: float(expit(log_odds[term])) for term in TERMS}
     explained = _WITHOUT_TERMS + sum(weight * terms[term] for term, weight in TERM_LOG_ODDS.items())
@@ -101,12 +101,12 @@ def appearance_of(image: Image, frame: Frame, weights: str) -> Appearance:
     return Appearance(
         features={feature.name: values[feature.name] for feature in FEATURES},
         mass_log_odds=log_odds["mass"],
-        attention=_over_frame(outputs["attention"] * values[REMAINDER.name], frame, image),
+        attention=_over_field(outputs["attention"] * values[REMAINDER.name], field, image),
     )
 
 
-def _over_frame(cells: Array, frame: Frame, image: Image) -> Image:
-    steps = frame.width_mm / len(cells) / np.array(image.spacing_mm[:2])
+def _over_field(cells: Array, field: FieldOfView, image: Image) -> Image:
+    steps = field.width_mm / len(cells) / np.array(image.spacing_mm[:2])
     to_image = np.diag([*steps, 1.0, 1.0])
-    to_image[:3, 3] = np.subtract(frame.centre, [*(steps * (len(cells) - 1) / 2), 0])
+    to_image[:3, 3] = np.subtract(field.centre, [*(steps * (len(cells) - 1) / 2), 0])
     return replace(image, array=cells[None], affine=image.affine @ to_image)
