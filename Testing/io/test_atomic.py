@@ -20,7 +20,7 @@ from breastcad.io import (
     write_image,
     write_table,
 )
-from breastcad.io.atomic import ABANDONED_AFTER_S
+from breastcad.io.workspace import ABANDONED_AFTER_S
 
 LAYOUT = Layout(["index", "report"], lambda index: json.loads(index.read_text())["files"])
 
@@ -132,8 +132,8 @@ def test_a_file_that_cannot_be_replaced_leaves_the_old_output_whole(tmp_path, mo
 def test_a_kill_at_any_move_shows_no_index_without_its_files_and_the_run_resumes(tmp_path, monkeypatch, earlier):
     def run(folder):
         with claim_folder(folder, LAYOUT, overwrite=bool(earlier)) as claimed:
-            resumed = (claimed.progress / "case").exists()
-            put(claimed.progress, {"case": "done"})
+            resumed = (claimed.workspace.progress / "case").exists()
+            put(claimed.workspace.progress, {"case": "done"})
             with claimed.staging() as staging:
                 put(staging, output("new"))
         return resumed
@@ -155,11 +155,11 @@ def test_a_kill_at_any_move_shows_no_index_without_its_files_and_the_run_resumes
 
 def test_a_second_run_is_refused_and_spoils_nothing_of_the_first(tmp_path):
     with claim_folder(tmp_path, LAYOUT) as first:
-        put(first.progress, {"case": "done"})
+        put(first.workspace.progress, {"case": "done"})
         for second in (lambda: fill(tmp_path, output("second")), lambda: require_free_folder(tmp_path, LAYOUT)):
             with pytest.raises(InputError, match="Another run is writing"):
                 second()
-        assert contents(first.progress) == {"case": "done"}
+        assert contents(first.workspace.progress) == {"case": "done"}
 
 
 def test_what_killed_runs_left_is_cleared_by_the_next(tmp_path):
