@@ -3,12 +3,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 from scipy.special import expit
 
 from breastcad.errors import InputError
+from breastcad.findings import Finding
+from breastcad.image import EMPTY_REGION
 from breastcad.model import Card, UnscorableError
 from breastcad.model.training import fit_model
 from breastcad.model_file import load_model, save_model
+from breastcad.scoring import ranked, score_finding
 from synthetic_samples import shifted_classes
 from toy_modality import METHOD, TOY
 
@@ -54,9 +58,26 @@ def test_an_unfamiliar_or_unmeasured_finding_gets_its_reason(model):
 
 def test_an_unfamiliar_shape_counts_as_the_most_extreme_one_in_training(model):
     view = model.views[""]
-    shaped = replace(model, views={"": replace(view, classifier=replace(view.classifier, unguarded=("grain",)))})
+    shaped = replace(
+        model, views={"": structs.replace(view, classifier=replace(view.classifier, unguarded=("grain",)))}
+    )
     highest = model.views[""].classifier.scaling.highest[1]
     assert shaped.score(BRIGHT | {"grain": 99}).value == model.score(BRIGHT | {"grain": highest}).value
+
+
+def test_a_measured_finding_with_no_score_ranks_as_even_odds_however_sure_its_detector(model):
+    def found(name, confidence=1.0, **features):
+        return score_finding(Finding(EMPTY_REGION, "search", id=name, confidence=confidence, features=features), model)
+
+    unfamiliar = BRIGHT | {"brightness": 99}
+    findings = [
+        found("unmeasured"),
+        found("benign", brightness=-1, grain=0),
+        found("doubtful", 0.9, **unfamiliar),
+        found("certain", **unfamiliar),
+        found("malignant", **BRIGHT),
+    ]
+    assert ranked(findings) == tuple(findings[::-1])
 
 
 def test_readers_terms_are_learned_as_descriptors():
@@ -72,6 +93,12 @@ def test_a_saved_model_scores_as_before(tmp_path, classifier):
     assert load_model(TOY, tmp_path / "model.json").score(BRIGHT) == model.score(BRIGHT)
 
 
+def in_format_1(content):
+    content.update(format_version=1, outliner_version=0)
+    for record in content["features"].values():
+        record["version"] = 1
+
+
 def decision(content):
     return content["views"][""]["classifier"]["decision"]
 
@@ -85,7 +112,7 @@ def decision(content):
         (lambda content: content.update(views={}), "not a whole BreastCAD model"),
         (lambda content: content.update(threshold=7), "not a whole BreastCAD model"),
         (lambda content: content.pop("card"), "missing required field `card`"),
-        (lambda content: content.update(format_version=1, outliner_version=0), "version 0 of threshold"),
+        (in_format_1, "version 0 of threshold"),
         (lambda content: content["method"].update(versions={"grain": 2}), "version 2 of grain"),
         (lambda content: decision(content).update(weights=[1, 2, 3]), "not a whole BreastCAD model"),
         (lambda content: decision(content).update(weights=[1, None]), "array of numbers"),

@@ -47,15 +47,15 @@ def test_svm_scores_are_calibrated():
 
 
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
-def test_pushes_add_up_to_the_log_odds_and_credit_the_telling_feature(classifier):
+def test_contributions_add_up_to_the_log_odds_and_credit_the_telling_feature(classifier):
     samples = shifted_classes([2, 0, 0])
     fitted = fit_classifier(Recipe(samples.names, classifier=classifier), samples)
-    pushes, baseline = fitted.contributions(samples.values), fitted.log_odds(fitted.scaling.mean[None])
-    assert pushes.sum(axis=1) + baseline == pytest.approx(fitted.log_odds(samples.values))
-    assert np.abs(pushes).mean(axis=0).argmax() == 0
+    contributions, baseline = fitted.contributions(samples.values), fitted.log_odds(fitted.scaling.mean[None])
+    assert contributions.sum(axis=1) + baseline == pytest.approx(fitted.log_odds(samples.values))
+    assert np.abs(contributions).mean(axis=0).argmax() == 0
 
 
-def test_a_linear_push_is_weight_times_standard_score():
+def test_a_linear_contribution_is_weight_times_standard_score():
     samples = shifted_classes([1, -1])
     fitted = fit_classifier(Recipe(samples.names), samples)
     assert fitted.contributions(samples.values) == pytest.approx(

@@ -26,7 +26,7 @@ def describe(volume: Volume, region: Region, settings: CtlmSettings) -> dict[str
         "sphere_overlap": compactness.sphere_overlap(region.mask, spacing_mm),
         "moment_compactness": compactness.moment_compactness(region.mask, spacing_mm),
     }
-    if settings.outliner != "centroid-split":
+    if settings.evens_background:
         voxels = np.argwhere(region.mask) + region.corner
         features |= (
             _swelling(volume, voxels) | _position(volume, voxels) | {"ring_strength": _ring_strength(volume, region)}
@@ -46,7 +46,7 @@ def _swelling(volume: Volume, voxels: Array) -> dict[str, float]:
     excess, blurred, blobness = blood.excess[z, y, x], blood.blurred[:2, z, y, x], blood.blobness[:, z, y, x]
     brightness = np.percentile(excess, 80) + _DARK
 
-    # Rays leave the most swollen point, or the brightest if nothing bulges, and never brighten again.
+    # Rays leave the most swollen point, or the brightest if there is none, and never brighten again.
     focus = voxels[np.argmax(blobness[1:].max(axis=0) + 1e-3 * blurred[1])]
     rays = np.clip(np.rint(focus + _RAYS_MM / blood.step_mm).astype(int), 0, np.subtract(blood.excess.shape, 1))
     sharp, smooth = (

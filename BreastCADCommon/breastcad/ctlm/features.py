@@ -201,7 +201,7 @@ MEASUREMENTS = (
 
 def unmeasured(settings: CtlmSettings) -> list[str]:
     switches = (
-        (CONTEXT, settings.outliner != "centroid-split"),
+        (CONTEXT, settings.evens_background),
         (TEXTURE, settings.texture),
         (NETWORK, settings.resemblance),
     )

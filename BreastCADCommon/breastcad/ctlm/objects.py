@@ -27,16 +27,14 @@ _TISSUE_EXCESS = 0.1
 def blood_rich_volume(volume: Volume, settings: CtlmSettings) -> Mask:
     """Only the breast is clustered, so the air takes no cluster."""
     box, inside = volume.breast.box, volume.breast.mask
-    if settings.outliner == "centroid-split":
-        values, clustered, boundary = volume.slices[box], volume.slices[box][inside], -1
-    else:
+    if settings.evens_background:
         # With plain tissue left out and bright lesions capped, all but the darkest cluster are vessels.
         excess = volume.blood.excess
-        values, clustered, boundary = (
-            volume.grid.restore(excess)[box],
-            np.minimum(excess[excess > _TISSUE_EXCESS], 1),
-            0,
-        )
+        values, boundary = volume.grid.restore(excess)[box], 0
+        clustered = np.minimum(excess[excess > _TISSUE_EXCESS], 1)
+    else:
+        values, boundary = volume.slices[box], -1
+        clustered = values[inside]
     blood_rich = np.zeros(volume.slices.shape, dtype=bool)
     if clustered.size and np.ptp(clustered) > 0:
         centres = SEGMENTERS[settings.segmenter](clustered, settings.cluster_count)
@@ -52,7 +50,7 @@ def find_objects(volume: Volume, method: Method[CtlmSettings]) -> list[Region]:
         return dissociate(blood_rich, volume.spacing_mm, settings.dissociation_mm, settings.min_volume_mm3)
 
     blood_rich = blood_rich_volume(volume, settings)
-    if settings.outliner == "centroid-split":
+    if not settings.evens_background:
         return cut_up(blood_rich)
     shapes, halo = [], np.zeros(volume.values.shape, dtype=bool)
     detections = detect_lesions(volume.log_odds) if settings.outliner == "network-split" else []

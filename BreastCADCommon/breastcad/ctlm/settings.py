@@ -30,6 +30,11 @@ class CtlmSettings:
     grey_levels: int = 16
     """For texture, in equal steps over each object's own range."""
 
+    @property
+    def evens_background(self) -> bool:
+        """The paper does not, and so has no swellings or rings to cut out or to measure."""
+        return self.outliner != "centroid-split"
+
     def __post_init__(self) -> None:
         if not 0 < self.dissociation_mm < float("inf"):
             raise InputError(f"The dissociation distance must be a positive length, not {self.dissociation_mm} mm.")

@@ -18,6 +18,8 @@ class Feature:
     guarded: bool = True
     """Whether a value far outside a model's training range rules out a score. That of a shape does not, since automatic
     outlines are smooth and a reader's correction may be any shape."""
+    reported: bool = False
+    """Whether a report lists it among the measurements, even if the model does not use it."""
     dictated: bool = False
     """Whether a report leads with it, after the lesion's place and size."""
     remainder: bool = False

@@ -1,4 +1,4 @@
-"""Resampling between grids that share their axes, as one matrix product an axis. Everything is in `[z, y, x]` order."""
+"""Resampling. Between grids that share their axes it is one matrix product an axis, in `[z, y, x]` order."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,20 @@ from breastcad.image import Array, Box, Image, Mask, Region
 from breastcad.imaging.voxels import voxel_mm
 
 _LANCZOS_LOBES = 3
+
+
+def on_grid_of(image: Image, target: Image, *, is_mask: bool) -> Array:
+    """Between any two grids. An image repeats its edge, since zeros there would pass for enhancement or washout."""
+    import SimpleITK as sitk  # Slow to import, and most studies need none of it.
+
+    mapping = np.linalg.inv(image.affine) @ target.affine
+    resampler = sitk.ResampleImageFilter()
+    resampler.SetSize(target.size)
+    resampler.SetTransform(sitk.AffineTransform(mapping[:3, :3].ravel().tolist(), mapping[:3, 3].tolist()))
+    resampler.SetInterpolator(sitk.sitkNearestNeighbor if is_mask else sitk.sitkLinear)
+    resampler.SetOutputPixelType(sitk.sitkUInt8 if is_mask else sitk.sitkFloat32)
+    resampler.SetUseNearestNeighborExtrapolator(not is_mask)
+    return sitk.GetArrayFromImage(resampler.Execute(sitk.GetImageFromArray(image.array, isVector=False)))
 
 
 def linear_weights(targets: Array, sources: Array, reach: float) -> Array:

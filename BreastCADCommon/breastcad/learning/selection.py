@@ -4,7 +4,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
-from scipy import stats
+import scipy
 from scipy.spatial.distance import cdist
 
 from breastcad.image import Array, Mask
@@ -21,7 +21,7 @@ SMALLEST_AUC_GAIN = 0.001
 def best_per_group(samples: Samples, test: Literal["t-test", "wilcoxon"]) -> tuple[str, ...]:
     """From each group, the feature that the test finds most different between benign and malignant."""
     varied = np.ptp(samples.values, axis=0) > 0
-    compare = stats.ttest_ind if test == "t-test" else stats.ranksums
+    compare = scipy.stats.ttest_ind if test == "t-test" else scipy.stats.ranksums
     values = samples.values[:, varied]
     strength = np.zeros(len(samples.names))
     strength[varied] = np.abs(compare(values[samples.malignant], values[~samples.malignant]).statistic)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import expit
 
 from breastcad.errors import InputError
@@ -33,15 +34,13 @@ class Spread:
 
 @dataclass(frozen=True)
 class FeatureRecord:
-    version: int
     group: str
     values: Spread
 
 
-@dataclass(frozen=True, eq=False)
-class GroupScale:
-    pushes: Array
-    """Evenly spaced percentiles, from the 0th to the 100th, of the group's contribution among the training cases."""
+class GroupScale(Struct, frozen=True, eq=False, rename={"percentiles": "pushes"}):
+    percentiles: Array
+    """Evenly spaced, from the 0th to the 100th, of the group's contribution among the training cases."""
     ratings: Spread
 
 
@@ -54,12 +53,11 @@ def rate(contribution: Array | float, percentiles: Array) -> Array:
     ) / 2
 
 
-@dataclass(frozen=True, eq=False)
-class ViewModel:
+class ViewModel(Struct, frozen=True, eq=False, rename={"replicates": "halves"}):
     classifier: Classifier
     groups: dict[str, GroupScale]
-    halves: tuple[Classifier, ...]
-    """The same recipe on random halves of the patients. They vary as a model from a new full sample would."""
+    replicates: tuple[Classifier, ...]
+    """The same recipe, each on a random half of the patients. They vary as a model from a new full sample would."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,6 @@ class Model(Generic[S]):
     card: Card
     threshold: float
     method: Method[S]
-    outliner_version: int
     features: dict[str, FeatureRecord]
     views: dict[str, ViewModel]
     descriptors: dict[str, dict[str, Classifier]]
@@ -79,10 +76,6 @@ class Model(Generic[S]):
     @property
     def classifiers(self) -> dict[str, Classifier]:
         return {key: fitted.classifier for key, fitted in self.views.items()}
-
-    def has_seen(self, image_digest: str) -> bool:
-        """Whether it, or one of its networks, was trained on the image with this `Image.digest`."""
-        return image_digest in self.training_images or self.method.has_seen(image_digest)
 
     def score(
         self,
@@ -121,7 +114,7 @@ class Model(Generic[S]):
         own = [each for each in contributions if self.features[each.feature].group == group]
         own.sort(key=lambda each: -abs(each.push))
         total = sum(each.push for each in own)
-        rating = float(rate(total, scale.pushes))
+        rating = float(rate(total, scale.percentiles))
         return GroupRating(group, total, rating, scale.ratings.benign, scale.ratings.malignant, tuple(own))
 
     def _describe(self, features: Mapping[str, float]) -> tuple[str, ...]:
@@ -160,6 +153,6 @@ def _require_familiar(classifier: Classifier, values: Array) -> None:
 
 def _deviation(fitted: ViewModel, features: Mapping[str, float], variants: Sequence[Mapping[str, float]]) -> float:
     """The standard deviation of the log-odds over training samples and outlines, taken as independent."""
-    by_sample = [odds for half in fitted.halves if np.isfinite(odds := _log_odds(half, features))]
+    by_sample = [odds for each in fitted.replicates if np.isfinite(odds := _log_odds(each, features))]
     by_outline = fitted.classifier.log_odds(_table(fitted.classifier, [{**features, **v} for v in ({}, *variants)]))
     return float(np.sqrt(sum(np.var(values, ddof=1) for values in (by_sample, by_outline) if len(values) > 1)))

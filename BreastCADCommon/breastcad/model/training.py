@@ -19,7 +19,7 @@ from breastcad.model.model import FeatureRecord, GroupScale, Model, Spread, View
 from breastcad.pipeline.method import Method, S
 from breastcad.pipeline.modality import Modality
 
-HALVINGS = 5
+SUBSAMPLINGS = 5
 FEWEST_USES_OF_A_TERM = 30
 DESCRIPTOR_PENALTY = 10.0
 
@@ -58,9 +58,8 @@ def fit_model(
         ),
         threshold=fit_threshold(recipe, samples, {view: fitted.classifier for view, fitted in views.items()}),
         method=method,
-        outliner_version=method.version(method.settings.outliner),
         features={
-            name: FeatureRecord(method.version(name), group, _spread(values, samples.malignant))
+            name: FeatureRecord(group, _spread(values, samples.malignant))
             for name, group, values in zip(samples.names, samples.groups, samples.values.T, strict=True)
             if all(np.isfinite(values[rows]).any() for rows in (samples.malignant, ~samples.malignant))
         },
@@ -90,10 +89,10 @@ def _in_todays_lexicon(words: Sequence[str]) -> tuple[str, ...]:
 
 
 def _fit_view(recipe: Recipe, samples: Samples, mapper: Mapper) -> ViewModel:
-    folds = leave_half_out(samples.patients, samples.malignant, HALVINGS, recipe.seed)
-    halves = [samples.take(fold.train) for fold in folds]
-    large_enough = [half for half in halves if half.rarer_class_patients >= FEWEST_PATIENTS_PER_CLASS]
-    classifier, *others = mapper(partial(fit_classifier, recipe), [samples, *large_enough])
+    folds = leave_half_out(samples.patients, samples.malignant, SUBSAMPLINGS, recipe.seed)
+    subsamples = [samples.take(fold.train) for fold in folds]
+    large_enough = [each for each in subsamples if each.rarer_class_patients >= FEWEST_PATIENTS_PER_CLASS]
+    classifier, *replicates = mapper(partial(fit_classifier, recipe), [samples, *large_enough])
     chosen = samples.select(classifier.features)
     contributions, groups = classifier.contributions(chosen.values), np.array(chosen.groups)
     scales = {
@@ -101,7 +100,7 @@ def _fit_view(recipe: Recipe, samples: Samples, mapper: Mapper) -> ViewModel:
         for group in dict.fromkeys(samples.groups)
         if group in chosen.groups
     }
-    return ViewModel(classifier, scales, tuple(others))
+    return ViewModel(classifier, scales, tuple(replicates))
 
 
 def _scale(contributions: Array, malignant: Mask) -> GroupScale:

@@ -37,7 +37,7 @@ def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def priority(finding: Finding) -> float:
-    """Confidence times score. What a detector vouches for but has no score, as non-mass enhancement, counts as 0.5."""
+    """Confidence times score. One that was measured but has no score, as non-mass enhancement, counts as even odds."""
     if finding.score:
         return finding.confidence * finding.score.value
-    return finding.confidence / 2 if finding.confidence < 1 else -1
+    return finding.confidence / 2 if finding.features else -1

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from breastcad.errors import InputError
 from breastcad.image import Region
@@ -61,7 +61,7 @@ def area_agreement(areas: ArrayLike, reference_areas: ArrayLike) -> AreaAgreemen
         raise InputError("Comparing areas needs at least one case with a reference outline.")
     differences = ours - theirs
     return AreaAgreement(
-        correlation=float(stats.pearsonr(ours, theirs).statistic) if np.ptp(ours) and np.ptp(theirs) else None,
+        correlation=float(scipy.stats.pearsonr(ours, theirs).statistic) if np.ptp(ours) and np.ptp(theirs) else None,
         mean_difference=float(differences.mean()),
-        p_value=float(stats.ttest_rel(ours, theirs).pvalue) if np.ptp(differences) else None,
+        p_value=float(scipy.stats.ttest_rel(ours, theirs).pvalue) if np.ptp(differences) else None,
     )
