@@ -29,3 +29,11 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "demo"
     assert main(["demo", "--out", str(folder)]) == 0
     return folder
+
+
+@pytest.fixture
+def commands_in_this_process(monkeypatch):
+    """Starting a command's worker processes takes longer than the work on a few phantoms."""
+    from breastcad.cohort.workers import Workers
+
+    monkeypatch.setattr("breastcad.cli.cohorts.Workers", lambda *options, **more: Workers())

@@ -6,8 +6,8 @@ import pytest
 
 from breastcad import ctlm
 from breastcad.cohort.annotations import Correction, ReaderTable
-from breastcad.cohort.measuring import open_case
 from breastcad.cohort.observation import observe
+from breastcad.cohort.opening import open_case
 from breastcad.ctlm.phantom import demo_studies
 from breastcad.errors import InputError
 from breastcad.image import Image, Region, Study

@@ -12,8 +12,10 @@ from breastcad.cli import main
 from breastcad.cohort.evaluation import evaluate
 from breastcad.cohort.journal import Journal, digest
 from breastcad.cohort.measuring import Cohort
+from breastcad.cohort.schemes import Scheme
+from breastcad.cohort.segmenters import with_shipped_segmenter
 from breastcad.cohort.training import train
-from breastcad.cohort.validation import Scheme, cross_validate_method
+from breastcad.cohort.validation import cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.image import Image, Region
@@ -27,7 +29,7 @@ SCHEMES = [Scheme(), Scheme("leave-one-out"), Scheme("leave-half-out", repeats=2
 
 @pytest.fixture(autouse=True)
 def few_patients_train_a_segmenter(monkeypatch):
-    monkeypatch.setattr("breastcad.cohort.measuring.FEWEST_PATIENTS_FOR_A_SEGMENTER", 20)
+    monkeypatch.setattr("breastcad.cohort.segmenters.FEWEST_OUTLINED_PATIENTS", 20)
 
 
 def validate(folder, rows, method=METHOD, scheme=SCHEMES[0]):
@@ -193,10 +195,10 @@ def test_an_empty_reference_marks_no_lesion_to_be_missed(tmp_path):
     assert "nothing says where" in problems[1]
 
 
-def test_a_changed_setting_survives_taking_the_shipped_segmenter(tmp_path):
+def test_a_changed_setting_survives_taking_the_shipped_segmenter():
     method = mammo.MODALITY.method("classic")
     changed = replace(method, settings=replace(method.settings, sigma_mm=6.0))
-    settings = Cohort(mammo.MODALITY, [], Journal(tmp_path), Workers()).with_shipped_segmenter(changed)[0].settings
+    settings = with_shipped_segmenter(mammo.MODALITY, changed)[0].settings
     assert settings.sigma_mm == 6
     assert digest(settings.ranker) == digest(load_model(mammo.MODALITY, "classic").method.settings.ranker)
 
@@ -215,10 +217,10 @@ def test_no_file_of_an_evaluation_names_a_slice_or_another_rows_mask(tmp_path, r
         assert not any(private in text for private in ("Jane Doe", tmp_path.name))
 
 
+@pytest.mark.usefixtures("commands_in_this_process")
 @pytest.mark.parametrize("command", ["train", "evaluate"])
 def test_a_missed_lesion_is_a_result_and_an_unread_image_a_failure(tmp_path, rows, monkeypatch, capsys, command):
     monkeypatch.setattr("breastcad.cli.cohorts.modality_named", lambda name: TOY)
-    monkeypatch.setattr("breastcad.cli.cohorts._workers", lambda options: Workers())
     arguments = [command, "mammo", str(tmp_path / "cases.csv"), "--out", str(tmp_path / "out"), "--overwrite"]
     rows[0] |= {"x": None, "y": None, "lesion_x": 28, "lesion_y": 2}
     as_cases(tmp_path, rows)

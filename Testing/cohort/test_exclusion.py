@@ -9,8 +9,9 @@ from breastcad.cohort.evaluation import evaluate
 from breastcad.cohort.exclusion import without_flattering_cases
 from breastcad.cohort.journal import Journal
 from breastcad.cohort.measuring import Cohort
+from breastcad.cohort.schemes import Scheme
 from breastcad.cohort.training import train
-from breastcad.cohort.validation import Scheme, cross_validate_method
+from breastcad.cohort.validation import cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import read_study
@@ -94,3 +95,27 @@ def test_images_that_trained_a_network_are_left_out_even_where_it_is_only_borrow
     searched = [rows[0] | {"x": None, "y": None, "lesion_x": 8, "lesion_y": 8}, *rows[1:]]
     assert left_out(modality.method(), rows) == left_out(METHOD, searched) == [1, 2]
     assert left_out(METHOD, rows) == []
+
+
+def with_network(monkeypatch, **trained_on):
+    monkeypatch.setattr("breastcad.networks.card", lambda weights: NetworkCard("sha", "", "", "", **trained_on))
+    return replace(METHOD, networks={"detector": "sha"})
+
+
+def test_a_table_that_a_network_knows_whole_gives_figures_that_say_so(tmp_path, rows, monkeypatch):
+    cases = as_cases(tmp_path, rows)
+    method = with_network(monkeypatch, images={read_study(case.source).image.digest for case in cases})
+    training = train(TOY, cases, tmp_path / "mine.json", method=method)
+    assert training.model.card.figures["auc"] > 0.8
+    assert "optimistic" in training.model.card.validation
+    summary = evaluate(TOY, cases, tmp_path / "out", training.model)
+    assert (summary.cases, len(summary.left_out.seen_by_networks)) == (48, 48)
+    assert "are optimistic: its networks were trained on" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_other_pixels_under_a_training_patients_id_count_with_a_caveat(tmp_path, rows, monkeypatch):
+    method = with_network(monkeypatch, patients={"1", "someone else"})
+    training = train(TOY, as_cases(tmp_path, rows), tmp_path / "mine.json", method=method)
+    assert "as their IDs suggest" in training.model.card.validation
+    (note,) = training.notes
+    assert "2 case(s) have the ID of one of their training patients" in note

@@ -3,9 +3,11 @@
 import os
 from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
+from typing import get_args
 
 from breastcad.cli.options import Commands, add_command, add_fusion, add_method, add_output, add_phases
 from breastcad.cli.values import jobs, names, positive, seed
+from breastcad.learning.recipe import ClassifierName, Selection
 from breastcad.modalities import MODALITY_NAMES
 
 DEFAULT_JOBS = min(os.cpu_count() or 1, 4)
@@ -25,8 +27,8 @@ def _add_recipe(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("changes to the method's recipe")
     group.add_argument("--features", type=names, metavar="NAME,...", help="these features or groups, and no others")
     group.add_argument("--add-features", type=names, metavar="NAME,...", help="these features or groups as well")
-    group.add_argument("--selection", choices=("none", "t-test", "wilcoxon", "relieff", "forward"))
-    group.add_argument("--classifier", choices=("logistic", "additive", "fisher", "svm", "perceptron"))
+    group.add_argument("--selection", choices=get_args(Selection))
+    group.add_argument("--classifier", choices=get_args(ClassifierName))
     group.add_argument("--penalty", type=positive, metavar="L2", help="of a logistic or additive model")
     group.add_argument("--hidden-units", type=int, metavar="N", help="of a perceptron")
     group.add_argument("--oversample", action=BooleanOptionalAction, help="balance the classes by ADASYN")

@@ -1,14 +1,15 @@
 """The commands that work on a cases table."""
 
 from argparse import Namespace
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from breastcad.cases import Case, Source
 from breastcad.cli.choices import changes_recipe, chosen_method, chosen_model
+from breastcad.cohort.sharing import grouped
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import read_cases
@@ -27,28 +28,19 @@ def batch_command(options: Namespace) -> list[str]:
 
     modality, cases = modality_named(options.modality), _cases(options)
     model = chosen_model(modality, options)
-    with _workers(options) as workers:
-        problems = run_batch(
-            modality,
-            cases,
-            options.out,
-            model,
-            fusion=options.fusion,
-            workers=workers,
-            overwrite=options.overwrite,
-            inputs=_inputs(options),
-        )
+    with _running(options) as run:
+        problems = run_batch(modality, cases, options.out, model, fusion=options.fusion, **run)
     print(f"Analysed {len(cases) - len(problems)} of {len(cases)} cases: {options.out / FINDINGS_FILE}")
     return _listed(problems)
 
 
 def train_command(options: Namespace) -> list[str]:
+    from breastcad.cohort.schemes import Scheme
     from breastcad.cohort.training import OWN_CASES, train
-    from breastcad.cohort.validation import Scheme
 
     modality, cases = modality_named(options.modality), _cases(options)
     card = Card(options.name or options.out.stem, options.data or OWN_CASES, options.terms, options.simulated)
-    with _workers(options) as workers:
+    with _running(options) as run:
         training = train(
             modality,
             cases,
@@ -56,9 +48,7 @@ def train_command(options: Namespace) -> list[str]:
             method=chosen_method(modality, options),
             card=card,
             scheme=Scheme(folds=options.folds, seed=options.seed) if options.folds else None,
-            workers=workers,
-            overwrite=options.overwrite,
-            inputs=_inputs(options),
+            **run,
         )
     card = training.model.card
     print(model_summary(modality, training.model))
@@ -71,13 +61,13 @@ def train_command(options: Namespace) -> list[str]:
 def evaluate_command(options: Namespace) -> list[str]:
     from breastcad.cohort.evaluation import REPORT_FILE, evaluate
     from breastcad.cohort.readings import read_readings
-    from breastcad.cohort.validation import Scheme
+    from breastcad.cohort.schemes import Scheme
 
     modality, cases = modality_named(options.modality), _cases(options)
     tests_a_model = options.model or options.readings
     if tests_a_model and changes_recipe(options):
         raise InputError("A --model is tested as it is; to change the recipe, cross-validate a --method instead.")
-    with _workers(options) as workers:
+    with _running(options) as run:
         summary = evaluate(
             modality,
             cases,
@@ -94,9 +84,7 @@ def evaluate_command(options: Namespace) -> list[str]:
             readings=[reading for file in options.readings for reading in read_readings(file)],
             prevalence=options.prevalence,
             fusion=options.fusion,
-            workers=workers,
-            overwrite=options.overwrite,
-            inputs=_inputs(options),
+            **run,
         )
     print(*_headlines(summary), *summary.caveats, f"Report: {options.out / REPORT_FILE}", sep="\n")
     return _failures(summary.problems, summary.failed_rows)
@@ -120,14 +108,13 @@ def _completed(source: Source, options: Namespace) -> Source:
     )
 
 
-def _inputs(options: Namespace) -> list[Path]:
-    """What the run reads beside the table's own files. A name that is no file does no harm."""
+@contextmanager
+def _running(options: Namespace) -> Iterator[dict[str, Any]]:
+    """The arguments that all three commands take. Of the inputs, a name that is no file does no harm."""
     given = vars(options)
-    return [Path(each) for each in (options.cases, given.get("model"), *given.get("against", ())) if each]
-
-
-def _workers(options: Namespace) -> Workers:
-    return Workers(options.jobs, options.scheduler, show_progress=True)
+    inputs = [Path(each) for each in (options.cases, given.get("model"), *given.get("against", ())) if each]
+    with Workers(options.jobs, options.scheduler, show_progress=True) as workers:
+        yield {"workers": workers, "overwrite": options.overwrite, "inputs": inputs}
 
 
 def _headlines(summary: "Summary") -> Iterator[str]:
@@ -147,12 +134,8 @@ def _headlines(summary: "Summary") -> Iterator[str]:
 
 def _failures(problems: Mapping[int, str], failed_rows: Collection[int]) -> list[str]:
     """A lesion that the method missed, or would not score, is a result. Its case has not failed."""
-    failed, results = set(failed_rows), defaultdict(list)
-    for row, problem in problems.items():
-        if row not in failed:
-            results[problem].append(str(row))
-    for result, rows in results.items():
-        print(f"Row(s) {', '.join(rows)}: {result}")
+    for result, rows in grouped(sorted(problems.keys() - set(failed_rows)), problems.get).items():
+        print(f"Row(s) {', '.join(map(str, rows))}: {result}")
     return _listed({row: problems[row] for row in failed_rows})
 
 

@@ -40,12 +40,6 @@ Row = dict[str, str]
 
 
 @dataclass(frozen=True)
-class _Labelled:
-    malignant: bool
-    outline: Region | None = None
-
-
-@dataclass(frozen=True)
 class Correction:
     """What a reader has changed in a row. None leaves the label or the outline as it is."""
 
@@ -99,17 +93,19 @@ class ReaderTable:
         image.require_spacing()
         rows, key = _rows(self.cases), _digest(*(phase.array for phase in study.phases))
         described = _digest(key, image.affine, image.oriented, study.side, study.view, study.times_s)
+        place = next((n for n, row in enumerate(rows) if row[KEY_COLUMN] == key), len(rows))
         # Columns that the user has added to its earlier rows are carried over.
-        row = _first(rows, key) | {
+        row = (rows[place] if place < len(rows) else {KEY_COLUMN: key}) | {
             "patient": patient.strip(),
             "side": study.side or "",
             "image": self._keep(described, partial(write_image, image=study)),
-            "label": "",
+            "label": _LABELS[bool(lesions)],
             "reference_mask": "",
             "simulated": "true" if image.spacing_source == "simulated" else "",
+            LABELLED_BY: self.reader,
         }
-        annotations = [_Labelled(True, lesion) for lesion in lesions] or [_Labelled(False)]
-        self._write(rows, key, [row | self._cells(each, image, "reference_mask") for each in annotations])
+        new = [row | self._outline_cells(lesion, image, "reference_mask") for lesion in lesions] or [row]
+        self._save([*rows[:place], *new, *(row for row in rows[place:] if row[KEY_COLUMN] != key)])
 
     def correct(self, corrections: Sequence[Correction]) -> list[Case]:
         """Save all of these or none. Returns the row that each now is. New lesions come last, so no row moves."""
@@ -132,7 +128,7 @@ class ReaderTable:
                 for view in places[-1:] if each.new_lesion else views:
                     if not each.new_lesion and not rows[view].get(LABELLED_BY):
                         rows[view][ORIGINAL_LABEL] = _LABELS[cases[view].truth.malignant]
-                    rows[view] |= self._label_cells(each.malignant)
+                    rows[view] |= {"label": _LABELS[each.malignant], LABELLED_BY: self.reader}
         self._save(rows)
         saved = self.cases
         return [saved[place] for place in places]
@@ -140,13 +136,6 @@ class ReaderTable:
     def _free_lesion_name(self, rows: Iterable[Row]) -> str:
         taken = {row.get("lesion", "").casefold() for row in rows}
         return next(name for n in itertools.count(1) if (name := f"{self.reader} {n}").casefold() not in taken)
-
-    def _cells(self, annotation: _Labelled, image: Image, column: str) -> Row:
-        outline = self._outline_cells(annotation.outline, image, column) if annotation.outline else {}
-        return self._label_cells(annotation.malignant) | outline
-
-    def _label_cells(self, malignant: bool) -> Row:
-        return {"label": _LABELS[malignant], LABELLED_BY: self.reader}
 
     def _outline_cells(self, outline: Region, image: Image, column: str) -> Row:
         if not outline.voxel_count:
@@ -161,11 +150,6 @@ class ReaderTable:
         if not (self.path.parent / relative).exists():
             write(self.path.parent / relative)
         return relative
-
-    def _write(self, rows: list[Row], key: str, new: list[Row]) -> None:
-        place = next((n for n, row in enumerate(rows) if row[KEY_COLUMN] == key), len(rows))
-        later = [row for row in rows[place:] if row[KEY_COLUMN] != key]
-        self._save([*rows[:place], *(row | {KEY_COLUMN: key} for row in new), *later])
 
     def _save(self, rows: list[Row]) -> None:
         names = [name for row in rows for name in row if name != KEY_COLUMN]
@@ -190,15 +174,7 @@ def _was_made_here(table: Path) -> bool:
 
 
 def _rows(cases: Iterable[Case]) -> list[Row]:
-    return [{**case.columns, KEY_COLUMN: _key(case)} for case in cases]
-
-
-def _first(rows: Iterable[Row], key: str) -> Row:
-    return next((row for row in rows if row[KEY_COLUMN] == key), {})
-
-
-def _key(case: Case) -> str:
-    return case.columns.get(KEY_COLUMN) or _identity(case)
+    return [{**case.columns, KEY_COLUMN: case.columns.get(KEY_COLUMN) or _identity(case)} for case in cases]
 
 
 def _identity(case: Case) -> str:

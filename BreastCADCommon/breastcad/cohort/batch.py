@@ -1,7 +1,6 @@
 """Analysing every case of a table."""
 
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,11 +9,10 @@ from pathlib import Path
 import msgspec
 
 from breastcad.cases import Case, Source
-from breastcad.cohort.failure import describe_failure
 from breastcad.cohort.files import files_in_table, named_paths, path_remover
 from breastcad.cohort.journal import Journal, definitions_digest, saving, source_digest, write_entry
-from breastcad.cohort.measuring import open_case
-from breastcad.cohort.sharing import is_searched
+from breastcad.cohort.opening import describe_failure, open_case
+from breastcad.cohort.sharing import grouped, is_searched
 from breastcad.cohort.workers import CRASHED, Workers
 from breastcad.findings import Analysis
 from breastcad.image import Image, Region
@@ -58,7 +56,8 @@ def run_batch(
     `inputs` are files beside the cases' own, such as their table, that must not be replaced.
     """
     with claim_folder(out, _LAYOUT, overwrite, [*inputs, *named_paths(cases)]) as output:
-        job = _Job(modality, model, fusion, definitions_digest(modality, model, fusion), Journal(output.progress))
+        key, journal = definitions_digest(modality, model, fusion), Journal(output.workspace.progress)
+        job = _Job(modality, model, fusion, key, journal)
         examinations, done = _examinations(modality, cases), {}
         for each in (workers or Workers()).map(job, examinations, "Analysing", _crashed):
             done.update(each)
@@ -84,10 +83,11 @@ def run_batch(
 
 def _examinations(modality: AnyModality, cases: Sequence[Case]) -> list[list[Case]]:
     """The rows that are analysed together: a patient's searched views, and any other row by itself."""
-    groups: dict[Hashable, list[Case]] = defaultdict(list)
-    for case in cases:
-        groups[case.patient if modality.link and case.patient and is_searched(case) else case.row].append(case)
-    return list(groups.values())
+
+    def examination(case: Case) -> Hashable:
+        return case.patient if modality.link and case.patient and is_searched(case) else case.row
+
+    return list(grouped(cases, examination).values())
 
 
 def _crashed(cases: Sequence[Case]) -> dict[int, _Done]:
@@ -203,11 +203,10 @@ def _done(case: Case, entry: Path) -> _Done:
 
 
 def _fused_scores(cases: Sequence[Case], done: Mapping[int, _Done], fusion: Fusion) -> dict[Hashable, float | None]:
-    views = defaultdict(list)
-    for case in cases:
-        if (score := done[case.row].score) is not None:
-            views[case.lesion_key].append(score)
-    return {lesion: fuse(scores, fusion) for lesion, scores in views.items()}
+    return {
+        lesion: fuse((score for case in views if (score := done[case.row].score) is not None), fusion)
+        for lesion, views in grouped(cases, lambda case: case.lesion_key).items()
+    }
 
 
 def _columns(modality: AnyModality) -> list[str]:

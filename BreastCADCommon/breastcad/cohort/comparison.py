@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from breastcad.cases import Case
 from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of
 from breastcad.cohort.metrics import Agreement, Performance, agreement, performance
+from breastcad.cohort.predictions import LeftOut, Validation
 from breastcad.cohort.readings import BIRADS_SUSPICIOUS, birads_category
-from breastcad.cohort.validation import LeftOut, Validation, column
+from breastcad.cohort.schemes import column
 from breastcad.errors import InputError
 from breastcad.learning.statistics import AucComparison, compare_aucs
 from breastcad.scoring import Fusion

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import isnan, nan
 
 from breastcad.cohort.lesions import pieces_of, views_of
+from breastcad.cohort.predictions import Prediction, Validation
 from breastcad.cohort.sharing import is_located, is_searched, study_key
-from breastcad.cohort.validation import Prediction, Validation
 from breastcad.learning import statistics
 from breastcad.learning.statistics import Estimate, Froc
 

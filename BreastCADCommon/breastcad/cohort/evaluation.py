@@ -16,18 +16,12 @@ from breastcad.cohort.journal import Journal, digest
 from breastcad.cohort.lesions import ScoredLesion, lesions_of
 from breastcad.cohort.measuring import Cohort
 from breastcad.cohort.plots import PLOT_FILES, plots
+from breastcad.cohort.predictions import Validation
 from breastcad.cohort.reader_study import fully_read
 from breastcad.cohort.readings import PairedReading
+from breastcad.cohort.schemes import DEFAULT_SCHEME, Scheme, column, require_labelled
 from breastcad.cohort.summary import Summary, summarise
-from breastcad.cohort.validation import (
-    DEFAULT_SCHEME,
-    Scheme,
-    Validation,
-    column,
-    cross_validate_method,
-    require_labelled,
-    validate_model,
-)
+from breastcad.cohort.validation import cross_validate_method, validate_model
 from breastcad.cohort.workers import Workers
 from breastcad.errors import InputError
 from breastcad.io import Layout, claim_folder, write_table
@@ -80,10 +74,10 @@ def evaluate(
     read = fully_read(cases, readings, has_views=bool(modality.link)) if readings else []
 
     with claim_folder(out, _LAYOUT, overwrite, [*inputs, *named_paths(cases)]) as output:
-        cohort = Cohort(modality, cases, Journal(output.progress), workers or Workers())
+        cohort = Cohort(modality, cases, Journal(output.workspace.progress), workers or Workers())
         validation = _validate(cohort, scheme, subject)
         if reason := why_untestable(validation):
-            output.discard_progress()
+            output.workspace.discard_progress()
             raise InputError(reason)
         lesions = lesions_of(validation.predictions, fusion)
         tables = {"Other methods": against, **(modality.comparisons if paper_tables else {})}

@@ -5,11 +5,11 @@ from dataclasses import replace
 from math import isnan
 
 from breastcad.cohort.lesions import views_of
-from breastcad.cohort.measuring import open_case
 from breastcad.cohort.metrics import Agreement
+from breastcad.cohort.opening import open_case
 from breastcad.cohort.plots import Plot
+from breastcad.cohort.predictions import Prediction, Validation
 from breastcad.cohort.summary import Summary
-from breastcad.cohort.validation import Prediction, Validation
 from breastcad.model import AnyModel
 from breastcad.pipeline.driver import measure_study
 from breastcad.pipeline.modality import AnyModality

@@ -1,6 +1,5 @@
 """What each feature says by itself. These tables describe the whole cohort, and choose nothing."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from math import ceil
 from statistics import fmean
@@ -8,8 +7,9 @@ from statistics import fmean
 import numpy as np
 from scipy import stats
 
+from breastcad.cohort.predictions import Validation
+from breastcad.cohort.sharing import grouped
 from breastcad.cohort.table import FindingTable
-from breastcad.cohort.validation import Validation
 from breastcad.image import Array
 from breastcad.learning.fitting import training_sets
 from breastcad.learning.recipe import ANY_VIEW
@@ -54,9 +54,7 @@ def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTabl
     if not samples.rarer_class_patients:
         return None
     views = {view: samples.take(samples.views == view) for view in sorted(set(samples.views.tolist()) - {""})}
-    choices = defaultdict(list)
-    for prediction in validation.predictions:
-        choices[prediction.view if recipe.per_view else ANY_VIEW].append(prediction.chosen)
+    scored = grouped(validation.predictions, lambda each: each.view if recipe.per_view else ANY_VIEW)
     weights = _relieff_weights(samples)
     features = [
         FeatureSummary(
@@ -71,7 +69,7 @@ def feature_tables(modality: AnyModality, validation: Validation) -> FeatureTabl
                 if part.rarer_class_patients
             },
             relieff_weight=float(weights[column]),
-            selected={view: fmean(name in chosen for chosen in choices[view]) for view in sorted(choices)},
+            selected={view: fmean(name in each.chosen for each in scored[view]) for view in sorted(scored)},
         )
         for column, name in enumerate(names)
     ]

@@ -2,13 +2,13 @@
 
 import csv
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from breastcad.cases import Case
+from breastcad.cohort.sharing import grouped
 from breastcad.io import input_files
 
 _HIDDEN = "(file)"
@@ -32,9 +32,7 @@ def files_in_table(table: Path, columns: Sequence[str]) -> Iterator[str]:
 def path_remover(cases: Sequence[Case]) -> Callable[[Case, str], str]:
     """What takes the paths out of a message about a case. Files and folders are often named after the patient."""
     # Rows that share a study fail together, so a message may name another row's file.
-    sharing = defaultdict(list)
-    for case in cases:
-        sharing[case.source.images].append(case)
+    sharing = grouped(cases, lambda case: case.source.images)
 
     @cache
     def remove(images: tuple[Path, ...], message: str) -> str:

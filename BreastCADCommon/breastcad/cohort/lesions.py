@@ -1,13 +1,13 @@
 """From scored findings to the lesions that figures count."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 
 import numpy as np
 
-from breastcad.cohort.validation import Prediction
+from breastcad.cohort.predictions import Prediction
+from breastcad.cohort.sharing import grouped
 from breastcad.image import Array, Mask
 from breastcad.scoring import Fusion, fuse
 
@@ -43,10 +43,9 @@ class ScoredLesion:
 
 def pieces_of(predictions: Iterable[Prediction]) -> dict[LesionKey, list[Prediction]]:
     """The findings of each lesion in one view. A search may find a lesion in pieces."""
-    pieces: dict[LesionKey, list[Prediction]] = defaultdict(list)
-    for each in predictions:
-        pieces[each.repeat, each.case.row, None if each.finding.marked else each.finding.index].append(each)
-    return pieces
+    return grouped(
+        predictions, lambda each: (each.repeat, each.case.row, None if each.finding.marked else each.finding.index)
+    )
 
 
 def views_of(predictions: Iterable[Prediction]) -> list[ScoredLesion]:
@@ -59,16 +58,14 @@ def views_of(predictions: Iterable[Prediction]) -> list[ScoredLesion]:
 
 
 def lesions_of(predictions: Iterable[Prediction], fusion: Fusion = "mean") -> list[ScoredLesion]:
-    grouped = defaultdict(list)
-    for view in views_of(predictions):
-        prediction = view.first
-        grouped[(prediction.repeat, prediction.case.lesion_key) if prediction.finding.marked else view.key].append(
-            prediction
-        )
-    fused = {
-        key: fuse((each.score for each in views if not isnan(each.score)), fusion) for key, views in grouped.items()
-    }
-    return [ScoredLesion(key, tuple(grouped[key]), nan if score is None else score) for key, score in fused.items()]
+    def lesion(view: ScoredLesion) -> LesionKey:
+        return (view.first.repeat, view.first.case.lesion_key) if view.first.finding.marked else view.key
+
+    lesions = []
+    for key, views in grouped(views_of(predictions), lesion).items():
+        score = fuse((view.score for view in views if not isnan(view.score)), fusion)
+        lesions.append(ScoredLesion(key, tuple(view.first for view in views), nan if score is None else score))
+    return lesions
 
 
 def as_arrays(lesions: Sequence[ScoredLesion]) -> tuple[Mask, Array, Array]:

@@ -1,6 +1,5 @@
 """The figures of a validation."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isnan
@@ -9,8 +8,8 @@ from statistics import fmean
 import numpy as np
 
 from breastcad.cohort.detection import detection
-from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of, views_of
-from breastcad.cohort.validation import Prediction, Validation
+from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of, pieces_of, views_of
+from breastcad.cohort.predictions import Prediction, Validation
 from breastcad.learning import statistics
 from breastcad.learning.statistics import AreaAgreement, Confusion, Estimate
 
@@ -58,14 +57,8 @@ def performance(name: str, lesions: Sequence[ScoredLesion]) -> Performance:
 
 def outlined(predictions: Sequence[Prediction]) -> list[Prediction]:
     """For each case with a marked lesion, the finding that overlaps it best."""
-    by_case = defaultdict(list)
-    for prediction in predictions:
-        if prediction.finding.marked:
-            by_case[prediction.repeat, prediction.case.row].append(prediction)
-    return [
-        max(group, key=lambda each: each.finding.overlap.dice if each.finding.overlap else 0)
-        for group in by_case.values()
-    ]
+    marked = (pieces for pieces in pieces_of(predictions).values() if pieces[0].finding.marked)
+    return [max(pieces, key=lambda each: each.finding.overlap.dice if each.finding.overlap else 0) for pieces in marked]
 
 
 def agreement(predictions: Sequence[Prediction]) -> Agreement | None:

@@ -13,9 +13,9 @@ from breastcad.cohort.detection import OperatingPoint
 from breastcad.cohort.feature_tables import FeatureTables
 from breastcad.cohort.lesions import ScoredLesion, as_arrays
 from breastcad.cohort.metrics import outlined
+from breastcad.cohort.predictions import Validation
 from breastcad.cohort.reader_study import ReaderStudy
 from breastcad.cohort.summary import Summary
-from breastcad.cohort.validation import Validation
 from breastcad.learning.statistics import Froc
 from breastcad.report import drawing, palette
 

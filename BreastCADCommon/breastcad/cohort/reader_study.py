@@ -10,8 +10,9 @@ import numpy as np
 
 from breastcad.cases import Case
 from breastcad.cohort.lesions import ScoredLesion
+from breastcad.cohort.predictions import Validation
 from breastcad.cohort.readings import BIRADS_SUSPICIOUS, Opinion, PairedReading, birads_category, subjects
-from breastcad.cohort.validation import Validation
+from breastcad.cohort.sharing import grouped
 from breastcad.errors import InputError
 from breastcad.image import Array, Mask
 from breastcad.learning import statistics
@@ -62,13 +63,12 @@ class ReaderStudy:
 def fully_read(cases: Sequence[Case], readings: Sequence[PairedReading], *, has_views: bool) -> list[ReadCase]:
     """What all readers have read both ways. Readings that do not fit the table are refused."""
     rows = {subject.key: each for subject, each in subjects(cases, has_views=has_views).items()}
-    of_patient = defaultdict(list)
-    for key in rows:
-        of_patient[key[0]].append(key)
+    of_patient = grouped(rows, lambda key: key[0])
     finished: dict[tuple[str, ...], dict[str, PairedReading]] = defaultdict(dict)
     for reading in readings:
         given, name = reading.subject.key, " ".join(filter(None, reading.subject))
-        fitting = [key for key in of_patient[given[0]] if all(a in ("", b) for a, b in zip(given, key, strict=True))]
+        keys = of_patient.get(given[0], [])
+        fitting = [key for key in keys if all(a in ("", b) for a, b in zip(given, key, strict=True))]
         if given not in fitting and len(fitting) != 1:
             cause = "could mean several of the table's cases" if fitting else "is not in the cases table"
             raise InputError(f'"{name}", which {reading.reader} read, {cause}; check its patient, side and lesion.')

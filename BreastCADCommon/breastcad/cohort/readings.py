@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from breastcad.cases import Case
-from breastcad.cohort.sharing import is_searched, study_key
+from breastcad.cohort.sharing import grouped, is_searched, study_key
 from breastcad.errors import InputError
 from breastcad.io import write_table
 from breastcad.io.tables import read_table
@@ -67,13 +67,13 @@ def birads_category(text: str) -> float | None:
 
 def seen_together(cases: Iterable[Case], *, has_views: bool) -> list[list[Case]]:
     """The rows that a reader sees at once: a lesion's views, or all that is searched in one examination."""
-    groups: dict[Hashable, list[Case]] = defaultdict(list)
-    for case in cases:
-        if not is_searched(case):
-            groups["lesion", case.lesion_key if has_views else case.row].append(case)
-        else:
-            groups["examination", case.patient if has_views and case.patient else study_key(case)].append(case)
-    return list(groups.values())
+
+    def subject(case: Case) -> Hashable:
+        if is_searched(case):
+            return case.patient if has_views and case.patient else study_key(case)
+        return case.lesion_key if has_views else case.row
+
+    return list(grouped(cases, subject).values())
 
 
 def subjects(cases: Iterable[Case], *, has_views: bool) -> dict[Subject, list[Case]]:

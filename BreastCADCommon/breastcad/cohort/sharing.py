@@ -1,12 +1,13 @@
-"""Which rows of a table speak of one study, or of one person."""
+"""Which rows of a table speak of one study."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-
-from scipy.cluster.hierarchy import DisjointSet
+from typing import TypeVar
 
 from breastcad.cases import Case
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,14 @@ class StudyRows:
 
     cases: Sequence[Case]
     pointed: Sequence[Case]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """In the order in which the keys first appear."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def is_searched(case: Case) -> bool:
@@ -37,23 +46,11 @@ def study_key(case: Case) -> Hashable:
 
 
 def rows_by_study(cases: Sequence[Case]) -> list[StudyRows]:
-    sharing, pointed = defaultdict(list), defaultdict(list)
-    for case in cases:
-        sharing[study_key(case)].append(case)
-        if not is_searched(case) and not case.problem:
-            pointed[_image_key(case)].append(case)
-    return [StudyRows(rows, pointed[_image_key(rows[0])] if is_searched(rows[0]) else ()) for rows in sharing.values()]
-
-
-def people(cases: Sequence[Case], images: Sequence[Sequence[str]]) -> list[str]:
-    """Each row's patient, with one ID for all who have copies of an image. `images` holds each row's digests."""
-    same = DisjointSet(case.patient for case in cases)
-    first_owner: dict[str, str] = {}
-    for case, digests in zip(cases, images, strict=True):
-        for digest in digests:
-            same.merge(case.patient, first_owner.setdefault(digest, case.patient))
-    names = {patient: name for subset in same.subsets() for name in [min(subset)] for patient in subset}
-    return [names[case.patient] for case in cases]
+    pointed = grouped((case for case in cases if not is_searched(case) and not case.problem), _image_key)
+    return [
+        StudyRows(rows, pointed.get(_image_key(rows[0]), ()) if is_searched(rows[0]) else ())
+        for rows in grouped(cases, study_key).values()
+    ]
 
 
 def _image_key(case: Case) -> Hashable:

@@ -1,6 +1,5 @@
 """Everything that an evaluation reports. This is the content of metrics.json."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isnan
@@ -12,8 +11,9 @@ from breastcad.cohort.detection import Detection, detection
 from breastcad.cohort.feature_tables import FeatureTables, feature_tables
 from breastcad.cohort.lesions import ScoredLesion, as_arrays, lesions_of, views_of
 from breastcad.cohort.metrics import Agreement, Performance, agreement, performance
+from breastcad.cohort.predictions import LeftOut, Prediction, Validation
 from breastcad.cohort.reader_study import ReadCase, ReaderStudy, reader_study
-from breastcad.cohort.validation import LeftOut, Prediction, Validation
+from breastcad.cohort.sharing import grouped
 from breastcad.learning import statistics
 from breastcad.learning.recipe import THRESHOLD_RULES, Recipe
 from breastcad.learning.statistics import BinormalRoc, Calibration, PredictiveValues, Roc
@@ -137,17 +137,15 @@ def _breakdowns(
         tables["fusion rule"] = [performance(rule, lesions_of(predictions, rule)) for rule in FUSIONS]
     if any(prediction.repeat for prediction in predictions):
         tables["repeat"] = _split(lesions, lambda prediction: f"{prediction.repeat + 1:02}")
-    for name in subgroups:
-        # A column such as the scanner may differ between a lesion's views; each value then gets its own views.
-        parts = defaultdict(list)
-        for each in predictions:
-            parts[each.case.columns[name]].append(each)
-        tables[name] = [performance(value or "(blank)", lesions_of(parts[value], fusion)) for value in sorted(parts)]
-    return tables
+    return tables | {name: _by_column(predictions, name, fusion) for name in subgroups}
+
+
+def _by_column(predictions: Sequence[Prediction], name: str, fusion: Fusion) -> list[Performance]:
+    """A column such as the scanner may differ between a lesion's views; each value then gets its own views."""
+    parts = grouped(predictions, lambda each: each.case.columns[name])
+    return [performance(value or "(blank)", lesions_of(parts[value], fusion)) for value in sorted(parts)]
 
 
 def _split(lesions: Sequence[ScoredLesion], name_of: Callable[[Prediction], str]) -> list[Performance]:
-    parts = defaultdict(list)
-    for lesion in lesions:
-        parts[name_of(lesion.first) or "(unknown)"].append(lesion)
+    parts = grouped(lesions, lambda lesion: name_of(lesion.first) or "(unknown)")
     return [performance(name, parts[name]) for name in sorted(parts)]

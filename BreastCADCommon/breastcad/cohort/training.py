@@ -13,13 +13,15 @@ from breastcad.cohort.files import named_paths
 from breastcad.cohort.journal import Journal
 from breastcad.cohort.measuring import Cohort
 from breastcad.cohort.metrics import card_figures
+from breastcad.cohort.schemes import DEFAULT_SCHEME, Scheme, require_labelled
+from breastcad.cohort.segmenters import fit_segmenters, with_shipped_segmenter
 from breastcad.cohort.table import FindingTable
-from breastcad.cohort.validation import DEFAULT_SCHEME, Scheme, cross_validate_method, require_labelled
+from breastcad.cohort.validation import cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.io import claim_file
 from breastcad.learning.fitting import usable
 from breastcad.model import Card, Model
-from breastcad.model.training import Terms, fit_model
+from breastcad.model.training import fit_model
 from breastcad.model_file import save_model
 from breastcad.pipeline.method import Method, S
 from breastcad.pipeline.modality import Modality
@@ -59,7 +61,7 @@ def train(
         card = replace(card, simulated=True, data="generated phantoms" if card.data == OWN_CASES else card.data)
     require_labelled(cases)
     with claim_file(out, overwrite, [*inputs, *named_paths(cases)]) as output:
-        cohort = Cohort(modality, cases, Journal(output.progress), workers or Workers())
+        cohort = Cohort(modality, cases, Journal(output.workspace.progress), workers or Workers())
         card, notes = _validated(cohort, method, scheme, card) if scheme else (card, ())
         training = _fit(cohort, method, card, notes)
         with output.staging() as staging:
@@ -78,18 +80,15 @@ def _validated(cohort: Cohort[S], method: Method[S], scheme: Scheme, card: Card)
 
 def _fit(cohort: Cohort[S], method: Method[S], card: Card, notes: tuple[str, ...]) -> Training[S]:
     modality, cases = cohort.modality, cohort.cases
-    refitted = cohort.fit_segmenters(method, lambda: [np.ones(len(cases), dtype=bool)])
-    method, shipped_images = (refitted[0], ()) if refitted else cohort.with_shipped_segmenter(method)
+    refitted = fit_segmenters(cohort, method, lambda: [np.ones(len(cases), dtype=bool)])
+    method, shipped_images = (refitted[0], ()) if refitted else with_shipped_segmenter(modality, method)
     (observations,) = cohort.measure([method])
     table = FindingTable.of(modality, cases, observations, cohort.patients)
-    table.require_usable(cases, method.recipe)
-    owners = [cases[index] for index in table.case_of_row]
-    terms: list[Terms] = [
-        case.truth.descriptors if each.marked else {} for case, each in zip(owners, table.findings, strict=True)
-    ]
+    table.require_usable(method.recipe)
+    terms = [table.case_of(row).truth.descriptors if each.marked else {} for row, each in enumerate(table.findings)]
     images = [*shipped_images, *(digest for observation in observations for digest in observation.images)]
     model = fit_model(modality, method, table.samples, card, terms, cohort.workers.mapper("Training"), images)
     lost = [row for row in np.flatnonzero(~usable(method.recipe, table.samples)).tolist() if table.findings[row].marked]
-    problems = {owners[row].row: table.problem(row, method.recipe) for row in lost}
-    failed = {owners[row].row for row in lost if table.has_failed(row, method.recipe)}
+    problems = {table.case_of(row).row: table.problem(row, method.recipe) for row in lost}
+    failed = {table.case_of(row).row for row in lost if not table.findings[row].searched}
     return Training(model, problems, sorted(failed), notes)

@@ -26,6 +26,8 @@ class NetworkCard:
     """The credit and licence of that data, and of any pretrained backbone."""
     images: frozenset[str] = frozenset()
     """The `Image.digest` of each training image."""
+    patients: frozenset[str] = frozenset()
+    """Their IDs, if these are public. A copy that was cropped or resampled has another digest, but keeps its ID."""
 
     @property
     def summary(self) -> str:
@@ -53,9 +55,12 @@ def read_weights(sha256: str) -> bytes:
     return content
 
 
-def write_card(weights: Path, purpose: str, data: str, terms: str, images: Iterable[str] = ()) -> str:
+def write_card(
+    weights: Path, purpose: str, data: str, terms: str, images: Iterable[str] = (), patients: Iterable[str] = ()
+) -> str:
     """For the scripts that train networks. Returns the SHA-256 by which methods name the weights."""
     sha256 = hashlib.sha256(weights.read_bytes()).hexdigest()
-    content = msgspec.json.encode(NetworkCard(sha256, purpose, data, terms, frozenset(images)), order="deterministic")
+    card = NetworkCard(sha256, purpose, data, terms, frozenset(images), frozenset(patients))
+    content = msgspec.json.encode(card, order="deterministic")
     weights.with_suffix(".json").write_bytes(msgspec.json.format(content, indent=1) + b"\n")
     return sha256

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
-from breastcad import networks
 from breastcad.learning.recipe import Recipe
 
 
@@ -31,10 +30,6 @@ class Method(Generic[S]):
 
     def version(self, definition: str) -> int:
         return self.versions.get(definition, 1)
-
-    def has_seen(self, image_digest: str) -> bool:
-        """Whether one of its networks was trained on the image with this `Image.digest`."""
-        return any(image_digest in networks.card(weights).images for weights in self.networks.values())
 
 
 AnyMethod = Method[Any]

@@ -1,7 +1,20 @@
-"""Why a case failed, in a sentence for the cases that a run lists."""
+"""Opening a case, and saying in a sentence why one failed."""
 
+from dataclasses import replace
+
+from breastcad.cases import Case
 from breastcad.cohort.journal import JournalError
 from breastcad.errors import InputError
+from breastcad.findings import Request
+from breastcad.image import Study
+from breastcad.io import read_request, read_study
+
+
+def open_case(case: Case, *, detail: bool = False) -> tuple[Study, Request]:
+    if case.problem:
+        raise InputError(case.problem)
+    study = read_study(case.source)
+    return study, replace(read_request(case.source, study), detail=detail)
 
 
 def describe_failure(error: Exception) -> str:
