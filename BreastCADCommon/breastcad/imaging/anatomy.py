@@ -12,6 +12,12 @@ from breastcad.image import Array, Side
 CENTRAL_MM = 5.0
 """A lesion whose centre is this near the line through the nipple has no clock position."""
 DEPTH_THIRDS = ("anterior", "middle", "posterior")
+SECTORS = {
+    "central": (0, 0),
+    **{"upper outer": (1, 1), "upper inner": (-1, 1), "lower outer": (1, -1), "lower inner": (-1, -1)},
+    **{"upper half": (0, 1), "lower half": (0, -1), "outer half": (1, 0), "inner half": (-1, 0)},
+}
+"""The values of the measurement `quadrant`, each with its way from the nipple: outwards, and upwards."""
 
 
 def clock_and_quadrant(offset_mm: Sequence[float] | Array, side: Side | None) -> dict[str, float | str]:

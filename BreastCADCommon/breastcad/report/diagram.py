@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import escape
 
 from breastcad.image import Array
-from breastcad.imaging.anatomy import DEPTH_THIRDS
+from breastcad.imaging.anatomy import DEPTH_THIRDS, SECTORS
 from breastcad.report.dictation import Impression
 from breastcad.report.gauges import INK, TRACK
 from breastcad.report.labels import spread_out
@@ -69,12 +69,8 @@ def _breast(x: float, side: str, lesions: Sequence[Impression]) -> list[str]:
 def _from_front(x: float, lesion: Impression) -> tuple[float, float]:
     if "clock" in lesion.place:
         return _on_clock(x, float(lesion.place["clock"]), 0.6 * _RADIUS)
-    quadrant = str(lesion.place["quadrant"])
-    outwards = ("outer" in quadrant) - ("inner" in quadrant)
-    down = ("lower" in quadrant) - ("upper" in quadrant)
-    return x + 0.42 * _RADIUS * outwards * (
-        -1 if lesion.place.get("side") == "R" else 1
-    ), _FRONT_Y + 0.42 * _RADIUS * down
+    outwards, upwards = 0.42 * _RADIUS * np.array(SECTORS[str(lesion.place["quadrant"])])
+    return x + (-outwards if lesion.place.get("side") == "R" else outwards), _FRONT_Y - upwards
 
 
 def _on_clock(x: float, hour: float, radius: float) -> tuple[float, float]:

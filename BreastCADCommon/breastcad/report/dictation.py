@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from breastcad.imaging.anatomy import SECTORS
 from breastcad.report.rows import Entry, readings
 from breastcad.report.wording import SIDES, capitalised, value_text
 from breastcad.scoring import Result, priority
@@ -50,7 +51,7 @@ def _impression(result: Result, views: Sequence[Entry]) -> Impression:
 def _where(place: Mapping[str, float | str]) -> str:
     forms = {
         "side": lambda side: f"{SIDES.get(side, side)} breast",
-        "quadrant": lambda name: name if name.endswith(("central", "half")) else f"{name} quadrant",
+        "quadrant": lambda name: f"{name} quadrant" if all(SECTORS[name]) else name,
         "clock": lambda hour: value_text(hour, "o'clock"),
         "depth": lambda third: f"{third} third",
         "nipple_distance_mm": lambda length: f"{length:.0f} mm from the nipple",

@@ -32,9 +32,9 @@ class Plane:
 
     def flatten(self, block: Array) -> Array:
         """The maximum of a `[z, y, x]` block along the normal, as rows and columns on the page."""
-        ordered = block.transpose(2 - self.normal, 2 - self.down, 2 - self.across)
-        flat = ordered[0] if len(ordered) == 1 else ordered.max(axis=0)
-        return flat[:: -1 if self.flipped[1] else 1, :: -1 if self.flipped[0] else 1]
+        flipped = tuple(axis for axis, is_flipped in zip((2, 1), self.flipped, strict=True) if is_flipped)
+        ordered = Reorientation((2 - self.normal, 2 - self.down, 2 - self.across), flipped).array(block)
+        return ordered[0] if len(ordered) == 1 else ordered.max(axis=0)
 
     def letters(self, image: Image) -> tuple[str, ...]:
         """The patient's directions at the left, right, top and bottom edges; none if they are unknown."""
