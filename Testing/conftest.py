@@ -4,12 +4,23 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from remembering import remembering
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # The tests run side by side, so each keeps to one thread.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def networks_run_once_on_each_input():
+    from breastcad import networks
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(networks, "run", remembering(networks.run))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +44,10 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def commands_in_this_process(monkeypatch):
-    """Starting a command's worker processes takes longer than the work on a few phantoms."""
+    """Commands start no worker, and a study is measured once by each method, however many of them ask."""
     from breastcad.cohort.workers import Workers
+    from breastcad.pipeline.driver import measure_study
 
     monkeypatch.setattr("breastcad.cli.cohorts.Workers", lambda *options, **more: Workers())
+    for module in ("scoring.result", "cohort.measuring", "cohort.evaluation_page"):
+        monkeypatch.setattr(f"breastcad.{module}.measure_study", remembering(measure_study))

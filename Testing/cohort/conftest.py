@@ -1,7 +1,20 @@
 import pytest
 
+from breastcad.cohort import plots
 from breastcad.cohort.training import train
 from toy_modality import TOY, as_cases, toy_rows
+
+
+@pytest.fixture
+def drawn_plots():
+    """Asked for by the tests that look at an evaluation's plots."""
+
+
+@pytest.fixture(autouse=True)
+def blank_plots_unless_asked(request, monkeypatch):
+    """Drawing them takes several times as long as evaluating the toy."""
+    if "drawn_plots" not in request.fixturenames:
+        monkeypatch.setattr(plots, "_svg", lambda axes, caption: b"")
 
 
 @pytest.fixture

@@ -168,7 +168,7 @@ def test_an_interrupted_run_is_not_served_to_another_model(tmp_path, rows, model
 
 def test_memory_does_not_grow_with_the_cohort(tmp_path, rows, model):
     peaks = []
-    for count in (10, 10, 70):
+    for count in (2, 10, 70):
         cases = as_cases(tmp_path, [rows[0] | {"lesion": "", "x": 8 + n / 1000} for n in range(count)])
         tracemalloc.start()
         run_batch(TOY, cases, tmp_path / "out", model, overwrite=True)

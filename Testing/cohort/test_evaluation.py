@@ -38,6 +38,7 @@ def validate(folder, rows, method=METHOD, scheme=SCHEMES[0]):
     )
 
 
+@pytest.mark.usefixtures("drawn_plots")
 def test_the_three_files_agree_and_keep_text_as_text(tmp_path, rows):
     for number, row in enumerate(rows):
         row |= {"scanner": "<b>A" if number < 24 else "B", "birads": "5" if row["label"] == "malignant" else "3"}
@@ -108,6 +109,7 @@ def test_a_patients_label_has_no_effect_on_their_own_score_or_threshold(tmp_path
     assert before[2].score != after[2].score
 
 
+@pytest.mark.usefixtures("drawn_plots")
 def test_a_search_labels_only_the_marked_finding_and_counts_a_miss(tmp_path):
     rows = []
     for number in range(24):
@@ -246,6 +248,7 @@ def test_more_folds_than_patients_are_reported_as_they_were_made(tmp_path, rows)
     assert validate(tmp_path, rows, scheme=Scheme(folds=1000)).description.startswith("24-fold")
 
 
+@pytest.mark.usefixtures("drawn_plots")
 def test_boxes_give_a_free_response_curve_on_which_a_benign_mass_is_no_false_mark(tmp_path, model):
     rows = []
     for number in range(20):
@@ -278,6 +281,7 @@ def test_training_replaces_only_a_model(tmp_path, rows):
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.usefixtures("drawn_plots")
 def test_an_evaluation_replaces_an_earlier_one_with_its_plots(tmp_path, rows, model):
     out, boxed = tmp_path / "out", [row | {"x": None, "y": None, "lesion_x": 8, "lesion_y": 8} for row in rows]
     evaluate(TOY, as_cases(tmp_path, boxed), out, model)

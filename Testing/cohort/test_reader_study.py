@@ -38,6 +38,7 @@ def readings_of(reader, seed):
     ]
 
 
+@pytest.mark.usefixtures("drawn_plots")
 def test_readers_unaided_aided_and_the_model_alone(tmp_path, rows, model):
     first, second = readings_of("<b>AB", 1), readings_of("CD", 2)
     summary = evaluate(TOY, as_cases(tmp_path, rows), tmp_path / "out", model, readings=[*first, *second[::-1]])

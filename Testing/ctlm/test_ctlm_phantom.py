@@ -12,6 +12,8 @@ from breastcad.ctlm.simulator.lesions import FORMS
 from breastcad.ctlm.simulator.vessels import grow_vessels
 from breastcad.learning.statistics import overlap
 
+SMALL = replace(DEMO, trunk_radius_mm=(4.5, 4.5), lesion_radius_mm=(5, 5), pixel_mm=(2, 2), slice_mm=(4, 4))
+
 
 def test_a_seed_gives_one_study():
     first, again, other = (simulate(seed, ["ring"]).study.image.array for seed in (1, 1, 2))
@@ -19,14 +21,17 @@ def test_a_seed_gives_one_study():
     assert not np.array_equal(first, other)
 
 
+@pytest.fixture(scope="module")
+def plain():
+    return simulate(1, ["dumbbell"], SMALL)
+
+
 @pytest.mark.parametrize("irregularity", fields(Irregularities), ids=lambda irregularity: irregularity.name)
-def test_each_irregularity_changes_a_study_and_keeps_its_lesion(irregularity, monkeypatch):
-    variation = replace(DEMO, trunk_radius_mm=(4.5, 4.5), lesion_radius_mm=(5, 5), pixel_mm=(2, 2), slice_mm=(4, 4))
-    plain = simulate(1, ["dumbbell"], variation)
+def test_each_irregularity_changes_a_study_and_keeps_its_lesion(irregularity, plain, monkeypatch):
     monkeypatch.setattr(
         Irregularities, "draw", lambda rng, chance: Irregularities(**{irregularity.name: irregularity.metadata["most"]})
     )
-    irregular = simulate(1, ["dumbbell"], variation)
+    irregular = simulate(1, ["dumbbell"], SMALL)
     assert not np.array_equal(irregular.study.image.array, plain.study.image.array)
     assert irregular.blood[irregular.lesions[0].region.on_grid(irregular.study.image)].mean() > 0.3
 

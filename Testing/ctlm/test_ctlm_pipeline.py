@@ -6,7 +6,7 @@ import pytest
 
 from breastcad import scoring
 from breastcad.ctlm import MODALITY, CtlmSettings, analyse, coronal_axes
-from breastcad.ctlm.phantom import simulate
+from breastcad.ctlm.phantom import TRAINING, simulate
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Image, Region, Study
@@ -15,6 +15,7 @@ from ctlm.solids import SPACING_MM, VESSELS, X, Y, Z, ball, ring, scan_of, voxel
 
 CENTRE = (17, -10, 15)  # Up and to the right in the picture, near the chest wall.
 LESION = ball(*CENTRE, 7)
+SMALL = replace(TRAINING, breast_radius_mm=(42, 42), breast_length_mm=(55, 55), pixel_mm=(1.3, 1.3))
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def test_a_lesion_behind_the_nipple_is_central():
 
 @pytest.mark.parametrize("model", ["default", "shape", "paper"])
 def test_neither_storage_order_nor_grey_scale_changes_a_score(model):
-    original = simulate(4, ["polypoid"]).study.image
+    original = simulate(4, ["polypoid"], SMALL).study.image
     expected = run(original, model, detail=False)
     for number, order in enumerate(permutations(range(3))):
         flips = tuple(axis for axis in range(3) if (number + 1) >> axis & 1)
