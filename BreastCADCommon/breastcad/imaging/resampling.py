@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import product
 from typing import Self
 
@@ -44,8 +45,12 @@ def resample_axes(array: Array, matrices: Sequence[Array]) -> Array:
 
 def blur(array: Array, sigma: float) -> Array:
     """A Gaussian filter `sigma` voxels wide that repeats the edge, as three matrix products for speed."""
-    lines = (np.eye(length, dtype=np.float32) for length in array.shape)
-    return resample_axes(array, [ndimage.gaussian_filter1d(line, sigma, axis=0, mode="nearest") for line in lines])
+    return resample_axes(array, [_gaussian_weights(length, sigma) for length in array.shape])
+
+
+@lru_cache(maxsize=64)
+def _gaussian_weights(length: int, sigma: float) -> Array:
+    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, axis=0, mode="nearest")
 
 
 def lanczos_plane(plane: Array, rows: Array, columns: Array, zero: float = 0) -> Array:
