@@ -3,22 +3,24 @@
 The kinetic features were developed on the patients of `is_development` alone, without their labels.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from breastcad.image import Array, Mask
+from breastcad.image import Array, Mask, Region, Study
 from breastcad.learning.fitting import fit_threshold, fit_views, predict, usable
 from breastcad.learning.folds import Fold, cross_validate, k_fold
 from breastcad.learning.recipe import Recipe
 from breastcad.learning.samples import Samples
-from breastcad.mri import MODALITY
+from breastcad.mri import choose_phases
+from breastcad.mri.interior import Interior
+from breastcad.mri.standard_curves import SMOOTHING_MM, enhancing_share, standard_signals
 
-KINETICS = ("standard_persistent_share",)
+KINETICS = ("standard_persistent_share", "plain_persistent_share", "low_ser_share")
+"""The last two are the alternatives of `other_kinetics`."""
 TOLERANCE = 0.05
 STEADY_SHARE = 0.9
 AUC_PER_STEADY_SHARE = 0.2
@@ -30,14 +32,24 @@ def is_development(count: int) -> Mask:
     return np.arange(count) % 3 == 0
 
 
+def other_kinetics(study: Study, region: Region) -> dict[str, float]:
+    """The share that keeps enhancing, with less smoothing and no weights; and the share with an SER under 0.9."""
+    phases = choose_phases(study)
+    _, early, late = standard_signals(study, phases, Interior(region, study.image))
+    plain = np.mean(late > 1.1 * early)
+    baseline, *signals = standard_signals(study, phases, Interior(region, study.image, SMOOTHING_MM))
+    early, late = signals - baseline
+    return {"plain_persistent_share": plain, "low_ser_share": enhancing_share(early < 0.9 * late, early + late)}
+
+
 def candidates() -> list[Recipe]:
     """Size and one kinetic feature; with or without the margin; straight or bent lines; light or firm shrinkage."""
     return [
-        replace(
-            MODALITY.method().recipe,
+        Recipe(
             features=("capped_diameter_mm", *margin, kinetics),
             classifier=classifier,
             penalty=penalty,
+            rising=("capped_diameter_mm", *margin),
             falling=(kinetics,),
         )
         for kinetics, margin, classifier, penalty in product(
@@ -46,7 +58,7 @@ def candidates() -> list[Recipe]:
     ]
 
 
-def choose(training: Samples, rescanned: Mapping[str, Samples], smooth_persistent: Samples) -> Recipe:
+def choose(training: Samples, rescanned: Sequence[Samples], smooth_persistent: Samples) -> Recipe:
     """The best by inner cross-validation, of those that call no smooth, persistent mass suspicious.
 
     `rescanned` holds the training lesions under other protocols.
@@ -58,7 +70,7 @@ def choose(training: Samples, rescanned: Mapping[str, Samples], smooth_persisten
         return bool(np.all(predict(fitted, smooth_persistent) < fit_threshold(recipe, training, fitted)))
 
     def merit(recipe: Recipe) -> float:
-        scores = cross_validate(partial(held_out_scores, recipe, training, [training, *rescanned.values()]), folds)[0]
+        scores = cross_validate(partial(held_out_scores, recipe, training, [training, *rescanned]), folds)[0]
         auc = np.mean([roc_auc_score(training.malignant, column) for column in scores.T])
         steady = np.mean(np.abs(scores[:, 1:] - scores[:, :1]) <= TOLERANCE)
         return float(auc - AUC_PER_STEADY_SHARE * max(STEADY_SHARE - steady, 0))

@@ -1,8 +1,9 @@
 """How well the MRI scores tell benign from malignant lesions, on the data in the folder that BREASTCAD_DATA names.
 
-python benchmarks/mri_score.py [recipes] [protocols] [kaiser] [paper]
+python benchmarks/mri_score.py [default] [fixed] [shapes] [kaiser] [paper]
 """
 
+import csv
 import os
 import sys
 import tempfile
@@ -17,6 +18,8 @@ import SimpleITK as sitk
 from sklearn.metrics import roc_auc_score
 
 import mri_alterations as alter
+import mri_choice
+from breastcad.cases import Source
 from breastcad.cohort.journal import Journal
 from breastcad.cohort.lesions import lesions_of
 from breastcad.cohort.measuring import Cohort
@@ -24,21 +27,25 @@ from breastcad.cohort.metrics import performance
 from breastcad.cohort.validation import Scheme, cross_validate_method
 from breastcad.cohort.workers import Workers
 from breastcad.findings import Finding, Request
-from breastcad.image import Array, Region, Study, as_point
+from breastcad.image import Array, Mask, Region, Study, as_point
+from breastcad.imaging.morphology import large_parts
 from breastcad.io import read_cases, read_study
 from breastcad.learning import statistics
-from breastcad.learning.fitting import fit_views, predict, usable
 from breastcad.learning.folds import Fold, cross_validate, k_fold
 from breastcad.learning.recipe import Recipe
 from breastcad.learning.samples import Samples
+from breastcad.model_file import load_model
 from breastcad.mri import MODALITY, choose_phases
-from breastcad.mri.interior import Interior
 from breastcad.mri.kaiser import kaiser_score
+from breastcad.mri.phantom import Mass, make_phantom
 from breastcad.mri.standard_curves import standard_features
 from breastcad.mri.terms import HETEROGENEOUS, IRREGULAR_MARGIN_MM
 from breastcad.pipeline.driver import measure_study
+from breastcad.scoring import score_finding
+from mri_choice import held_out_scores
 
-CASES = read_cases(Path(os.environ["BREASTCAD_DATA"]) / "mri-series" / "cases.csv")
+DATA = Path(os.environ["BREASTCAD_DATA"])
+CASES = read_cases(DATA / "mri-series" / "cases.csv")
 MALIGNANT = np.array([case.truth.malignant for case in CASES])
 PATIENTS = np.array([case.patient for case in CASES])
 DEFAULT = MODALITY.method()
@@ -53,122 +60,142 @@ def keeping(*indices: int) -> alter.Alteration:
     return keep
 
 
+NINE, THREE, NO_LATE = "nine phases", "0, 120 and 420 s", "no late phase"
+UNCLIPPED = "kinetics of unclipped voxels only"
 PROTOCOLS: dict[str, alter.Alteration] = {
-    "nine phases": lambda study: study,
-    "0, 120 and 420 s": keeping(0, 2, 7),
+    NINE: keeping(*range(9)),
+    THREE: keeping(0, 2, 7),
     "0, 60 and 480 s": keeping(0, 1, 8),
     "0, 180 and 480 s": keeping(0, 3, 8),
-    "no late phase": keeping(0, 2),
+    "five phases, 120 s apart": keeping(0, 2, 4, 6, 8),
     "voxels of 0.64 x 0.76 x 1.5 mm": alter.resampled((0.67, 0.8, 1)),
     "voxels of 1.24 x 1.24 x 2 mm": alter.resampled((1.3, 1.3, 1.33)),
+    UNCLIPPED: keeping(*range(9)),
+    NO_LATE: keeping(0, 2),
 }
+RESCANS = [name for name in PROTOCOLS if name not in (NINE, NO_LATE)]
+NAMES = (*(feature.name for feature in MODALITY.features), *mri_choice.KINETICS[1:], "log_diameter")
+
+
+def measured(study: Study, request: Request, unclipped: Mask | None = None) -> Finding:
+    """With the features of the other candidates. If twenty voxels are `unclipped`, they alone give the kinetics."""
+    finding = measure_study(MODALITY, study, replace(request, detail=False), DEFAULT).findings[0]
+    if finding.problem:
+        return finding
+    features, region = (
+        {**finding.features, "log_diameter": np.log(finding.features["equivalent_diameter_mm"])},
+        finding.region,
+    )
+    if unclipped is not None and (part := Region.from_mask(region.on_grid(study.image) & unclipped)).voxel_count >= 20:
+        region = part
+    if "ser" in features:
+        features |= standard_features(study, choose_phases(study), region) | mri_choice.other_kinetics(study, region)
+    return replace(finding, features=features)
 
 
 @cache
-def findings(protocol: str = "nine phases") -> list[Finding]:
+def findings(protocol: str) -> list[Finding]:
     """From a click at each crop's centre."""
     found = []
     for case in CASES:
         study = read_study(case.source)
         changed = PROTOCOLS[protocol](study)
         click = changed.image.to_index(study.image.to_physical(case.source.click))
-        request = Request(clicks=(as_point(np.clip(click, 0, np.subtract(changed.image.size, 1))),), detail=False)
-        found += measure_study(MODALITY, changed, request, DEFAULT).findings
+        request = Request(clicks=(as_point(np.clip(click, 0, np.subtract(changed.image.size, 1))),))
+        clipped = sitk.GetArrayFromImage(sitk.ReadImage(case.source.images[0].with_name("clipped.nrrd")))
+        found.append(measured(changed, request, clipped == 0 if protocol == UNCLIPPED else None))
     return found
 
 
-def samples(protocol: str = "nine phases") -> Samples:
-    names, groups = zip(*((feature.name, feature.group) for feature in MODALITY.features), strict=True)
-    values = [[np.nan if each.problem else each.features.get(n, np.nan) for n in names] for each in findings(protocol)]
+def table_of(found: Sequence[Finding], malignant: Mask, patients: Array) -> Samples:
+    values = np.array(
+        [[np.nan if each.problem else each.features.get(name, np.nan) for name in NAMES] for each in found]
+    )
     unguarded = frozenset(feature.name for feature in MODALITY.features if not feature.guarded)
-    return Samples(names, groups, np.array(values), MALIGNANT, PATIENTS, PATIENTS, np.full(len(CASES), ""), unguarded)
+    return Samples(NAMES, NAMES, values, malignant, patients, patients, np.full(len(found), ""), unguarded)
 
 
-def unclipped_samples() -> Samples:
-    """With the delayed phase taken from the voxels that were never white, in the lesions that have twenty."""
-    table, name = samples(), "standard_persistent_share"
-    for values, case, finding in zip(table.values, CASES, findings(), strict=True):
-        study = read_study(case.source)
-        clipped = sitk.GetArrayFromImage(sitk.ReadImage(case.source.images[0].with_name("clipped.nrrd")))
-        region = Region.from_mask(finding.region.on_grid(study.image) & (clipped == 0))
-        if region.voxel_count >= 20:
-            features = standard_features(study, choose_phases(study), Interior(region, study.image))
-            values[table.names.index(name)] = features[name]
-    return table
+@cache
+def samples(protocol: str) -> Samples:
+    return table_of(findings(protocol), MALIGNANT, PATIENTS)
 
 
-def scores_of(recipe: Recipe, training: Samples, tested: Samples, fold: Fold) -> Array:
-    """A lesion with no score counts as 0, so that none is left out."""
-    fitted = fit_views(recipe, training.take(fold.train & usable(recipe, training)))
-    return np.nan_to_num(predict(fitted, tested.take(fold.test)))
+@cache
+def smooth_persistent() -> Samples:
+    """Balls of 6 to 64 mm whose signal rises by 15% after the early phase."""
+    found = []
+    for radius_mm in (3, 7.5, 15, 32):
+        phantom = make_phantom([Mass((0.0, -10.0, 0.0), radius_mm, 140, 175)], field_mm=(2 * radius_mm + 14,) * 3)
+        found.append(measured(phantom.study, Request(outlines=(phantom.lesions[0],))))
+    return table_of(found, np.zeros(len(found), dtype=bool), np.arange(len(found)))
+
+
+def chosen_on(rows: Mask) -> Recipe:
+    """With the default's fallback, which is no part of the choice."""
+    rescanned = [samples(protocol).take(rows) for protocol in RESCANS]
+    recipe = mri_choice.choose(samples(NINE).take(rows), rescanned, smooth_persistent())
+    return replace(recipe, rising=DEFAULT.recipe.rising, fallback=DEFAULT.recipe.fallback)
+
+
+def scores_by(recipe_for: Callable[[Mask], Recipe]) -> dict[str, Array]:
+    """By protocol, `[repeat, lesion]`, from the recipe for each fold's training patients, fitted on nine phases."""
+    tested = [samples(protocol) for protocol in PROTOCOLS]
+    scores = cross_validate(lambda fold: held_out_scores(recipe_for(fold.train), samples(NINE), tested, fold), FOLDS)
+    return dict(zip(PROTOCOLS, np.moveaxis(scores, -1, 0), strict=True))
 
 
 def mean_auc(scores: Array) -> float:
     return float(np.mean([roc_auc_score(MALIGNANT, repeat) for repeat in scores]))
 
 
-def candidates() -> list[Recipe]:
-    """Each kind of choice that lies behind the default: of size, kinetics, further signs and the classifier's form."""
-    signs = ((), ("margin_roughness_mm",), DEFAULT.recipe.fallback[1:], ("mean_solidity",), ("surroundings_ratio",))
-    falling = ("standard_persistent_share", "delayed_change_percent", "persistent_share")
-    return [
-        replace(
-            DEFAULT.recipe,
-            features=(size, kinetics, *others),
-            classifier=classifier,
-            rising=(size, "washout_share", *DEFAULT.recipe.fallback),
-            falling=(*falling, "mean_solidity", "surroundings_ratio"),
-            fallback=(),
-        )
-        for size, kinetics, others, classifier in product(
-            ("equivalent_diameter_mm", "capped_diameter_mm"),
-            (*falling, "washout_share"),
-            signs,
-            ("logistic", "additive"),
-        )
-    ]
+def default() -> None:
+    """The recipe is chosen and fitted inside each fold of five 5-fold cross-validations."""
+    scores, apart = scores_by(chosen_on), ~mri_choice.is_development(len(CASES))
+    header("protocol", "AUC", "scores within 0.05", "the same, outside the development patients")
+    for name, own in scores.items():
+        steady = np.abs(own - scores[NINE]) <= mri_choice.TOLERANCE
+        row(name, mean_auc(own), f"{steady.mean():.0%}", f"{steady[:, apart].mean():.0%}")
+    print("\nThe first repeat:", statistics.auc(MALIGNANT, scores[NINE][0], PATIENTS))
+    final = replace(chosen_on(np.ones(len(CASES), dtype=bool)), least_confidence=DEFAULT.recipe.least_confidence)
+    assert final == DEFAULT.recipe, f"The default is not the procedure's choice on all patients, {final}."
 
 
-def chosen_within(table: Samples, fold: Fold) -> Array:
-    inner = table.take(fold.train)
-    folds = k_fold(inner.patients, inner.malignant, 5)
-
-    def merit(recipe: Recipe) -> float:
-        return roc_auc_score(inner.malignant, cross_validate(partial(scores_of, recipe, inner, inner), folds)[0])
-
-    return scores_of(max(candidates(), key=merit), table, table, fold)
-
-
-def recipes() -> None:
-    """The mean AUC of five 5-fold cross-validations."""
-    table = samples()
-    named = {
-        "default": DEFAULT.recipe,
+def fixed() -> None:
+    """Recipes that involve no choice here."""
+    recipes = {
+        "log diameter and persistent share": Recipe(("log_diameter", "persistent_share")),
         "classic": MODALITY.method("classic").recipe,
         "diameter alone": Recipe(("equivalent_diameter_mm",)),
     }
-    header("recipe", "AUC", "standard error")
-    scorers = {name: partial(scores_of, recipe, table, table) for name, recipe in named.items()}
-    scorers[f"the best of {len(candidates())}, chosen inside each fold"] = partial(chosen_within, table)
-    for name, scorer in scorers.items():
-        scores = cross_validate(scorer, FOLDS)
-        row(name, mean_auc(scores), statistics.auc(MALIGNANT, scores[0], PATIENTS).standard_error)
+    header("recipe", "AUC", "least share within 0.05")
+    for name, recipe in recipes.items():
+        scores = scores_by(lambda _, recipe=recipe: recipe)
+        steady = min(np.mean(np.abs(scores[each] - scores[NINE]) <= mri_choice.TOLERANCE) for each in RESCANS)
+        row(name, mean_auc(scores[NINE]), f"{steady:.0%}")
 
 
-def protocols() -> None:
-    """The default, trained on nine phases, on held-out lesions as other protocols would show them."""
-    header("protocol", "AUC", "scores within 0.05")
-    trained = partial(scores_of, DEFAULT.recipe, samples())
-    scores = {name: cross_validate(partial(trained, samples(name)), FOLDS) for name in PROTOCOLS}
-    scores["kinetics of unclipped voxels only"] = cross_validate(partial(trained, unclipped_samples()), FOLDS)
-    for name, own in scores.items():
-        row(name, mean_auc(own), f"{np.mean(np.abs(own - scores['nine phases']) <= 0.05):.0%}")
+def shapes() -> None:
+    """The shipped fallback on a second hospital's outlines, each filled evenly, so that only size and margin tell."""
+    with (DATA / "mri-shapes" / "lesions.csv").open(encoding="utf-8") as file:
+        tumours = list(csv.DictReader(file))
+    model, scores, sizes = load_model(MODALITY), [], []
+    for tumour in tumours:
+        labels = read_study(Source((DATA / "mri-shapes" / tumour["mask"],))).image
+        labels = labels.crop(tuple(slice(*map(int, part.split(":"))) for part in reversed(tumour["box_ijk"].split())))
+        mask = np.pad(large_parts(labels.array == int(tumour["mask_value"]), 1), 5)
+        study = Study((labels.with_array(100 + 200 * mask.astype(np.float32)),))
+        score = score_finding(measured(study, Request(outlines=(Region.from_mask(mask),))), model).score
+        scores.append(score.value if score else 0)
+        sizes.append(mask.sum() * labels.voxel_volume_mm3)
+    malignant = np.array([each["label"] == "malignant" for each in tumours])
+    for name, values in {"fallback": scores, "volume alone": sizes}.items():
+        print(name, statistics.auc(malignant, np.array(values), np.array([each["mask"] for each in tumours])))
 
 
 def kaiser() -> None:
     """The Kaiser score from the rules' terms; a lesion that has none counts as 1."""
     header("protocol", "AUC, limits as shipped", "AUC, limits chosen inside the folds")
-    for protocol in list(PROTOCOLS)[:2]:
+    for protocol in (NINE, THREE):
         shipped = kaiser_scores(findings(protocol), IRREGULAR_MARGIN_MM, HETEROGENEOUS)
         tried = [kaiser_scores(findings(protocol), *each) for each in product((0.25, 0.35, 0.45), (0.06, 0.08, 0.1))]
         row(protocol, mean_auc(shipped[None]), mean_auc(cross_validate(partial(best_in_training, tried), FOLDS)))
@@ -210,7 +237,7 @@ def row(*cells: object) -> None:
     print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in cells)} |", flush=True)
 
 
-SECTIONS: dict[str, Callable[[], None]] = {each.__name__: each for each in (recipes, protocols, kaiser, paper)}
+SECTIONS: dict[str, Callable[[], None]] = {each.__name__: each for each in (default, fixed, shapes, kaiser, paper)}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or SECTIONS:

@@ -9,8 +9,6 @@ from scipy import ndimage
 from breastcad.image import Array, Image, Mask, Region
 from breastcad.imaging.voxels import slice_axis, steps_per_mm, voxel_mm
 
-SMOOTHING_MM = 1.0
-
 
 @dataclass(frozen=True, eq=False)
 class Interior:
@@ -18,6 +16,7 @@ class Interior:
 
     region: Region
     grid: Image
+    smoothing_mm: float = 1.0
 
     def signal(self, image: Image) -> Array:
         """Only the region's voxels are averaged, so a tight crop gives what the whole study gives."""
@@ -43,5 +42,5 @@ class Interior:
         return self._smoothed(self.region.mask)
 
     def _smoothed(self, values: Array) -> Array:
-        sigma = SMOOTHING_MM * steps_per_mm(self.grid)
+        sigma = self.smoothing_mm * steps_per_mm(self.grid)
         return ndimage.gaussian_filter(values, sigma, output=np.float32, mode="constant", truncate=3)[self.region.mask]

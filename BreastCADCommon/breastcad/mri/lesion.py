@@ -74,14 +74,14 @@ class LesionReader:
 
     def _features(self, sections: Sections, region: Region, kinetics: dict[str, float]) -> dict[str, float]:
         image = self.study.image
-        interior, pixel_mm = Interior(region, image), np.delete(voxel_mm(image), slice_axis(image)).max()
+        pixel_mm = np.delete(voxel_mm(image), slice_axis(image)).max()
         return {
             **mass_features(sections, region, image),
             "margin_roughness_mm": margin_roughness_mm(sections, pixel_mm),
-            **pattern_features(self._contrast, interior),
+            **pattern_features(self._contrast, Interior(region, image)),
             **paper_features(sections, self.method.settings.grey_levels),
             **kinetics,
-            **(standard_features(self.study, self.phases, interior) if "ser" in kinetics else {}),
+            **(standard_features(self.study, self.phases, region) if "ser" in kinetics else {}),
         }
 
     def _functional_volume(self, region: Region) -> tuple[dict[str, float], dict[str, float | str]]:
