@@ -49,6 +49,7 @@ def candidates() -> list[Recipe]:
             features=("capped_diameter_mm", *margin, kinetics),
             classifier=classifier,
             penalty=penalty,
+            stiffness=1.0,
             rising=("capped_diameter_mm", *margin),
             falling=(kinetics,),
         )
