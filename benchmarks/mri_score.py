@@ -1,6 +1,6 @@
 """How well the MRI scores tell benign from malignant lesions, on the data in the folder that BREASTCAD_DATA names.
 
-python benchmarks/mri_score.py [default] [fixed] [shapes] [kaiser] [paper]
+python benchmarks/mri_score.py [default] [fixed] [clipping] [shapes] [kaiser] [paper]
 """
 
 import csv
@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 
 import mri_alterations as alter
 import mri_choice
-from breastcad.cases import Source
+from breastcad.cases import Case, Source
 from breastcad.cohort.journal import Journal
 from breastcad.cohort.lesions import lesions_of
 from breastcad.cohort.measuring import Cohort
@@ -35,7 +35,7 @@ from breastcad.learning.folds import Fold, cross_validate, k_fold
 from breastcad.learning.recipe import Recipe
 from breastcad.learning.samples import Samples
 from breastcad.model_file import load_model
-from breastcad.mri import MODALITY, choose_phases
+from breastcad.mri import MODALITY, analyse, choose_phases
 from breastcad.mri.kaiser import kaiser_score
 from breastcad.mri.phantom import Mass, make_phantom
 from breastcad.mri.standard_curves import standard_features
@@ -77,8 +77,12 @@ RESCANS = [name for name in PROTOCOLS if name not in (NINE, NO_LATE)]
 NAMES = (*(feature.name for feature in MODALITY.features), *mri_choice.KINETICS[1:], "log_diameter")
 
 
-def measured(study: Study, request: Request, unclipped: Mask | None = None) -> Finding:
-    """With the features of the other candidates. If twenty voxels are `unclipped`, they alone give the kinetics."""
+def unclipped(case: Case) -> Mask:
+    return sitk.GetArrayFromImage(sitk.ReadImage(case.source.images[0].with_name("clipped.nrrd"))) == 0
+
+
+def measured(study: Study, request: Request, used: Mask | None = None) -> Finding:
+    """With the features of the other candidates. If twenty of its voxels are `used`, they alone give the kinetics."""
     finding = measure_study(MODALITY, study, replace(request, detail=False), DEFAULT).findings[0]
     if finding.problem:
         return finding
@@ -86,7 +90,7 @@ def measured(study: Study, request: Request, unclipped: Mask | None = None) -> F
         {**finding.features, "log_diameter": np.log(finding.features["equivalent_diameter_mm"])},
         finding.region,
     )
-    if unclipped is not None and (part := Region.from_mask(region.on_grid(study.image) & unclipped)).voxel_count >= 20:
+    if used is not None and (part := Region.from_mask(region.on_grid(study.image) & used)).voxel_count >= 20:
         region = part
     if "ser" in features:
         features |= standard_features(study, choose_phases(study), region) | mri_choice.other_kinetics(study, region)
@@ -102,8 +106,7 @@ def findings(protocol: str) -> list[Finding]:
         changed = PROTOCOLS[protocol](study)
         click = changed.image.to_index(study.image.to_physical(case.source.click))
         request = Request(clicks=(as_point(np.clip(click, 0, np.subtract(changed.image.size, 1))),))
-        clipped = sitk.GetArrayFromImage(sitk.ReadImage(case.source.images[0].with_name("clipped.nrrd")))
-        found.append(measured(changed, request, clipped == 0 if protocol == UNCLIPPED else None))
+        found.append(measured(changed, request, unclipped(case) if protocol == UNCLIPPED else None))
     return found
 
 
@@ -174,6 +177,25 @@ def fixed() -> None:
         row(name, mean_auc(scores[NINE]), f"{steady:.0%}")
 
 
+def clipping() -> None:
+    """The shipped default on the lesions that were hardly clipped, and again with 40% of each made white."""
+    moves = []
+    for case, finding in zip(CASES, findings(NINE), strict=True):
+        study = read_study(case.source)
+        lesion = finding.region.on_grid(study.image)
+        if finding.problem or unclipped(case)[lesion].mean() < 0.8:
+            continue
+        white = (
+            each.with_array(np.minimum(each.array, np.percentile(each.array[lesion], 60))) for each in study.phases[1:]
+        )
+        one, other = (
+            analyse(each, case.source.click).findings[0].score
+            for each in (study, replace(study, phases=(study.image, *white)))
+        )
+        moves.append(abs(one.value - other.value) if other else 1)
+    print(f"{np.count_nonzero(np.array(moves) <= mri_choice.TOLERANCE)} of {len(moves)} scores stay within 0.05.")
+
+
 def shapes() -> None:
     """The shipped fallback on a second hospital's outlines, each filled evenly, so that only size and margin tell."""
     with (DATA / "mri-shapes" / "lesions.csv").open(encoding="utf-8") as file:
@@ -237,7 +259,9 @@ def row(*cells: object) -> None:
     print(f"| {' | '.join(f'{cell:.3f}' if isinstance(cell, float) else str(cell) for cell in cells)} |", flush=True)
 
 
-SECTIONS: dict[str, Callable[[], None]] = {each.__name__: each for each in (default, fixed, shapes, kaiser, paper)}
+SECTIONS: dict[str, Callable[[], None]] = {
+    each.__name__: each for each in (default, fixed, clipping, shapes, kaiser, paper)
+}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or SECTIONS:

@@ -50,6 +50,17 @@ def test_with_no_late_phase_the_score_is_of_morphology_and_says_so(phases):
     assert "kaiser_score" not in persistent.measurements
 
 
+@pytest.mark.parametrize("late_percent", [130, 180, 215, 260])
+def test_unclipped_12_bit_signal_scores_like_a_clipped_picture(late_percent):
+    phantom = make_phantom([Mass((0.0, -10.0, 0.0), 7.5, 180, late_percent, fade=0.6)], field_mm=(29,) * 3)
+    (lesion,), phases = phantom.lesions, phantom.study.phases
+    sharp = [each.with_array(7 * each.array) for each in phases]
+    white = [np.percentile(each.array[lesion.on_grid(each)], 60) for each in phases[1:]]
+    clipped = [phases[0], *(p.with_array(np.minimum(p.array, top)) for p, top in zip(phases[1:], white, strict=True))]
+    one, other = (analyse(replace(phantom.study, phases=tuple(each)), lesion.centroid) for each in (sharp, clipped))
+    assert one.findings[0].score.value == pytest.approx(other.findings[0].score.value, abs=0.05)
+
+
 @pytest.mark.parametrize(("uptake_s", "washout_s", "curve"), [(200, 1e5, "persistent"), (35, 900, "washout")])
 def test_the_score_holds_across_protocols(uptake_s, washout_s, curve):
     protocols = [(NINE_S, 1.0), ((0, 150, 450), 0.7), ((0, 70, 360), 1.0), ((0, 90, 180, 270, 360, 450), 1.4)]

@@ -110,7 +110,7 @@ KINETIC_FEATURES = (
         "Share that keeps enhancing",
         "kinetics",
         "",
-        "The share of voxels whose fitted signal rises by over 10% from 120 s to 450 s after injection.",
+        "The share of the enhancing tissue whose fitted signal rises by over 10% from 120 s to 450 s after injection.",
     ),
     Feature(
         "delayed_change_percent",

@@ -21,15 +21,16 @@ _VERSIONS = {"ftv_mm3": 2}
 
 _MORPHOLOGY = ("capped_diameter_mm", "margin_roughness_mm", "rim_enhancement")
 _DEFAULT = Recipe(
-    ("capped_diameter_mm", "margin_roughness_mm", "standard_persistent_share"),
+    ("capped_diameter_mm", "standard_persistent_share"),
     classifier="additive",
-    penalty=3.0,
+    penalty=10.0,
     stiffness=1.0,
     rising=_MORPHOLOGY,
     falling=("standard_persistent_share",),
     fallback=_MORPHOLOGY,
     least_confidence=0.5,
 )
+"""What benchmarks/mri_choice.py chooses on all patients."""
 _CLASSIC = Recipe(
     tuple(feature.name for feature in MASS_FEATURES),
     penalty=3.0,
@@ -45,7 +46,7 @@ def _method(name: str, summary: str, settings: MriSettings, recipe: Recipe) -> M
 METHODS = (
     Method(
         "default",
-        "Chan-Vese outline, and an additive model of size, margin and the delayed phase.",
+        "Chan-Vese outline, and an additive model of size and the delayed phase.",
         MriSettings(chest_wall="network", masses_only=True),
         _DEFAULT,
         _VERSIONS,
