@@ -21,14 +21,15 @@ TUMOUR = replace(MASSES[0], radius_mm=12, core=0, roughness=0)
 
 def visit(*masses, seed=0):
     """Each seed has a grid, an origin and a gain of its own."""
-    phantom = make_phantom(masses, spacing_mm=(1.6 - 0.1 * seed,) * 2 + (2.4,), field_mm=(300, 220, 110), seed=seed)
+    phantom = make_phantom(masses, spacing_mm=(1.6 - 0.1 * seed,) * 2 + (2.4,), field_mm=(280, 200, 90), seed=seed)
     affine = phantom.study.image.affine + np.outer((20, -50, 90, 0), (0, 0, 0, seed))
     phases = (replace(each, array=each.array * (1 + seed), affine=affine) for each in phantom.study.phases)
     return replace(phantom, study=replace(phantom.study, phases=tuple(phases)))
 
 
-def followed(*studies, first=None):
-    visits = [(study, first if first and not number else Request()) for number, study in enumerate(studies)]
+def followed(*studies, omitted=()):
+    request = Request(detail=False, correct_motion=False)
+    visits = [(studies[0], replace(request, omitted=omitted)), *((study, request) for study in studies[1:])]
     return analyse_visits(mri.MODALITY, visits, load_model(mri.MODALITY)).analyses[::-1]
 
 
@@ -69,6 +70,16 @@ def test_an_unchanged_tumour_reads_as_unchanged_on_another_scanner(course):
     assert course[1].measurements["recist"] == "stable disease"
 
 
+def test_identical_visits_show_no_change_at_all():
+    study = visit(*MASSES, replace(MASSES[1], centre_mm=(-70.0, -40.0, 15.0), roughness=0.4)).study
+    first, latest = followed(study, study)
+    assert len(first.findings) == len(latest.findings) > 1
+    for then in first.findings:
+        now = lesion(latest, then.lesion)
+        assert (now.features, now.score.value) == (then.features, then.score.value)
+        assert {value for name, value in now.measurements.items() if name.endswith("_change_percent")} == {0}
+
+
 def test_the_pieces_of_a_tumour_are_one_lesion(course):
     assert [each.lesion for each in course[2].findings] == ["Lesion 1"]
     assert lesion(course[2]).measurements["volume_change_percent"] == pytest.approx(
@@ -96,7 +107,7 @@ def test_the_changes_follow_a_match_that_the_reader_has_changed(course):
 def test_an_omitted_box_carries_to_the_next_visit(before):
     z, y, x = before.lesions[0].padded_box(before.study.image, 5)
     half = filling((z, y, slice(x.start, (x.start + x.stop) // 2)))
-    first, latest = followed(before.study, visit(TUMOUR, seed=1).study, first=Request(omitted=(half,)))
+    first, latest = followed(before.study, visit(TUMOUR, seed=1).study, omitted=(half,))
     assert lesion(first).features["ftv_mm3"] < 0.6 * lesion(first).measurements["volume_mm3"]
     assert abs(lesion(latest).measurements["ftv_change_percent"]) < 15
 

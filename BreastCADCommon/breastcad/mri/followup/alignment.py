@@ -14,9 +14,9 @@ from breastcad.imaging.resampling import coarsened, linear_weights, resample_axe
 from breastcad.imaging.voxels import corner_of, voxel_mm
 
 FINEST_MM = 3.5
-LEAST_LIKENESS = 0.2
+LEAST_CORRELATION = 0.2
 """A study gives about 0.8 with itself rescanned, and about 0.1 with another patient's or with itself back to front."""
-_MARGIN_MM = 14.0
+_MARGIN_MM = 7.0
 _STIFFNESS_MM, _AFFINE_STIFFNESS_MM = 14.0, 30.0
 _AFFINE_ROUNDS = 3
 _STRIDE = 4
@@ -109,7 +109,7 @@ def align(first: Analysis, second: Analysis) -> Alignment:
         affine = _fitted_affine(some, moved)
     warp = _Warp(fixed, register(_levels(fixed, counts, moving, affine)[1:], _STIFFNESS_MM)[0], affine)
     some = points_mm[counts][::11]
-    if _likeness(_contrast_at(fixed, some), _contrast_at(moving, warp.forwards(some))) < LEAST_LIKENESS:
+    if _correlation(_contrast_at(fixed, some), _contrast_at(moving, warp.forwards(some))) < LEAST_CORRELATION:
         raise InputError("The visits cannot be aligned; check that they show the same breast, and their orientations.")
     return Alignment([warp.forwards], [warp.backwards])
 
@@ -119,8 +119,11 @@ def centre_in(alignment: Alignment, region: Region, source: Image, target: Image
 
 
 def _round_breast(analysis: Analysis) -> Image:
-    image, breast = analysis.shown, analysis.breast
-    return coarsened(image.crop(breast.padded_box(image, _MARGIN_MM)) if breast else image, FINEST_MM)
+    """Cropped after it is coarsened, so that it shares its voxels with a visit on the same grid."""
+    coarse = coarsened(analysis.shown, FINEST_MM)
+    if analysis.breast is None:
+        return coarse
+    return coarse.crop(Region.from_mask(_breast_on(analysis, coarse)).padded_box(coarse, _MARGIN_MM))
 
 
 def _breast_on(analysis: Analysis, grid: Image) -> Array:
@@ -165,8 +168,8 @@ def _contrast_at(image: Image, points_mm: Array) -> Array:
     return _sampled(image.with_array(local_contrast(image)), points_mm)
 
 
-def _likeness(one: Array, other: Array) -> float:
-    """The correlation of local contrast, where both visits were scanned."""
+def _correlation(one: Array, other: Array) -> float:
+    """Of local contrast, where both visits were scanned."""
     both = (one != 0) & (other != 0)
     return float(np.corrcoef(one[both], other[both])[0, 1]) if np.count_nonzero(both) > len(both) / 5 else 0.0
 

@@ -21,6 +21,8 @@ FAINTEST_REMNANT = 0.25
 """Of the lesion's former contrast with its surroundings."""
 _RISE = 0.4
 """What enhances by this much more of a lesion's contrast than it did is new."""
+_SAME = 0.05
+"""What enhances to within this share of a lesion's contrast has not changed."""
 _INNER_EDGE = 0.42
 _RIM_MM = 2.0
 _SURROUNDINGS_MM = 10.0
@@ -110,6 +112,14 @@ def remnant_of(lesion: Region, before: Uptake, after: Uptake, alignment: Alignme
     pieces, _ = ndimage.label(filled((bed & (values > level)) | inner, slice_axis(image)))
     kept = np.bincount(pieces[core], minlength=pieces.max() + 1) > focus
     return Region.from_mask(kept[pieces] & (pieces > 0), corner_of(box))
+
+
+def is_unchanged(carried: Region, before: Uptake, after: Uptake, alignment: Alignment) -> bool:
+    """Whether a lesion, carried to `after`, and its rim enhance as they did."""
+    box = carried.padded_box(after.image, 2 * BED_MARGIN_MM)
+    bed = grown(carried.within(box), steps_per_mm(after.image), BED_MARGIN_MM)
+    values = after.within(box)[bed]
+    return bool(np.abs(values - _as_before(box, before, after, alignment)[bed]).max() < _SAME * np.ptp(values))
 
 
 def is_new(lesion: Region, before: Uptake, after: Uptake, alignment: Alignment) -> bool:

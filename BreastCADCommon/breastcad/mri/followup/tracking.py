@@ -11,7 +11,7 @@ from breastcad.imaging.morphology import grown
 from breastcad.imaging.regions import union
 from breastcad.imaging.voxels import corner_of, steps_per_mm
 from breastcad.mri.followup.alignment import Alignment, align, centre_in
-from breastcad.mri.followup.remnant import BED_MARGIN_MM, Uptake, is_new, remnant_of
+from breastcad.mri.followup.remnant import BED_MARGIN_MM, Uptake, is_new, is_unchanged, remnant_of
 from breastcad.mri.followup.response import gone
 from breastcad.mri.stages import MriContext
 from breastcad.pipeline.driver import identified
@@ -113,6 +113,8 @@ def _in_visit(lesion: Finding, before: _Visit, after: _Visit, alignment: Alignme
         if len(own) == 1:
             return own[0]
         finding = Finding(union(each.region for each in own), "outline")
+    elif is_unchanged(carried, before.uptake, after.uptake, alignment):
+        finding = Finding(carried, "search", confidence=lesion.confidence)
     else:
         region = remnant_of(lesion.region, before.uptake, after.uptake, alignment, [each.region for each in pieces])
         for other in after.tracked:
