@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from scipy import ndimage
@@ -11,12 +12,12 @@ from breastcad.imaging.morphology import filled, grown, large_parts, local_mean
 from breastcad.imaging.orientation import Reorientation
 from breastcad.imaging.resampling import coarsened
 from breastcad.imaging.voxels import steps_per_mm, voxel_mm
+from breastcad.mri.signals import is_whole
 from breastcad.segmentation.clustering import boundaries
 from breastcad.segmentation.fuzzy_c_means import fuzzy_c_means
 from breastcad.segmentation.surface import base_surface
 
 COARSE_MM = 2.9
-SMALLEST_FIELD_MM = 120.0
 LEAST_PROTRUSION_MM = 10.0
 CHEST_RADIUS_MM = 200.0
 """How the chest curves away to either side of the breastbone."""
@@ -99,7 +100,7 @@ class Body:
 
 def find_body(image: Image) -> Body | None:
     """None if the image shows no breast against air, as in a crop around a lesion."""
-    if np.sort(image.array.shape * voxel_mm(image))[1] < SMALLEST_FIELD_MM:
+    if not is_whole(image):
         return None
     to_patient = Reorientation.to_patient(image)
     coarse = coarsened(to_patient.image(image), COARSE_MM)
@@ -140,14 +141,13 @@ def cleft_between_breasts(skin_mm: Array, spacing_mm: Array) -> tuple[int, Array
 
 def _breastbone_mm(body: Body, column: int, hollow_mm: Array) -> Array:
     """A straight line through the depths of the skin between the breasts, one for each row."""
-    from scipy.stats import theilslopes  # Slow to load, and the default method does not come here.
-
     z_mm, _, x_mm = voxel_mm(body.image)
     rows, across = np.arange(len(hollow_mm)), np.arange(body.mask.shape[2]) - column
     breastbone = np.minimum(body.skin_mm[:, np.abs(across) * x_mm < 8], body.depth_mm.max()).max(axis=1)
     known = rows[hollow_mm > 0.3 * np.percentile(hollow_mm[hollow_mm > 0], 75)]
-    # The median of the slopes between rows is not misled by folds of skin, or by slices where the signal fades.
-    slope = np.clip(theilslopes(breastbone[known], known).slope, -0.4 * z_mm, 0.4 * z_mm) if len(known) > 1 else 0.0
+    # Theil and Sen's slope is not misled by folds of skin or faded slices. scipy.stats has it, but is slow to load.
+    slopes = [(breastbone[high] - breastbone[low]) / (high - low) for low, high in combinations(known, 2)]
+    slope = np.clip(np.median(slopes or 0), -0.4 * z_mm, 0.4 * z_mm)
     return slope * rows + np.median(breastbone[known] - slope * known)
 
 

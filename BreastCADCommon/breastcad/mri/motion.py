@@ -10,13 +10,12 @@ from breastcad.image import Array, Image, Region, Study
 from breastcad.imaging.registration import Level, local_contrast, positions_mm, register
 from breastcad.imaging.resampling import coarsened
 from breastcad.imaging.voxels import voxel_mm
+from breastcad.mri.signals import is_whole
 from breastcad.threads import side_by_side
 
 FINEST_MM = 3.5
 STIFFNESS_MM = 12.0
 """The warp is smooth at this scale, so it cannot shrink a lesion to match a phase in which it has not enhanced."""
-SMALLEST_FIELD_MM = 120.0
-"""A crop round a lesion has too little that stays the same from phase to phase."""
 LEAST_MOTION_MM = 0.75
 LEAST_GAIN = 0.05
 """A phase is left alone unless a twentieth of the breast moved so far, and warping removes this much mismatch."""
@@ -26,7 +25,7 @@ _MARGIN_MM = 8.0
 def correct_motion(study: Study, fixed: int, progress: Progress = no_progress, breast: Region | None = None) -> Study:
     """The study itself if nothing moved. Only the breast and its margin are compared and warped."""
     image = study.phases[fixed]
-    if len(study.phases) == 1 or max(np.multiply(image.size, image.spacing_mm)) < SMALLEST_FIELD_MM:
+    if len(study.phases) == 1 or not is_whole(image):  # Too little of a crop stays the same from phase to phase.
         return study
     breast = breast or Region(np.broadcast_to(True, image.array.shape))
     box = breast.padded_box(image, _MARGIN_MM)
@@ -44,9 +43,8 @@ def correct_motion(study: Study, fixed: int, progress: Progress = no_progress, b
         motion_mm = np.percentile(np.linalg.norm(displacement.on(finest.positions_mm), axis=0)[finest.counts], 95)
         if motion_mm < LEAST_MOTION_MM or gain < LEAST_GAIN:
             return phase, 0.0
-        return displacement.warp(phase, grids[-1].with_array(ndimage.maximum_filter(finest.counts, 3))), float(
-            motion_mm
-        )
+        within = grids[-1].with_array(ndimage.maximum_filter(finest.counts, 3))
+        return displacement.warp(phase, within), float(motion_mm)
 
     results = side_by_side(corrected, (index for index in range(len(study.phases)) if index != fixed))
     results.insert(fixed, (image, 0.0))
