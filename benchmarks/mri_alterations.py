@@ -8,7 +8,12 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from breastcad.image import Array, Image, Region, Study
+from breastcad.imaging.morphology import grown
 from breastcad.imaging.orientation import Reorientation
+from breastcad.imaging.voxels import steps_per_mm
+from breastcad.mri import choose_phases
+from breastcad.mri.breast import breasts_by_network
+from breastcad.mri.methods import NETWORKS
 
 Alteration = Callable[[Study], Study]
 
@@ -74,6 +79,49 @@ def turned(order: tuple[int, ...], flipped: tuple[int, ...], oriented: bool = Tr
     return each_phase(
         lambda image: replace(Reorientation(order, flipped).image(image), oriented=oriented and image.oriented)
     )
+
+
+def one_breast(half: int) -> Alteration:
+    """The right (0) or the left (1) breast in sagittal slices of 3 mm. A study of one breast is only resliced."""
+
+    def alter(image: Image) -> Image:
+        image = Reorientation.to_patient(image).image(image)
+        columns, rows, slices = image.size
+        across = slice(half * columns // 2, (half + 1) * columns // 2)
+        return image.crop((slice(0, slices), slice(0, rows), across)) if columns * image.spacing_mm[0] > 200 else image
+
+    def scan(study: Study) -> Study:
+        study = each_phase(alter)(study)
+        return turned((2, 0, 1), (1,))(resampled((3 / study.image.spacing_mm[0], 1, 1))(study))
+
+    return scan
+
+
+def tight_field(study: Study) -> Study:
+    """With no margin around the breasts, so no heart and little air, and without their highest and lowest tenth."""
+    study = each_phase(lambda image: Reorientation.to_patient(image).image(image))(study)
+    z, y, x = _breast(study).box
+    tenth = (z.stop - z.start) // 10
+    return each_phase(lambda image: image.crop((slice(z.start + tenth, z.stop - tenth), y, x)))(study)
+
+
+def early_phase_alone(study: Study) -> Study:
+    return Study((study.phases[choose_phases(study).early],)) if len(study.phases) > 1 else study
+
+
+def bright_fat(study: Study) -> Study:
+    """The darker tissue under the breast's skin is made twice as bright as gland. It needs a pre-contrast phase."""
+    if len(study.phases) == 1:
+        return study
+    pre = ndimage.gaussian_filter(study.image.array, (0, 1, 1), output=np.float32)
+    inside = ~grown(~_breast(study).on_grid(study.image), steps_per_mm(study.image), 3)
+    fat, gland = np.percentile(pre[inside], (40, 95))
+    added = (2 * gland - fat) * inside * np.clip((gland - pre) / (gland - fat), 0, 1)
+    return each_phase(lambda image: image.with_array(image.array + added.astype(np.float32)))(study)
+
+
+def _breast(study: Study) -> Region:
+    return breasts_by_network(choose_phases(study).contrast(study).image, NETWORKS["breast"]).region
 
 
 def with_lesion(study: Study, crop: Study, region: Region, centre: Array, brightness: float) -> tuple[Study, Region]:

@@ -35,6 +35,8 @@ from breastcad.mri.sampling import isotropic
 from breastcad.mri.search import listed_count
 
 PASTED_PER_STUDY = 10
+SEED = 1
+"""The shipped calibration and the listing thresholds were set on seed 0."""
 BRIGHTNESS = (2.0, 4.5)
 """Against the tissue around them; the axial studies' own lesions are 2 to 5 times as bright."""
 ALTERATIONS = {
@@ -44,6 +46,11 @@ ALTERATIONS = {
     "coil twice as bright to the left": alter.biased((1, 0, 0), 2),
     "voxels 1.5 times as large": alter.resampled((1.5, 1.5, 1.5)),
     "rolled by 12 degrees": alter.resampled(roll_degrees=12),
+    "right breast alone, sagittal": alter.one_breast(0),
+    "left breast alone, sagittal": alter.one_breast(1),
+    "tight field of view": alter.tight_field,
+    "early phase alone": alter.early_phase_alone,
+    "no fat suppression": alter.bright_fat,
 }
 
 
@@ -89,7 +96,7 @@ def own_lesion(case: Case, image: Image) -> Point | None:
 
 @cache
 def trials() -> list[Trial]:
-    crops, random = read_cases(DATA / "mri-series" / "cases.csv"), np.random.default_rng(0)
+    crops, random = read_cases(DATA / "mri-series" / "cases.csv"), np.random.default_rng(SEED)
     return [trial for case in whole_studies() for trial in _trials(case, crops, random)]
 
 
@@ -170,22 +177,25 @@ def search() -> None:
     for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
         within = (confidence > low) & (confidence <= high)
         row(f"{low} to {high}", within.sum(), confidence[within].mean(), true[within].mean())
-    print("\nThe calibration from all folds, which ships:", calibration().round(2))
+    print("\nThe calibration from all folds:", calibration().round(2))
 
 
 def altered() -> None:
     """The studies as other scanners might have given them."""
-    row("alteration", "lesions ranked first", "lesions", "other findings a study")
+    row("alteration", "studies", "lesions", "ranked first", "other findings")
+    studies = [(case, read_study(case.source)) for case in whole_studies()]
     for name, alteration in ALTERATIONS.items():
-        ranks, count = [], 0
-        for case in whole_studies():
-            study = read_study(case.source)
+        ranks, counts = [], []
+        for case, study in studies:
             changed, at = alteration(study), own_lesion(case, study.image)
+            if changed is study:
+                continue
             found = findings(case, changed)
-            ranks += [rank(found, as_point(changed.image.to_index(study.image.to_physical(at))))] if at else []
-            count += len(found)
-        others = count - len(ranks) + ranks.count("missed")
-        row(name, ranks.count(1), len(ranks), others / len(whole_studies()))
+            counts.append(len(found))
+            at = at and as_point(changed.image.to_index(study.image.to_physical(at)))
+            if at and all(0 <= index < length for index, length in zip(at, changed.image.size, strict=True)):
+                ranks.append(rank(found, at))
+        row(name, len(counts), len(ranks), ranks.count(1), sum(counts) - len(ranks) + ranks.count("missed"))
 
 
 def breast() -> None:

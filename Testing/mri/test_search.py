@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from breastcad.findings import no_progress
 from breastcad.image import Image, Region, Study
 from breastcad.imaging.orientation import Reorientation
 from breastcad.learning.statistics import overlap
 from breastcad.mri import analyse
+from breastcad.mri.detection import MapPart
 from breastcad.mri.phantom import make_phantom
+from breastcad.mri.phases import Contrast
 from breastcad.mri.sampling import isotropic
-from breastcad.mri.search import listed_count
+from breastcad.mri.search import listed_count, outlined
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +47,28 @@ def test_clumped_enhancement_is_one_finding_that_spans_it(normal):
     assert finding.measurements["diameter_mm"] == pytest.approx(60, abs=6)
 
 
+def searched_at(bright, *marks):
+    """The outlines in a drawn image, for a network that marked these masks."""
+    image = Image.from_array(100 + 300.0 * bright, (1, 1, 1))
+    parts = [
+        MapPart(
+            image.with_array(mark * 1.0),
+            Reorientation((0, 1, 2), ()),
+            np.argwhere(mark)[mark.sum() // 2, ::-1],
+            np.array([5, 3, 1]),
+        )
+        for mark in marks
+    ]
+    return [each.region for each in outlined(parts, Contrast(image), "chan-vese", [], no_progress)]
+
+
+def test_a_mass_that_is_marked_in_pieces_is_one_finding():
+    z, y, x = np.indices((21, 41, 61)) - np.array([10, 20, 30])[:, None, None, None]
+    mass = (z / 7) ** 2 + (y / 9) ** 2 + (x / 24) ** 2 < 1
+    (region,) = searched_at(mass, mass & (x < -12), mass & (x > 12))
+    assert overlap(region, Region.from_mask(mass)).dice > 0.9
+
+
 def test_standardised_grey_levels_are_searched_alike(phantom):
     post = phantom.study.phases[1]
     analysis = analyse(Study((post.with_array((post.array - post.array.mean()) / post.array.std()),)))
@@ -52,7 +77,7 @@ def test_standardised_grey_levels_are_searched_alike(phantom):
 
 
 @pytest.mark.parametrize(
-    ("confidences", "count"), [([], 0), ([0.2], 0), ([0.3, 0.29], 1), ([0.9, 0.6, 0.4], 2), ([0.9] * 8, 5)]
+    ("confidences", "count"), [([], 0), ([0.15], 0), ([0.3, 0.29], 1), ([0.9, 0.4, 0.3], 2), ([0.9] * 8, 5)]
 )
 def test_further_findings_need_more_confidence_than_the_first(confidences, count):
     assert listed_count(confidences) == count

@@ -17,8 +17,8 @@ from measuring import measured
 EMPTY = Region.from_mask(np.zeros((1, 1, 1)))
 
 
-def measure(study, **request):
-    return measured(MODALITY, study, Request(detail=False, **request))
+def measure(study, correct_motion=False, **request):
+    return measured(MODALITY, study, Request(detail=False, correct_motion=correct_motion, **request))
 
 
 def changed(study, change):
@@ -141,7 +141,7 @@ def test_an_empty_breast_means_none_and_a_crop_is_searched_whole(phantom):
 
 def test_progress_rises_in_small_steps(phantom):
     shares = []
-    measure(phantom.study, progress=lambda share, step: shares.append(share))
+    measure(phantom.study, correct_motion=True, progress=lambda share, step: shares.append(share))
     assert 0 <= np.diff([*shares, 1]).min() <= np.diff([*shares, 1]).max() <= 0.25
 
 

@@ -1,4 +1,4 @@
-"""The breast as the network is taught it, in the whole studies and in the label maps of mri-shapes.
+"""The breast that the network learns, in the whole studies and in the label maps of mri-shapes.
 
 The breast is what lies between the skin and the chest wall, from one breast to the other and `BASE_MARGIN_MM` beyond
 the parts that stand out, and no further back than `BEHIND_BREASTBONE_MM`. The studies' chest walls, in chest_walls.csv,

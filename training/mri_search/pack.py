@@ -23,9 +23,9 @@ from breastcad.mri.sampling import isotropic
 
 DATA = Path(os.environ["BREASTCAD_DATA"])
 UNPUBLISHED_MASSES_MM = {"uta4-p2": (229.0, 115.0, 139.0)}
-"""Model-labelled, and placed like the chest walls. They are taught neither as lesions nor as normal tissue."""
+"""Model-labelled, and placed like the chest walls. Training ignores them."""
 SATELLITE_MM = 40.0
-"""Bright tissue this near a known lesion may be more of it, and is not taught either."""
+"""Bright tissue this near a known lesion may be more of it, and is ignored too."""
 _MARGINS_MM = (25.0, 160.0)
 """How much of a study is kept in front of the breast and behind it."""
 

@@ -45,7 +45,7 @@ class Scene:
     under_skin_mm: Tensor
     lesion: Tensor
     weight: Tensor
-    """How much each voxel counts when lesions are taught."""
+    """How much each voxel counts in the detector's loss."""
 
     def paint(self, share: Tensor, pre: Tensor | float, post: Tensor | float) -> None:
         self.pre, self.post = self.pre + share * (pre - self.pre), self.post + share * (post - self.post)

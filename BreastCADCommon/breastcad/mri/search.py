@@ -15,8 +15,8 @@ from breastcad.mri.phases import Contrast
 from breastcad.pipeline.stages import Candidate
 
 MOST_FINDINGS = 5
-LEAST_FIRST_CONFIDENCE = 0.25
-LEAST_FURTHER_CONFIDENCE = 0.5
+LEAST_FIRST_CONFIDENCE = 0.2
+LEAST_FURTHER_CONFIDENCE = 0.35
 """To miss a study's only lesion is worse than to miss a second one."""
 _SAME_LESION = 0.2
 """Outlines that share this much of the smaller one are not both listed."""
@@ -24,6 +24,8 @@ _LEAST_COVERED = 0.5
 """If the segmenter's outline holds less of the detected tissue, the lesion is no single mass."""
 _LEAST_DETECTED = 0.3
 """If less of its outline was detected, it has run into gland."""
+_RIM_GAP_MM = 4.0
+"""A rim with a gap this wide still encloses its dark centre."""
 
 
 def outlined(
@@ -33,15 +35,18 @@ def outlined(
     likely = detections[: listed_count([each.confidence for each in detections])]
     candidates: list[Candidate] = []
     taken = list(known)
-    for index, detection in enumerate(likely):
+    roughs = [_enhancing(each.region(contrast.image), contrast) for each in likely]
+    for index, (detection, rough) in enumerate(zip(likely, roughs, strict=True)):
         progress(index / len(likely), "Outlining")
-        core, rough = detection.core(contrast.image), _enhancing(detection.region(contrast.image), contrast)
         if not rough.voxel_count or any(_same(rough, other) for other in taken):
             continue
         # A mass gets the outline that a click would, and so the same score.
+        core = detection.core(contrast.image)
         mass = outline_mass(contrast, core, segmenter)
-        shared = mass.overlap(rough)
-        fits = shared >= max(_LEAST_COVERED * rough.voxel_count, _LEAST_DETECTED * mass.voxel_count)
+        detected = sum(map(mass.overlap, roughs))  # The network may mark a large mass in pieces.
+        fits = (
+            mass.overlap(rough) >= _LEAST_COVERED * rough.voxel_count and detected >= _LEAST_DETECTED * mass.voxel_count
+        )
         region = mass if fits and not any(_same(mass, other) for other in taken) else rough
         taken.append(region)
         candidates.append(Candidate(core, detection.confidence, region))
@@ -63,7 +68,9 @@ def _enhancing(region: Region, contrast: Contrast) -> Region:
     values, mask = ndimage.gaussian_filter(contrast.window(box).array, 0.6 * steps), region.within(box)
     dark = np.percentile(values[~mask] if not mask.all() else values, 30)
     bright = grown(mask, steps, MARGIN_MM / 2) & (values > (np.percentile(values[mask], 75) + dark) / 2)
-    return Region.from_mask(large_parts(filled(bright, slice_axis(image)), 0.02), corner_of(box))
+    rim = grown(bright, steps, _RIM_GAP_MM / 2)
+    centres = grown(filled(rim, slice_axis(image)) & ~rim, steps, _RIM_GAP_MM / 2)
+    return Region.from_mask(large_parts(filled(bright | centres, slice_axis(image)), 0.02), corner_of(box))
 
 
 def _same(one: Region, other: Region) -> bool:
