@@ -91,7 +91,7 @@ PAPER_FEATURES = (
     *(Feature(f"glcm_{n}", f"GLCM {n.replace('_', ' ')}", "texture", "", glcm.MEANINGS[n]) for n in TEXTURES),
 )
 
-KINETIC_FEATURES = (
+_KINETICS = (
     Feature(
         "pe_percent", "Early enhancement (PE)", "kinetics", "%", "100 (S1 - S0) / S0, from the lesion's mean signals."
     ),
@@ -129,7 +129,7 @@ KINETIC_FEATURES = (
     ),
 )
 
-FEATURES = (*MASS_FEATURES, *SIGN_FEATURES, *PAPER_FEATURES, *KINETIC_FEATURES)
+FEATURES = (*MASS_FEATURES, *SIGN_FEATURES, *PAPER_FEATURES, *(replace(each, reported=True) for each in _KINETICS))
 
 MEASUREMENTS = (
     Feature("side", "Side", "location", "", "The breast: L or R."),

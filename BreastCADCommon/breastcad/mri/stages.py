@@ -60,7 +60,7 @@ class MriContext:
         finding = LesionReader(self.study, self.phases, self.request, self.method).describe(finding, detail)
         return _located(finding, self.study, self.landmarks)
 
-    def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
+    def summarise(self, findings: Sequence[Finding], detail: bool, searched: bool = False) -> Analysis:
         study, phases = self.study, self.phases
         regions = [each.region for each in findings if "worst_curve" in each.measurements]
         return Analysis(

@@ -52,8 +52,8 @@ def reading_cells(reading: Reading) -> dict[str, str]:
 def readings(modality: AnyModality, finding: Finding) -> list[tuple[Feature, float | str]]:
     """What a reader reports of a finding: its measurements, and its kinetics whether or not the model uses them."""
     values = {**finding.features, **finding.measurements}
-    kinetics = (feature for feature in modality.features if feature.group == "kinetics")
-    return [(item, values[item.name]) for item in (*modality.measurements, *kinetics) if item.name in values]
+    reported = (feature for feature in modality.features if feature.reported)
+    return [(item, values[item.name]) for item in (*modality.measurements, *reported) if item.name in values]
 
 
 @dataclass(frozen=True, eq=False)
