@@ -7,7 +7,6 @@ from slicer.i18n import tr as _
 from breastcad.mri.declarations import BREAST_GROUPS
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import label
-from BreastMRICADLib.visits import chosen_image
 
 
 class BreastsView:
@@ -22,7 +21,7 @@ class BreastsView:
         controller.updated.connect(self._show)
 
     def _show(self) -> None:
-        image = None if self._review.unaided else chosen_image(self._review)
+        image = None if self._review.unaided else self._review.chosen_image
         measured = image.measured if image else None
         values = measured.analysis.measurements if measured else {}
         self.widget.text = "\n".join(filter(None, (_line(prefix, values) for prefix in BREAST_GROUPS)))

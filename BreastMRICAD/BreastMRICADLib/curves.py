@@ -12,12 +12,13 @@ from breastcad.imaging.voxels import box_around
 from breastcad.mri.kinetics import enhancement_curve, kinetic_features
 from breastcad.report.palette import UNSCORED, segment_colour
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.signals import Watcher
+from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import nearest_pixel
 from BreastMRICADLib.layouts import PLOT_VIEW
 from BreastMRICADLib.logic import Analysed, MriChoices
 from BreastMRICADLib.plot import Plot
 from BreastMRICADLib.visit_views import logics_of
-from BreastMRICADLib.visits import chosen_image
 
 CURSOR_COLOUR = (70, 70, 70)
 CURSOR_REACH_MM = 1.0
@@ -29,14 +30,14 @@ class Curves:
     def __init__(self, controller: Controller[MriChoices]) -> None:
         self._review = controller.review
         self.plot: Plot | None = None
-        self._observer: tuple[slicer.vtkMRMLCrosshairNode, int] | None = None
+        self._cursor = Watcher(self._follow, [slicer.vtkMRMLCrosshairNode.CursorPositionModifiedEvent])
         controller.updated.connect(self._show)
         controller.arranged.connect(self._show)
-        controller.exited.connect(self._stop_following)
+        controller.exited.connect(self._cursor.watch)
         controller.released.connect(self._release)
 
     def _show(self) -> None:
-        image, finding = chosen_image(self._review), self._review.current
+        image, finding = self._review.chosen_image, self._review.current
         if image is None or len(image.study.phases) == 1:
             self._release()
             return
@@ -45,22 +46,21 @@ class Curves:
             self.plot.lines[1].series.SetLineStyle(slicer.vtkMRMLPlotSeriesNode.LineStyleDash)
         curve, colour = (finding.curve, segment_colour(finding)) if finding else ((), UNSCORED)
         self.plot.lines[0].show(_times(image.study), curve, colour)
-        if self._observer is None:
-            crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
-            self._observer = crosshair, crosshair.AddObserver(crosshair.CursorPositionModifiedEvent, self._follow)
-        self._follow()
+        crosshair = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLCrosshairNode")
+        self._cursor.watch(crosshair)
+        self._follow(crosshair)
         self.plot.place(PLOT_VIEW)
 
-    def _follow(self, *_event: object) -> None:
+    def _follow(self, crosshair: Node) -> None:
         review, finding, world = self._review, self._review.current, [0.0] * 3
-        if self.plot is None or self._observer is None or (chosen := chosen_image(review)) is None:
+        if self.plot is None or (chosen := review.chosen_image) is None:
             return
-        view = self._observer[0].GetCursorPositionXYZ([0.0] * 3)
+        view = crosshair.GetCursorPositionXYZ([0.0] * 3)
         shown = (each for each in review.images if view in (it.GetSliceNode() for it in logics_of(review, each)))
         image = next(shown, chosen)
         analysed = Analysed.of(image)
         study, titles = analysed.study, [finding.lesion] if finding else []
-        spot = self._observer[0].GetCursorPositionRAS(world) and _spot(study, nearest_pixel(image.volume, world))
+        spot = crosshair.GetCursorPositionRAS(world) and _spot(study, nearest_pixel(image.volume, world))
         curve = enhancement_curve(study, analysed.phases, spot) if spot else ()
         if spot and curve:
             figures = kinetic_features(study, analysed.phases, spot)
@@ -72,13 +72,8 @@ class Curves:
         percents += [0, 100, *np.clip(curve, *CURSOR_LIMITS_PERCENT)]
         self.plot.frame("; ".join(titles), _time_title(study), [*_times(chosen.study), *_times(study)], percents)
 
-    def _stop_following(self) -> None:
-        if self._observer is not None:
-            self._observer[0].RemoveObserver(self._observer[1])
-        self._observer = None
-
     def _release(self) -> None:
-        self._stop_following()
+        self._cursor.watch()
         if self.plot is not None:
             self.plot.release()
         self.plot = None

@@ -11,6 +11,7 @@ from breastcad.image import as_point
 from breastcad.imaging.voxels import box_around
 from breastcad.mri.functional_volume import lesion_box
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.widgets import Slider, button, folded_section, row
 from breastcad_slicer.scene import Node
 from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box, boxes_of, remove_boxes
@@ -29,7 +30,7 @@ class FtvControls:
 
     def __init__(self, controller: Controller[MriChoices]) -> None:
         self._controller, self._review, act = controller, controller.review, controller.action
-        self._watched: dict[Node, list[int]] = {}
+        self._watcher = Watcher(controller.refresh_soon, _BOX_EVENTS)
         tip = _("The least early enhancement of a voxel that counts. The maps of the whole breast use it too.")
         self.pe = Slider((10, 200), 1, tip, act(lambda: self._change(ftv_pe_percent=self.pe.value)))
         tip = _("Its least signal before contrast, in percent of the 95th percentile in the box.")
@@ -62,7 +63,7 @@ class FtvControls:
         self.background.show(settings.ftv_background_percent)
         self.omit_button.enabled = finding is not None and finding.region.mask.size > 0
         self.box_button.enabled = self.omit_button.enabled and not self._has_box()
-        self.reset_button.enabled = bool(self._watched) or settings != review.own_model.method.settings
+        self.reset_button.enabled = bool(self._watcher.observers) or settings != review.own_model.method.settings
 
     def _has_box(self) -> bool:
         finding = self._review.findings[self._review.selected or ""]
@@ -97,10 +98,6 @@ class FtvControls:
 
     def _watch(self, boxes: list[Node]) -> None:
         """Only the boxes of the study under review are shown."""
-        for box in self._watched.keys() - set(boxes):
-            for observer in self._watched.pop(box):
-                box.RemoveObserver(observer)
-            box.SetDisplayVisibility(False)
-        for box in set(boxes) - self._watched.keys():
-            box.SetDisplayVisibility(True)
-            self._watched[box] = [box.AddObserver(event, self._controller.refresh_soon) for event in _BOX_EVENTS]
+        for box in self._watcher.observers.keys() ^ boxes:
+            box.SetDisplayVisibility(box in boxes)
+        self._watcher.watch(*boxes)

@@ -23,7 +23,7 @@ from breastcad_slicer.scene.surfaces import remove_nodes
 from breastcad_slicer.scene.volumes import (
     add_volume,
     phase_volumes,
-    read_header,
+    read_grid,
     revision,
     study_from_volume,
 )
@@ -121,7 +121,7 @@ class DceVolume:
     @property
     def stated_axes(self) -> str | None:
         """Empty while a picture's axes have yet to be given; None if the file gave them."""
-        return self.volume.GetAttribute(AXES_ATTRIBUTE) or (None if read_header(self.volume).oriented else "")
+        return self.volume.GetAttribute(AXES_ATTRIBUTE) or (None if read_grid(self.volume).oriented else "")
 
     @property
     def corrects_motion(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from breastcad.findings import Request
 from breastcad_slicer.panels.controller import Controller
 from BreastMRICADLib.logic import DceVolume, MriChoices
-from BreastMRICADLib.visits import chosen_image
 
 
 class PhaseChanges:
@@ -15,7 +14,7 @@ class PhaseChanges:
     @property
     def dce(self) -> DceVolume | None:
         """That of the chosen finding's visit."""
-        image = chosen_image(self._controller.review)
+        image = self._controller.review.chosen_image
         return DceVolume(image.volume) if image else None
 
     def change(self, change: Callable[[DceVolume], None]) -> None:

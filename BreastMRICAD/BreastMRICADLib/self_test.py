@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_less, assert_equal
 from breastcad import mri
 from breastcad.image import Region
 from breastcad.mri.phantom import MASSES, make_phantom
-from breastcad_slicer.scene import Scene
+from breastcad_slicer.scene import Scene, jobs
 from breastcad_slicer.scene.volumes import add_study
 from BreastMRICADLib.visits import MriReview
 
@@ -18,7 +18,7 @@ def check_phantom(scene: Scene) -> None:
     """Find the phantom's two masses, and then correct an outline and analyse again."""
     phantom, review = make_phantom(), MriReview(scene)
     review.set_volumes([add_study(scene, phantom.study, "BreastMRIPhantom")])
-    review.analysis_job().run()
+    jobs.analysing(review).run()
 
     (image,), findings = review.images, review.findings
     assert_equal(
@@ -34,6 +34,6 @@ def check_phantom(scene: Scene) -> None:
     key, finding = next(iter(findings.items()))
     half = Region.from_mask(finding.region.mask[..., : finding.region.mask.shape[2] // 2], finding.region.corner)
     image.correct(key, half)
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     volume_mm3 = half.voxel_count * np.prod(phantom.study.image.spacing_mm)
     assert_allclose(float(review.findings[key].measurements["volume_mm3"]), volume_mm3)

@@ -32,15 +32,12 @@ class Views:
         self._projected: object = None
         self._fitted_to: object = None
         self._framed_searched = False
-        controller.updated.connect(self._show)
-        controller.arranged.connect(self._arrange)
-        controller.revealed.connect(self._reveal)
-        controller.analysed.connect(self._reveal_selected)
-        controller.released.connect(self._release)
+        controller.drive(self)
+        controller.analysed.connect(self.reveal)
 
-    def _show(self) -> None:
+    def show(self) -> None:
         if len(self._review.images) != 1:
-            self._release()
+            self.release()
             return
         image, choices, findings = self._review.images[0], self._review.state.choices, self._review.findings
         # The image is put into the views only when it changes, so that the user may put another there.
@@ -56,7 +53,7 @@ class Views:
         if image.is_searched and not self._framed_searched:
             self._frame(image)
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         """The plane that was scanned is shown large. There is a plot if there is a curve, and 3D if there is depth."""
         if self._background is None:
             return
@@ -71,16 +68,13 @@ class Views:
             fit_slices(image.volume)
             three_d.darken_view()
             self._frame(image)
-            self._reveal_selected()
+            self.reveal()
 
-    def _reveal(self, key: str) -> None:
-        jump_to(self._review.image_of(key).volume, self._review.outline(key).region)
+    def reveal(self) -> None:
+        if finding := self._review.current:
+            jump_to(self._review.image_of(finding.id).volume, finding.region)
 
-    def _reveal_selected(self) -> None:
-        if key := self._review.selected:
-            self._reveal(key)
-
-    def _release(self) -> None:
+    def release(self) -> None:
         self.surfaces.release()
         self.projection.release()
         self._background = self._projected = self._fitted_to = None

@@ -1,13 +1,12 @@
 """A patient's visits side by side, oldest on the left. Scrolling, panning or zooming one takes the others along."""
 
-from functools import partial
-
 import numpy as np
 import slicer
 
 from breastcad.image import Array, as_point
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.layouts import set_layout
+from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.slices import slice_logics
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import to_array, to_world, transformed
@@ -39,23 +38,20 @@ class VisitViews:
         self.links = VisitLinks(controller)
         self._logics: list[Node] = []
         """In the order of the review's images."""
-        self._observers: list[tuple[Node, int]] = []
+        self._watcher = Watcher(self._moved)
         self._backgrounds: dict[int, Node] = {}
         self._frames: list[Array] = []
         """Each view's as last seen, which tells a move from any other change. Empty while we move them."""
         self._fitted_to: object = None
         self._was_linked = False
-        controller.updated.connect(self._show)
-        controller.arranged.connect(self._arrange)
-        controller.revealed.connect(self._reveal)
-        controller.analysed.connect(self._reveal_selected)
-        controller.released.connect(self._release)
+        controller.drive(self)
+        controller.analysed.connect(self.reveal)
 
-    def _show(self) -> None:
+    def show(self) -> None:
         """The visits may lie at one place in the scene, so what is drawn on each is confined to its view."""
         images = self._review.images
         if len(images) != len(self._logics):
-            self._release()
+            self.release()
         for image in images:
             view_ids = [f"vtkMRMLSliceNode{layouts.visit_view(visit_number(self._review, image))}"] * (len(images) > 1)
             for node in (image.segmentation.node, *boxes_of(image.volume, COUNTED, OMITTED)):
@@ -68,19 +64,19 @@ class VisitViews:
                 self._backgrounds[place] = background
         was_linked, self._was_linked = self._was_linked, self.links.is_ready
         if self._was_linked and not was_linked:
-            self._reveal_selected()
+            self.reveal()
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         images = self._review.images
         if len(images) < 2:
             return
         fitted_to = self._fitted_to
-        self._release()
+        self.release()
         set_layout(layouts.visits_layout(len(images)))
         self._logics = [logic for image in images for logic in logics_of(self._review, image)]
-        self._show()
+        self.show()
         self._fitted_to = [image.study.image.affine.tobytes() for image in images]
-        for place, (image, logic) in enumerate(zip(images, self._logics, strict=True)):
+        for image, logic in zip(images, self._logics, strict=True):
             node = logic.GetSliceNode()
             logic.GetSliceCompositeNode().SetLinkedControl(False)
             if self._fitted_to != fitted_to:
@@ -88,34 +84,30 @@ class VisitViews:
                 node.RotateToVolumePlane(image.volume, False)
                 logic.FitSliceToBackground()
                 logic.SnapSliceOffsetToIJK()
-            self._observers.append((node, node.AddObserver("ModifiedEvent", partial(self._moved, place))))
+        self._watcher.watch(*(logic.GetSliceNode() for logic in self._logics))
         self._note_frames()
-        self._reveal_selected()
+        self.reveal()
 
-    def _reveal_selected(self) -> None:
-        if key := self._review.selected:
-            self._reveal(key)
-
-    def _reveal(self, key: str) -> None:
+    def reveal(self) -> None:
         """Each view goes to its own outline of the lesion, or else to where the lesion would be."""
-        review, outline = self._review, self._review.outline(key)
-        if not self._logics or not outline.region.mask.size:
+        review, finding = self._review, self._review.current
+        if not self._logics or finding is None or not finding.region.mask.size:
             return
         self._frames = []
-        leader = review.images.index(review.image_of(key))
+        leader = review.images.index(review.image_of(finding.id))
         for place, image in enumerate(review.images):
             regions = (
-                each.region for each in image.annotation.findings.values() if each.lesion_id == outline.lesion_id
+                each.region for each in image.annotation.findings.values() if each.lesion_id == finding.lesion_id
             )
             if region := next((each for each in regions if each.mask.size), None):
                 self._centre(place, np.array(to_world(image.volume, region.centroid)), LESION_FIELD_MM)
             elif self.links.is_ready:
-                world = np.array(to_world(review.images[leader].volume, outline.region.centroid))
+                world = np.array(to_world(review.images[leader].volume, finding.region.centroid))
                 self._centre(place, self.links.carried(leader, place, world), LESION_FIELD_MM)
         self._note_frames()
 
-    def _moved(self, leader: int, *_event: object) -> None:
-        node = self._logics[leader].GetSliceNode()
+    def _moved(self, node: Node) -> None:
+        leader = [logic.GetSliceNode() for logic in self._logics].index(node)
         if not self._frames or not self.links.is_ready or np.allclose(frame := _frame(node), self._frames[leader]):
             return
         self._frames = []
@@ -137,10 +129,9 @@ class VisitViews:
     def _note_frames(self) -> None:
         self._frames = [_frame(logic.GetSliceNode()) for logic in self._logics]
 
-    def _release(self) -> None:
-        for node, observer in self._observers:
-            node.RemoveObserver(observer)
-        self._logics, self._observers, self._frames, self._backgrounds, self._fitted_to = [], [], [], {}, None
+    def release(self) -> None:
+        self._watcher.watch()
+        self._logics, self._frames, self._backgrounds, self._fitted_to = [], [], {}, None
 
 
 def _frame(node: Node) -> Array:

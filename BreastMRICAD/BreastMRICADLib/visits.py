@@ -15,7 +15,6 @@ from breastcad.scoring.result import require_one_patient_in_order
 from breastcad_slicer.scene import Node, Scene
 from breastcad_slicer.scene.annotation import Outline, new_id, regrouped
 from breastcad_slicer.scene.draft import Draft, Edit
-from breastcad_slicer.scene.job import AnyJob
 from breastcad_slicer.scene.review import Review
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.state import SavedState
@@ -48,11 +47,10 @@ class MriReview(Review[MriChoices]):
             return result
         return replace(result, analyses=tuple(_compared(result.analyses[::-1])[::-1]))
 
-    def job(self, edits: Mapping[ReviewedImage, Edit], *, afresh: bool = False) -> AnyJob:
+    def completed(self, edits: Mapping[ReviewedImage, Edit]) -> Mapping[ReviewedImage, Edit]:
         """Whatever is found or added in one visit is then followed through the others."""
-        self.refresh()
         if len(self.images) == 1 or not edits:
-            return super().job(edits, afresh=afresh)
+            return edits
         drafts: list[Draft] = []
         count = len(self.images)
 
@@ -64,12 +62,7 @@ class MriReview(Review[MriChoices]):
             if len(drafts) == count:
                 _follow(drafts)
 
-        return super().job({image: partial(edit_then_follow, edits.get(image)) for image in self.images}, afresh=afresh)
-
-
-def chosen_image(review: Review[MriChoices]) -> ReviewedImage | None:
-    """The visit of the chosen finding, or else the latest."""
-    return review.image_of(review.selected) if review.selected else next(iter(review.images), None)
+        return {image: partial(edit_then_follow, edits.get(image)) for image in self.images}
 
 
 def visit_number(review: Review[MriChoices], image: ReviewedImage) -> int:

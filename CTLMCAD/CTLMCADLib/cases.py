@@ -11,6 +11,7 @@ from breastcad.image import Region
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.export import READER_SETTING
 from breastcad_slicer.panels.widgets import button, folded_section, label, row
+from breastcad_slicer.scene import jobs
 from CTLMCADLib.logic import CtlmChoices, mark_of, stands_out
 
 TABLE_SETTING = "BreastCAD/CtlmCases"
@@ -57,7 +58,7 @@ class CasesSection:
         self.status.visible = self._added == self._abnormal
 
     def _add(self) -> None:
-        (analysis,) = self._review.result().analyses
+        (analysis,) = jobs.result(self._review).analyses
         for finding in analysis.findings:
             if stands_out(finding) and not mark_of(finding):
                 self._controller.choose(finding.id)

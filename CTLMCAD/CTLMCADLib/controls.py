@@ -10,9 +10,11 @@ import qt
 from slicer.i18n import tr as _
 
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.widgets import Action, Slider, button, check_box, column, combo_box, form, row, silenced
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.regrid import update_study
+from breastcad_slicer.scene.volumes import set_window
 from CTLMCADLib.logic import CtlmChoices, Facing, facing_of, set_facing
 
 
@@ -133,8 +135,7 @@ class Sliders:
 class ViewControls:
     def __init__(self, controller: Controller[CtlmChoices], look_from: Callable[[str], None]) -> None:
         self._controller, slot, update = controller, controller.action, controller.state.update
-        self._display: Node = None
-        self._observer = 0
+        self._watcher = Watcher(self._show_window)
         self.rendering = combo_box(
             {0: _("Maximum intensity"), 1: _("Front to back")},
             _("The brightest blood along each line of sight, or the nearest, which shows depth."),
@@ -159,36 +160,26 @@ class ViewControls:
             (_("Window:"), row(self.window, self.clock_face, stretch=0)),
         )
         controller.updated.connect(self._show)
-        controller.released.connect(self._release)
-
-    def _release(self) -> None:
-        if self._display is not None:
-            self._display.RemoveObserver(self._observer)
-        self._display = None
+        controller.released.connect(self._watcher.watch)
 
     def _show(self) -> None:
-        self._release()
         volume, choices = next(iter(self._controller.state.volumes), None), self._controller.state.choices
         self.widget.visible = volume is not None
         if volume is None:
             return
-        self._display = volume.GetDisplayNode()
-        self._observer = self._display.AddObserver("ModifiedEvent", self._show_window)
+        self._watcher.watch(volume.GetDisplayNode())
         self.rendering.currentIndex = int(choices.front_to_back)
         self.clock_face.checked = choices.clock_face
         darkest, brightest = volume.GetImageData().GetScalarRange()
         with silenced(self.window):
             self.window.minimum, self.window.maximum = darkest, brightest
             self.window.singleStep = (brightest - darkest) / 255 or 1
-        self._show_window()
+        self._show_window(volume.GetDisplayNode())
 
-    def _show_window(self, *_event: object) -> None:
+    def _show_window(self, display: Node) -> None:
         with silenced(self.window):
-            self.window.setValues(self._display.GetWindowLevelMin(), self._display.GetWindowLevelMax())
+            self.window.setValues(display.GetWindowLevelMin(), display.GetWindowLevelMax())
 
     def _set_window(self, black: float, white: float) -> None:
-        if self._display is not None and black < white:
-            was_modifying = self._display.StartModify()
-            self._display.SetAutoWindowLevel(False)
-            self._display.SetWindowLevelMinMax(black, white)
-            self._display.EndModify(was_modifying)
+        for volume in self._controller.state.volumes if black < white else ():
+            set_window(volume, black, white)

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 from breastcad import ctlm
 from breastcad.ctlm.phantom import DEMO, simulate
-from breastcad_slicer.scene import Scene
+from breastcad_slicer.scene import Scene, jobs
 from breastcad_slicer.scene.volumes import add_study
 from CTLMCADLib.logic import ctlm_review, merge
 
@@ -14,7 +14,7 @@ def check_phantom(scene: Scene) -> None:
     phantom, review = simulate(3, ["polypoid"], DEMO), ctlm_review(scene)
     (lesion,) = phantom.lesions
     review.set_volumes([add_study(scene, phantom.study, "CTLMPhantom")])
-    review.analysis_job().run()
+    jobs.analysing(review).run()
 
     findings = review.findings
     first, *_, last = findings
@@ -26,7 +26,7 @@ def check_phantom(scene: Scene) -> None:
     assert_equal([each.score for each in findings.values()], [each.score for each in direct])
 
     merge(review, first, last)
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     merged = review.findings
     assert_equal(len(merged), len(findings) - 1)
     assert_equal(merged[first].region.voxel_count, sum(findings[key].region.voxel_count for key in (first, last)))

@@ -10,6 +10,7 @@ from breastcad.report.palette import BREAST, Colour, segment_colour
 from breastcad_slicer.panels import three_d
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.layouts import set_layout
+from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.slices import fit_slices, jump_to, show_in_slices, slice_logics
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
@@ -40,16 +41,13 @@ class Views:
         self.flight = Flight()
         self.clock: ClockFace | None = None
         self.clock_model: Node = None
-        self._display: Node = None
-        self._observer = 0
+        self._window = Watcher(self._show_window)
+        """One window serves the slices and the rendering, whichever tool sets it."""
         self._front_to_back = False
         self._colour = GREEN
         self._made_from: dict[str, object] = {}
-        controller.updated.connect(self._show)
-        controller.arranged.connect(self._arrange)
+        controller.drive(self)
         controller.analysed.connect(self._show_analysed)
-        controller.revealed.connect(self._reveal)
-        controller.released.connect(self._release)
 
     def pickable(self) -> Sequence[Iterable[str]]:
         """A solid object shows through the vessels in front of it, so it comes first."""
@@ -62,9 +60,9 @@ class Views:
         self.flight.stop()
         three_d.frame(points if self.clock is None else np.vstack([points, self.clock.corners]), *CAMERAS[name])
 
-    def _show(self) -> None:
+    def show(self) -> None:
         if not self._review.images:
-            self._release()
+            self.release()
         for image in self._review.images:
             self._show_study(image, self._state.choices)
             self._show_objects(image, self._review.selected, self._state.choices.isolated)
@@ -73,7 +71,7 @@ class Views:
         """The image is put into the views only when it changes, so that the user may put another there."""
         if self._changed("volume", image.volume.GetDisplayNode()):
             _dress(image.volume.GetDisplayNode(), image.study.image)
-            self._follow(image.volume.GetDisplayNode())
+            self._window.watch(image.volume.GetDisplayNode())
             show_in_slices(image.volume)
         if self._changed("clock", image.inputs.revision, image.breast):
             self._make_clock(image.study.image, image.breast)
@@ -98,9 +96,9 @@ class Views:
         if min(grid.size) > 1 and self._changed("rendering", revision, image.breast, alone, cleared):
             blood = without_objects(grid, cleared) if cleared else grid
             self.projection.set_image(object_only(blood, alone.region) if alone else breast_only(blood, image.breast))
-        self._show_window()
+        self._show_window(image.volume.GetDisplayNode())
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         for image in self._review.images:
             is_new_layout = set_layout(LAYOUT)
             show_in_slices(image.volume)
@@ -133,18 +131,18 @@ class Views:
         if finding := self._review.current:
             jump_to(image.volume, finding.region)
 
-    def _reveal(self, key: str) -> None:
-        image, region = self._review.image_of(key), self._review.outline(key).region
-        if region.mask.size:
+    def reveal(self) -> None:
+        if (finding := self._review.current) and (region := finding.region).mask.size:
+            (image,) = self._review.images
             jump_to(image.volume, region)
             corners = three_d.corners_in_world(image.study.image, region)
             radius_mm = float(np.linalg.norm(np.ptp(corners, axis=0))) / 2
             margin_mm = 2 * RIM_MM if self._state.choices.isolated else SURROUNDINGS_MM
             self.flight.start(corners.mean(axis=0), radius_mm + margin_mm)
 
-    def _release(self) -> None:
+    def release(self) -> None:
         self.flight.stop()
-        self._follow(None)
+        self._window.watch()
         self.overlay.release()
         self.surfaces.release()
         self.projection.release()
@@ -156,19 +154,11 @@ class Views:
         changed, self._made_from[part] = self._made_from.get(part) != inputs, inputs
         return changed
 
-    def _follow(self, display: Node) -> None:
-        """One window serves the slices and the rendering, whichever tool sets it."""
-        if self._display is not None:
-            self._display.RemoveObserver(self._observer)
-        self._display = display
-        if display is not None:
-            self._observer = display.AddObserver("ModifiedEvent", self._show_window)
-
     def _show_overlay(self) -> None:
         self.overlay.show(() if self._front_to_back else self.surfaces.models.values())
 
-    def _show_window(self, *_event: object) -> None:
-        window = (self._display.GetWindowLevelMin(), self._display.GetWindowLevelMax())
+    def _show_window(self, display: Node) -> None:
+        window = (display.GetWindowLevelMin(), display.GetWindowLevelMax())
         if self.projection.volume is not None and self._changed("window", window, self._colour, self._front_to_back):
             self.projection.set_look(*window, self._colour, front_to_back=self._front_to_back)
 

@@ -11,6 +11,7 @@ from breastcad.scoring import fuse
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.findings_table import Column, number_text, score_text
 from breastcad_slicer.panels.widgets import button, combo_box, label, row, set_items
+from breastcad_slicer.scene import jobs
 from MammoCADLib.logic import MammoChoices, MammoReview, views_of
 from MammoCADLib.overlays import number_of
 
@@ -102,7 +103,7 @@ class LesionTools:
 
 def outline_again(controller: Controller[MammoChoices]) -> None:
     if key := controller.review.selected:
-        controller.run(partial(controller.review.outlining_job, key))
+        controller.run(partial(jobs.outlining, controller.review, key))
 
 
 def _view_of(review: MammoReview, key: str) -> str:

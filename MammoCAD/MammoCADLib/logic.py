@@ -9,7 +9,6 @@ from breastcad.mammo.examination import described, link_unordered
 from breastcad.mammo.examination.pairing import may_be_one_breast
 from breastcad.model import AnyModel
 from breastcad_slicer.scene import Node, Scene
-from breastcad_slicer.scene.job import AnyJob
 from breastcad_slicer.scene.review import Review
 from breastcad_slicer.scene.state import Choices, SavedState
 from breastcad_slicer.scene.volumes import study_from_volume, write_header
@@ -78,11 +77,6 @@ def set_least_confidence(review: MammoReview, confidence: float) -> None:
 
 def name_view(volume: Node, side: Side | None, view: str | None) -> None:
     write_header(volume, replace(study_from_volume(volume), side=side, view=view))
-
-
-def pairing_job(review: MammoReview) -> AnyJob:
-    """Pair again whatever the reader has not paired, as after a view has been named."""
-    return review.job({image: lambda _draft: None for image in review.images if not image.annotation.is_blank})
 
 
 def remove_view(review: MammoReview, volume: Node) -> list[Node]:

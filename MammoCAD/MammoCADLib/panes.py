@@ -13,8 +13,9 @@ from breastcad.mammo.anatomy import Anatomy, anatomy_of
 from breastcad.mammo.refusals import require_mammographic_pixels
 from breastcad_slicer.panels import layouts
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.widgets import Widget
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import jobs
 from MammoCADLib.hanging import hanging_order
 from MammoCADLib.logic import MammoChoices, is_enlarged, is_shown
 from MammoCADLib.pane import Pane
@@ -31,7 +32,7 @@ class Panes:
         self._controller, self._review = controller, controller.review
         self.panes: list[Pane] = []
         self._is_finding_anatomy = False
-        self._observers: dict[Node, int] = {}
+        self._watcher = Watcher(lambda _view: self._soon.start())
         self._laid_out: list[str] = []
         self._fitted_to: object = None
         self._soon = qt.QTimer()
@@ -39,11 +40,8 @@ class Panes:
         self._soon.connect("timeout()", self._catch_up)
         if layout := slicer.app.layoutManager():
             layout.mrmlViewFactory("vtkMRMLSliceNode").connect("viewCreated(QWidget*)", _let_narrow)
-        controller.updated.connect(self._show)
-        controller.arranged.connect(self._arrange)
-        controller.revealed.connect(self._reveal)
-        controller.released.connect(self._release)
-        controller.exited.connect(self._release)
+        controller.drive(self)
+        controller.exited.connect(self.release)
 
     @property
     def hung(self) -> list[Pane]:
@@ -51,10 +49,10 @@ class Panes:
         ordered = [self.panes[place] for place in hanging_order([pane.image.study for pane in self.panes])]
         return [pane for pane in ordered if is_enlarged(pane.image.study, self._review.state.choices)] or ordered
 
-    def _show(self) -> None:
+    def show(self) -> None:
         review, choices = self._review, self._review.state.choices
         if [pane.image for pane in self.panes] != review.images:
-            self._release()
+            self.release()
             moved = self._controller.action(self._clicks_moved)
             self.panes = [
                 Pane(f"{VIEW_PREFIX}{number}", image, moved) for number, image in enumerate(review.images, start=1)
@@ -91,8 +89,7 @@ class Panes:
         for pane in self._on_screen():
             if pane.show_image():
                 self._fitted_to = None
-            if (node := pane.logic.GetSliceNode()) not in self._observers:
-                self._observers[node] = node.AddObserver("ModifiedEvent", lambda *_event: self._soon.start())
+        self._watcher.watch(*(pane.logic.GetSliceNode() for pane in self._on_screen()))
         self._fit_if_resized()
 
     def _on_screen(self) -> list[Pane]:
@@ -104,7 +101,7 @@ class Panes:
         if not self.panes or not all(pane.image.is_in_scene for pane in self.panes) or not slicer.app.layoutManager():
             return
         if self._laid_out != [pane.view_name for pane in self.hung]:
-            self._arrange()
+            self.arrange()
         self._fit_if_resized()
 
     def _fit_if_resized(self) -> None:
@@ -121,7 +118,7 @@ class Panes:
         for pane, scale in scales.items():
             pane.fit(shared if pane.anatomy else scale)
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         self._laid_out = [pane.view_name for pane in self.hung]
         views = [layouts.slice_view(name) for name in self._laid_out]
         rows = (views[start : start + VIEWS_IN_A_ROW] for start in range(0, len(views), VIEWS_IN_A_ROW))
@@ -129,28 +126,29 @@ class Panes:
             layouts.set_layout(layouts.split("vertical", sizes))
             self._controller.refresh()
 
-    def _reveal(self, key: str) -> None:
-        review, image = self._review, self._review.image_of(key)
+    def reveal(self) -> None:
+        review, image = self._review, self._review.chosen_image
+        if image is None or (finding := review.current) is None:
+            return
         if image not in [pane.image for pane in self.hung]:
             review.state.update(enlarged=image.study.side or "")
             self._controller.arrange()
         for pane in self.hung:
             for each in review.findings.values():
-                if each.lesion_id == review.findings[key].lesion_id and each.id in pane.image.annotation.outlines:
+                if each.lesion_id == finding.lesion_id and each.id in pane.image.annotation.outlines:
                     pane.reveal(each.region)
 
     def _clicks_moved(self) -> None:
         for pane in self.panes:
             for key, pixel in pane.moved_clicks().items():
-                self._controller.run(partial(self._review.outlining_job, key, pixel))
+                self._controller.run(partial(jobs.outlining, self._review, key, pixel))
 
-    def _release(self) -> None:
+    def release(self) -> None:
         self._soon.stop()
-        for node, observer in self._observers.items():
-            node.RemoveObserver(observer)
+        self._watcher.watch()
         for pane in self.panes:
             pane.remove()
-        self.panes, self._observers, self._fitted_to = [], {}, None
+        self.panes, self._fitted_to = [], None
 
 
 def _let_narrow(view: Widget) -> None:

@@ -6,9 +6,9 @@ from slicer.i18n import tr as _
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.spacing import SpacingField
 from breastcad_slicer.panels.widgets import combo_box, folded_section, row, set_items
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import Node, jobs
 from breastcad_slicer.scene.volumes import has_spacing, read_header
-from MammoCADLib.logic import MammoChoices, name_view, pairing_job, remove_view
+from MammoCADLib.logic import MammoChoices, name_view, remove_view
 
 VIEWS = ("CC", "MLO", "ML", "LM", "XCCL", "XCCM")
 
@@ -45,7 +45,7 @@ class ViewRow:
         controller = self._controller
         name_view(self._volume, self.side.currentData or None, self.view.currentData or None)
         controller.set_volumes(controller.state.volumes)
-        controller.run(lambda: pairing_job(controller.review))
+        controller.run(lambda: jobs.pairing(controller.review))
 
     def _remove(self) -> None:
         self._controller.set_volumes(remove_view(self._controller.review, self._volume))

@@ -41,6 +41,9 @@ class Session:
             command = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {SCREEN}", *command]
         told = {"folder": str(self.folder), "python": sys.version_info[:2], "packages": site.getsitepackages()}
         environment = os.environ | {"BREASTCAD_IN_SLICER": json.dumps(told), "XDG_CONFIG_HOME": str(home / ".config")}
+        if sys.platform == "linux":
+            # Slicer would lower its main thread to the last priority, and starve beside the other tests.
+            environment["SLICER_BACKGROUND_THREAD_PRIORITY"] = str(os.nice(0))
         with (self.folder / "slicer.log").open("ab") as log:
             self._process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
         return self

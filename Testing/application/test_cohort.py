@@ -20,6 +20,7 @@ from breastcad.cohort.simulation import write_simulated_cohort
 from breastcad.findings import Request
 from breastcad.io import read_cases, read_mask, read_study
 from breastcad.modalities import phantoms_named
+from breastcad_slicer.scene import jobs
 
 MODALITIES = {"MammoCAD": "mammo", "BreastMRICAD": "mri", "CTLMCAD": "ctlm"}
 
@@ -109,7 +110,7 @@ def test_a_second_mass_needs_a_label_and_closing_the_scene_saves_it(tmp_path):
     paint(panel)
     push(panel, bar.discard_button)
     second = Request(outlines=(replace(panel.review.current.region, corner=(0, 2, 2)),))
-    panel.controller.run(lambda: panel.review.adding_job({panel.review.images[0]: second}))
+    panel.controller.run(lambda: jobs.adding(panel.review, {panel.review.images[0]: second}))
     settle(panel)
     push(panel, bar.next_button)
     assert (bar.cases.currentIndex, "no label" in panel.controller.messages.text) == (0, True)

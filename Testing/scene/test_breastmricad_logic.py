@@ -12,7 +12,7 @@ from breastcad.image import Image, Region, Study, as_point
 from breastcad.mri.functional_volume import functional_volume
 from breastcad.mri.kinetics import curve_map
 from breastcad.mri.phantom import labelled_cases, make_phantom
-from breastcad_slicer.scene import nodes_of_class
+from breastcad_slicer.scene import jobs, nodes_of_class
 from breastcad_slicer.scene.geometry import index_to_world, to_index, to_world
 from breastcad_slicer.scene.volumes import add_study, voxels
 from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, add_box
@@ -94,7 +94,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     study = replace(phantom.study, phases=(pre.with_array(np.roll(pre.array, 2, axis=1)), early, late))
     view, review, request = view_of(scene, study), MriReview(scene), Request(outlines=phantom.lesions[:1])
     review.set_volumes([view.volume])
-    review.adding_job({review.images[0]: request}).run()
+    jobs.adding(review, {review.images[0]: request}).run()
     corrected = mri.analyse(study, mask=phantom.lesions[0])
     assert review.current.curve == pytest.approx(corrected.findings[0].curve, rel=0.01)
     shown = view.shown_node("subtraction", Analysed.of(review.images[0]).study)
@@ -102,7 +102,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     assert corrected.study.phases[0] is not study.phases[0]
 
     view.set_motion_correction(False)
-    (analysis,) = MriReview(saved_and_reopened(scene, tmp_path)).result().analyses
+    (analysis,) = jobs.result(MriReview(saved_and_reopened(scene, tmp_path))).analyses
     assert (
         analysis.findings[0].curve
         == mri.analyse(study, mask=phantom.lesions[0], correct_motion=False).findings[0].curve
@@ -113,7 +113,7 @@ def test_boxes_thresholds_and_terms_give_the_librarys_numbers(scene):
     view, review = view_of(scene, CASE.study), MriReview(scene)
     put_under(view.volume, np.diag([1, -1, 1, 1]))
     review.set_volumes([view.volume])
-    review.adding_job({review.images[0]: Request(clicks=(CLICK,))}).run()
+    jobs.adding(review, {review.images[0]: Request(clicks=(CLICK,))}).run()
     whole = review.current.features["ftv_mm3"]
     box, omitted = Region(np.ones((5, 9, 30), bool), (6, 16, 5)), Region(np.ones((17, 41, 18), bool), (0, 0, 0))
     add_box(view.volume, COUNTED, box.box)
@@ -123,7 +123,7 @@ def test_boxes_thresholds_and_terms_give_the_librarys_numbers(scene):
 
     expected = functional_volume(CASE.study, view.phases, box, mri.MriSettings(ftv_pe_percent=90), [omitted])
     assert 0 < expected.volume_mm3 < whole
-    (finding,) = review.result().analyses[0].findings
+    (finding,) = jobs.result(review).analyses[0].findings
     assert finding.features["ftv_mm3"] == pytest.approx(expected.volume_mm3)
     assert finding.measurements["ftv_rule"] == "PE 90%, background 60%, the reader's box, parts omitted"
     assert finding.measurements["kaiser_path"].startswith("root sign")

@@ -10,6 +10,7 @@ from breastcad.findings import Request
 from breastcad.model_file import load_model
 from breastcad.mri.phantom import MASSES, make_phantom
 from breastcad.scoring import analyse_visits
+from breastcad_slicer.scene import jobs
 from breastcad_slicer.scene.volumes import add_study
 from BreastMRICADLib.visits import MriReview
 from scene_helpers import saved_and_reopened
@@ -29,22 +30,22 @@ def test_one_lesion_shrinks_and_one_goes(scene, tmp_path):
     review = MriReview(scene)
     review.set_volumes([add_study(scene, after, "After")])
     review.add_earlier_visit(add_study(scene, before, "Before"))
-    review.analysis_job().run()
+    jobs.analysing(review).run()
 
     expected = analyse_visits(mri.MODALITY, [(before, Request()), (after, Request())], load_model(mri.MODALITY))
-    assert lines(review.result()) == [pytest.approx(line) for line in lines(expected)]
+    assert lines(jobs.result(review)) == [pytest.approx(line) for line in lines(expected)]
     assert [line[:2] for line in lines(expected)[:2]] == [["L", "persisting"], ["R", "gone"]]
-    latest, first = ([each.lesion for each in analysis.findings] for analysis in review.result().analyses)
+    latest, first = ([each.lesion for each in analysis.findings] for analysis in jobs.result(review).analyses)
     assert latest == first == ["Finding 1", "Finding 2"]
 
     (key,) = review.images[0].annotation.findings
     review.pair(key, review.partners(key)[0])
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     assert list(review.images[0].annotation.findings) == [key]
     review.pair(key, None)
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     for each in (review, MriReview(saved_and_reopened(scene, tmp_path))):
-        analysis = each.result().analyses[0]
+        analysis = jobs.result(each).analyses[0]
         assert sorted(finding.measurements["status"] for finding in analysis.findings) == ["gone", "gone", "new"]
         assert analysis.measurements["recist"] == "progressive disease"
 

@@ -5,6 +5,7 @@ from breastcad import ctlm
 from breastcad.ctlm.phantom import demo_studies
 from breastcad.errors import InputError
 from breastcad.image import Image, Region, Study
+from breastcad_slicer.scene import jobs
 from breastcad_slicer.scene.annotation import Outline
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, transformed
 from breastcad_slicer.scene.picking import first_hit
@@ -31,12 +32,12 @@ def review_of(scene, study):
 
 def analysed(scene, study):
     review = review_of(scene, study)
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     return review
 
 
 def first(review):
-    return review.result().analyses[0].findings[0]
+    return jobs.result(review).analyses[0].findings[0]
 
 
 def test_the_self_test_passes(scene):
@@ -62,7 +63,7 @@ def test_the_threshold_changes_verdicts_and_another_dissociation_recuts_all_but_
     review = analysed(scene, study)
     scores = [each.score.value for each in review.findings.values()]
     review.state.update(threshold=scores[2])
-    (analysis,) = review.result().analyses
+    (analysis,) = jobs.result(review).analyses
     assert [each.score.value for each in analysis.findings] == scores
     assert [each.score.suspicious for each in analysis.findings[:4]] == [True, True, True, False]
     assert "user set the threshold" in analysis.notes[-1]
@@ -71,7 +72,7 @@ def test_the_threshold_changes_verdicts_and_another_dissociation_recuts_all_but_
     direct = {each.region.voxel_count for each in ctlm.analyse(study, model=review.model).findings}
     marked = next(each for each in analysis.findings if each.region.voxel_count not in direct)
     review.remark(marked.id, mark="abnormal")
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     kept, others = review.findings[marked.id], [it.region for it in review.findings.values() if it.id != marked.id]
     assert (kept.region, kept.origin, mark_of(kept)) == (marked.region, "search", "abnormal")
     assert {each.voxel_count for each in others} <= direct
@@ -87,7 +88,7 @@ def test_a_split_object_is_rescored_and_survives_another_analysis(scene, study):
     review.images[0].correct(whole.id, Region.from_mask(cut, whole.region.corner))
 
     split(review, whole.id)
-    review.analysis_job().run()
+    jobs.analysing(review).run()
 
     (other,) = (review.findings[key] for key in review.findings.keys() - before)
     assert review.findings[whole.id].region.voxel_count + other.region.voxel_count == cut.sum()

@@ -8,7 +8,7 @@ from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Image, Study
 from breastcad.mammo.phantom import phantom_case
-from breastcad_slicer.scene import segments
+from breastcad_slicer.scene import jobs, segments
 from breastcad_slicer.scene.loaded import adopt, source_files
 from breastcad_slicer.scene.regrid import set_spacing
 from breastcad_slicer.scene.volumes import add_study
@@ -30,12 +30,12 @@ def test_a_click_needs_the_spacing_and_its_outline_then_stays_on_its_pixels(scen
     review.set_volumes([add_study(scene, Study((Image.from_array(CASE.study.image.array),)), "Picture")])
     (image,) = review.images
     with pytest.raises(InputError, match="pixel size"):
-        review.adding_job({image: Request(clicks=(CASE.click,))}).run()
+        jobs.adding(review, {image: Request(clicks=(CASE.click,))}).run()
     set_spacing(image.volume, spacing_mm)
-    review.adding_job({image: Request(clicks=(CASE.click,))}).run()
+    jobs.adding(review, {image: Request(clicks=(CASE.click,))}).run()
     first = review.current
     set_spacing(image.volume, 1.25 * spacing_mm)
-    (second,) = review.result().analyses[0].findings
+    (second,) = jobs.result(review).analyses[0].findings
     assert second.region is first.region
     assert second.measurements["diameter_mm"] == pytest.approx(1.25 * first.measurements["diameter_mm"], rel=0.03)
 
@@ -47,7 +47,7 @@ def test_an_existing_segment_is_copied_by_pixel_onto_our_copy_of_its_image(scene
     drawn = segments.add_segmentation(original, "Drawn")
     segment_id = segments.add_segment(drawn, original, block(100, 120, 60, 50), "Mass", (0, 0, 0))
     review.set_volumes([add_study(scene, CASE.study, "Other"), adopt([original], source_files(original))])
-    review.copying_job(drawn, segment_id).run()
+    jobs.copying(review, drawn, segment_id).run()
     (finding,) = review.images[1].findings.values()
     assert finding.region.box == block(100, 120, 60, 50).box
     assert finding.measurements["area_mm2"] == pytest.approx(60 * 50 * 0.2**2, rel=0.1)
@@ -62,8 +62,8 @@ def test_a_picture_that_takes_anothers_place_does_not_join_its_lesion(scene):
     review, picture = mammo_review(scene), replace(CASE.study, side=None, view=None)
     first, second, third = (add_study(scene, picture, "Picture") for _ in range(3))
     review.set_volumes([first, second])
-    review.adding_job({image: Request(clicks=(CASE.click,)) for image in review.images}).run()
+    jobs.adding(review, {image: Request(clicks=(CASE.click,)) for image in review.images}).run()
     assert len({each.lesion_id for each in review.findings.values()}) == 1
     review.set_volumes([*remove_view(review, second), third])
-    review.adding_job({review.images[1]: Request(clicks=(CASE.click,))}).run()
+    jobs.adding(review, {review.images[1]: Request(clicks=(CASE.click,))}).run()
     assert len({each.lesion_id for each in review.findings.values()}) == 2

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from breastcad.report.rows import entries
+from breastcad_slicer.scene import jobs
 from BreastMRICADLib.visits import MriReview
 from CTLMCADLib.logic import ctlm_review, mark_of
 from MammoCADLib.logic import mammo_review
@@ -18,7 +19,7 @@ REVIEWS = {"MammoCAD": mammo_review, "BreastMRICAD": MriReview, "CTLMCAD": ctlm_
 
 def review_of(module, version, scratch):
     review = REVIEWS[module](opened(SCENES / f"{module.lower()}-format-{version}.mrb", scratch))
-    review.result()
+    jobs.result(review)
     return review
 
 
@@ -34,7 +35,7 @@ def listed(review):
             "suspicious": finding.score.suspicious,
             "fused_score": entry.fused_score,
         }
-        for entry in entries(review.result())
+        for entry in entries(jobs.result(review))
         for finding in [entry.finding]
     ]
 
@@ -60,7 +61,7 @@ def test_a_scene_of_format_2_has_its_findings_and_scores(module, model, selected
 
 def test_old_pairs_outlive_another_analysis_and_saving(tmp_path):
     review = review_of("MammoCAD", 2, tmp_path)
-    review.analysis_job(search=False).run()
+    jobs.analysing(review, search=False).run()
     again = mammo_review(saved_and_reopened(review.state.scene, tmp_path))
     assert listed(again) == [pytest.approx(row, abs=1e-4) for row in SAVED["MammoCAD"]]
 

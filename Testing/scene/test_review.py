@@ -14,7 +14,7 @@ from breastcad.mammo.phantom import phantom_case
 from breastcad.mri.phantom import make_phantom
 from breastcad.report.rows import finding_row
 from breastcad.scoring import Reading
-from breastcad_slicer.scene import segments
+from breastcad_slicer.scene import jobs, segments
 from breastcad_slicer.scene.regrid import set_spacing, update_study
 from breastcad_slicer.scene.review import Review
 from breastcad_slicer.scene.state import Choices, SavedState
@@ -43,8 +43,8 @@ def views(scene):
     """Three views of a left breast, each with a drawn outline, which the reader has paired."""
     review = mammo_review(scene)
     review.set_volumes([add_study(scene, replace(case.study, side="L"), "View") for case in VIEWS])
-    review.adding_job(
-        {it: Request(outlines=(case.outline,)) for it, case in zip(review.images, VIEWS, strict=True)}
+    jobs.adding(
+        review, {it: Request(outlines=(case.outline,)) for it, case in zip(review.images, VIEWS, strict=True)}
     ).run()
     first, *others = keys_by_view(review)
     for (key,) in others:
@@ -66,12 +66,12 @@ def in_first_lesion(review):
 
 
 def analysed(review):
-    review.analysis_job().run()
+    jobs.analysing(review).run()
     return review.findings
 
 
 def measured(review):
-    review.result()
+    jobs.result(review)
     return review.findings
 
 
@@ -98,7 +98,7 @@ def test_findings_are_the_librarys_before_and_after_reopening(review, scene, tmp
     assert [finding.lesion for finding in review.findings.values()][:2] == ["Finding 1", "Finding 2"]
     review.reading = reading = Reading("P|1", "AB", 'a "b": c')
 
-    result = review_in(saved_and_reopened(scene, tmp_path)).result()
+    result = jobs.result(review_in(saved_and_reopened(scene, tmp_path)))
     (analysis,) = result.analyses
     assert rows(analysis.findings) == [pytest.approx(row) for row in rows(expected.findings)]
     assert [each.id for each in analysis.findings] == list(review.findings)
@@ -114,7 +114,7 @@ def test_only_a_changed_outline_is_measured_again_and_not_before_its_job(review)
     assert (review.is_measured, review.findings[first].features) == (False, before[first].features)
     after = measured(review)
     assert after[first].measurements["volume_mm3"] == pytest.approx(18.75 * half(before[first].region).voxel_count)
-    assert (after[first].origin, after[first].confidence, review.measuring_job()) == ("outline", 1, None)
+    assert (after[first].origin, after[first].confidence, jobs.measuring(review)) == ("outline", 1, None)
     assert after[second].features is before[second].features
 
 
@@ -142,12 +142,12 @@ def test_analysing_again_keeps_corrections_and_dismissals_and_by_itself_changes_
 def test_a_click_gives_the_librarys_finding_and_a_search_does_not_repeat_it(review):
     click = middle(PHANTOM.lesions[1])
     with pytest.raises(InputError, match="click inside a lesion"):
-        review.adding_job({review.images[0]: Request(clicks=((2.0, 2.0, 2.0),))}).run()
+        jobs.adding(review, {review.images[0]: Request(clicks=((2.0, 2.0, 2.0),))}).run()
     assert review.images[0].annotation.is_blank
-    review.adding_job({review.images[0]: Request(clicks=(click,))}).run()
+    jobs.adding(review, {review.images[0]: Request(clicks=(click,))}).run()
     assert rows(review.findings.values()) == rows(mri.analyse(PHANTOM.study, click).findings)
     review.dismiss(key := review.selected)
-    review.adding_job({review.images[0]: Request(clicks=(click,))}).run()
+    jobs.adding(review, {review.images[0]: Request(clicks=(click,))}).run()
     assert (list(review.findings), review.images[0].is_searched) == ([key], False)
     assert [other for other, finding in analysed(review).items() if finding.region.contains(click)] == [key]
 
@@ -165,20 +165,20 @@ def test_an_undone_analysis_is_no_result(review):
     analysed(review)
     review.undo()
     with pytest.raises(InputError, match="no result yet"):
-        review.result()
+        jobs.result(review)
     review.redo()
-    assert len(review.result().analyses[0].findings) == 2
+    assert len(jobs.result(review).analyses[0].findings) == 2
 
 
 def test_a_job_keeps_what_the_reader_did_meanwhile_and_is_dropped_if_the_image_changed(views):
     (first,), *_ = keys_by_view(views)
-    job = views.outlining_job(first, VIEWS[0].click)
+    job = jobs.outlining(views, first, VIEWS[0].click)
     outcome = job.work(no_progress)
     paint(views, first, block(5, 5, 9, 9))
     job.done(outcome)
     assert views.findings[first].region.box == block(5, 5, 9, 9).box
 
-    job = views.outlining_job(first, VIEWS[0].click)
+    job = jobs.outlining(views, first, VIEWS[0].click)
     outcome = job.work(no_progress)
     set_spacing(views.images[0].volume, 0.25)
     with pytest.raises(InputError, match="dropped"):
@@ -216,18 +216,42 @@ def test_after_a_dismissal_no_other_finding_is_chosen_and_the_lesion_keeps_its_n
     (first,), (second,), _ = keys_by_view(views)
     lesion_id, name = views.findings[second].lesion_id, views.findings[second].lesion
     views.dismiss(first)
-    views.result()
+    jobs.result(views)
     assert (views.selected, views.findings[second].lesion_id, views.findings[second].lesion) == (None, lesion_id, name)
     views.undo()
-    assert (views.selected, len(views.result().views_of(views.current))) == (first, 3)
+    assert (views.selected, len(jobs.result(views).views_of(views.current))) == (first, 3)
 
 
 def test_an_image_shows_a_lesion_once(views):
     (first,), (second,), _ = keys_by_view(views)
-    views.adding_job({views.images[1]: Request(outlines=(block(100, 100, 40, 40),))}).run()
+    jobs.adding(views, {views.images[1]: Request(outlines=(block(100, 100, 40, 40),))}).run()
     views.pair(views.selected, first)
     assert in_first_lesion(views) == [[{True}], [{False}, {True}], [{True}]]
-    assert len(views.result().views_of(views.findings[second])) == 1
+    assert len(jobs.result(views).views_of(views.findings[second])) == 1
+
+
+@pytest.mark.parametrize("by_click", [False, True])
+def test_a_restored_finding_gives_way_to_the_one_that_took_its_place(views, by_click):
+    (first,), (second,), _ = keys_by_view(views)
+    jobs.outlining(views, second, VIEWS[1].click).run()
+    views.dismiss(second)
+    jobs.adding(views, {views.images[1]: Request(outlines=(block(100, 100, 40, 40),))}).run()
+    views.pair(views.selected, first)
+    if by_click:
+        jobs.adding(views, {views.images[1]: Request(clicks=(VIEWS[1].click,))}).run()
+    else:
+        views.restore(second)
+    assert in_first_lesion(views) == [[{True}], [{False}, {True}], [{True}]]
+
+
+def test_neither_restoring_nor_undoing_pairs_across_sides(views):
+    _, (second,), _ = keys_by_view(views)
+    views.dismiss(second)
+    update_study(views.images[1].volume, replace(views.images[1].study, side="R"))
+    views.set_volumes(views.state.volumes)
+    for bring_back in (lambda: views.restore(second), lambda: [views.undo(), views.undo()]):
+        bring_back()
+        assert in_first_lesion(views) == [[{True}], [{False}], [{True}]]
 
 
 def test_a_view_that_turns_out_to_be_the_other_breasts_leaves_its_lesion(views):
@@ -240,9 +264,9 @@ def test_a_view_that_turns_out_to_be_the_other_breasts_leaves_its_lesion(views):
 
 def test_another_model_redoes_automatic_outlines_and_keeps_corrected_ones(views):
     (first,), (second,), _ = keys_by_view(views)
-    views.outlining_job(first, VIEWS[0].click).run()
+    jobs.outlining(views, first, VIEWS[0].click).run()
     views.choose_model("paper")
-    views.analysis_job(search=False).run()
+    jobs.analysing(views, search=False).run()
     assert views.findings[first].score == mammo.analyse(VIEWS[0].study, VIEWS[0].click, model="paper").findings[0].score
     assert views.findings[second].region.voxel_count == VIEWS[1].outline.voxel_count
 
@@ -250,7 +274,7 @@ def test_another_model_redoes_automatic_outlines_and_keeps_corrected_ones(views)
 def test_remarks_and_pairs_are_saved_with_the_scene(views, scene, tmp_path):
     views.remark(views.selected, note="a|b: c")
     again = mammo_review(saved_and_reopened(scene, tmp_path))
-    assert (len(again.result().views_of(again.current)), again.current.terms) == (3, {"note": "a|b: c"})
+    assert (len(jobs.result(again).views_of(again.current)), again.current.terms) == (3, {"note": "a|b: c"})
 
 
 def test_unaided_there_is_nothing_to_show(views):

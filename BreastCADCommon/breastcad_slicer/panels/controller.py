@@ -2,58 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Generic
+from functools import partial
+from typing import Any, Generic, Protocol
 
-import qt
 import slicer
-import vtk
 
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad_slicer.panels.messages import Messages
+from breastcad_slicer.panels.scene_events import VIEWS_TAKEN_EVENT, SceneEvents
+from breastcad_slicer.panels.signals import Signal
 from breastcad_slicer.panels.task import BackgroundTask
 from breastcad_slicer.panels.widgets import Action
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import Node, jobs
 from breastcad_slicer.scene.job import AnyJob
 from breastcad_slicer.scene.review import Review
 from breastcad_slicer.scene.state import C
 from breastcad_slicer.scene.volumes import add_study, has_spacing
 
-SETTLE_MS = 20
-"""A stroke raises several events; one refresh follows the last of them."""
-VIEWS_TAKEN_EVENT = vtk.vtkCommand.UserEvent + 7310
-"""Raised on the scene when one of our modules is opened, so that the others clear the views."""
-LAST = -100.0
-"""Loading runs our timers while Slicer still answers the end of its batch. A new layout then would crash it."""
 
-_VOLUME_EVENTS = (
-    vtk.vtkCommand.ModifiedEvent,
-    slicer.vtkMRMLVolumeNode.ImageDataModifiedEvent,
-    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
-)
-_SEGMENTATION_EVENTS = tuple(
-    getattr(slicer.vtkSegmentation, name)
-    for name in ("SourceRepresentationModified", "SegmentAdded", "SegmentRemoved", "SegmentModified")
-)
+class Views(Protocol):
+    """What a module shows in Slicer's views. Each method answers one of the controller's signals."""
 
-
-class Signal:
-    """Its slots are called in the order in which they were connected. One's refusal does not stop the next."""
-
-    def __init__(self, on_refusal: Callable[[str], None]) -> None:
-        self._on_refusal = on_refusal
-        self._slots: list[Callable[..., object]] = []
-
-    def connect(self, *slots: Callable[..., object]) -> None:
-        self._slots += slots
-
-    def emit(self, *arguments: object) -> None:
-        for slot in self._slots:
-            try:
-                slot(*arguments)
-            except InputError as error:
-                self._on_refusal(str(error))
+    def show(self) -> None: ...
+    def arrange(self) -> None: ...
+    def reveal(self) -> None: ...
+    def release(self) -> None: ...
 
 
 class Controller(Generic[C]):
@@ -70,7 +45,7 @@ class Controller(Generic[C]):
         self.arranged = Signal(say)
         """Set up the layout. It follows `updated` when the module is opened, or its images have changed."""
         self.revealed = Signal(say)
-        """Bring the finding with this key into the views."""
+        """Bring the chosen finding into the views."""
         self.analysed = Signal(say)
         """A job that the user asked for has ended, and has been shown."""
         self.released = Signal(say)
@@ -82,37 +57,30 @@ class Controller(Generic[C]):
         self.ended = Signal(say)
         """Slicer is quitting, or the module is being reloaded."""
 
-        self._is_new_scene = self._is_in_batch = self._is_refused = False
-        self._timer = qt.QTimer()
-        self._timer.setSingleShot(True)
-        self._timer.interval = SETTLE_MS
-        self._timer.connect("timeout()", self._settled)
-        self._watched: dict[Node, list[int]] = {}
-        scene = slicer.mrmlScene
-        slots = {
-            scene.StartCloseEvent: self._scene_closing,
-            scene.StartImportEvent: self._scene_closing,
-            scene.EndCloseEvent: self._scene_ready,
-            scene.EndImportEvent: self._scene_ready,
-            scene.StartBatchProcessEvent: lambda *_event: self._set_in_batch(True),
-            scene.EndBatchProcessEvent: lambda *_event: self._set_in_batch(False),
-            scene.NodeRemovedEvent: lambda *_event: self.refresh_soon() if self.is_entered else None,
-            VIEWS_TAKEN_EVENT: lambda *_event: self._release(),
-        }
-        self._scene_observers = [
-            scene.AddObserver(event, slot, LAST if event == scene.EndBatchProcessEvent else 0)
-            for event, slot in slots.items()
-        ]
+        self._is_refused = False
+        self._events = SceneEvents(
+            changed=self._scene_changed,
+            node_removed=lambda: self.is_entered and self.refresh_soon(),
+            closing=self._scene_closing,
+            views_taken=self._release,
+        )
+        self.refresh_soon = self._events.note_change
 
     @property
     def busy(self) -> bool:
         """Whether what is shown may still change of its own accord."""
-        return self.task.busy or self._timer.active
+        return self.task.busy or self._events.timer.active
 
     @property
     def is_ready(self) -> bool:
         """Whether there is something to analyse."""
         return bool(self.review.images) and all(has_spacing(image.volume) for image in self.review.images)
+
+    def drive(self, views: Views) -> None:
+        self.updated.connect(views.show)
+        self.arranged.connect(views.arrange)
+        self.revealed.connect(views.reveal)
+        self.released.connect(views.release)
 
     def action(self, change: Action) -> Callable[..., None]:
         """A slot for a user's action: it reports a refusal, and then refreshes."""
@@ -138,16 +106,16 @@ class Controller(Generic[C]):
         self.task.enqueue(lambda: replace(job := make(), done=lambda outcome: finish(job, outcome)))
 
     def analyse(self) -> None:
-        self.run(self.review.analysis_job)
+        self.run(partial(jobs.analysing, self.review))
 
     def analyse_again(self) -> None:
         """After a setting has changed on which the automatic outlines depend."""
         if self.is_ready and not all(image.annotation.is_blank for image in self.review.images):
-            self.run(lambda: self.review.analysis_job(search=False))
+            self.run(lambda: jobs.analysing(self.review, search=False))
 
     def choose(self, key: str) -> None:
         self.review.select(key)
-        self.revealed.emit(key)
+        self.revealed.emit()
 
     def set_volumes(self, volumes: Sequence[Node]) -> None:
         if any(volume not in volumes for volume in self.state.volumes):
@@ -164,10 +132,10 @@ class Controller(Generic[C]):
 
     def add_requests(self, requests: Sequence[Request]) -> None:
         """Each image's own clicks, outlines and breast. One with no click and no outline is searched."""
-        self.run(lambda: self.review.adding_job(dict(zip(self.review.images, requests, strict=True))))
+        self.run(lambda: jobs.adding(self.review, dict(zip(self.review.images, requests, strict=True))))
 
     def refresh(self) -> None:
-        if not self.is_entered or self._is_in_batch:
+        if not self.is_entered or self._events.is_in_batch:
             return
         # Slicer would otherwise draw every view again after each segment that changes.
         with slicer.util.RenderBlocker():
@@ -176,23 +144,20 @@ class Controller(Generic[C]):
             try:
                 self.review.refresh()
                 if not self.task.busy and not self.review.is_measured:
-                    self.task.enqueue(self.review.measuring_job)
+                    self.task.enqueue(partial(jobs.measuring, self.review))
             except InputError as error:
                 self.messages.set_standing(str(error))
                 self._is_refused = True
                 if not was_refused:
                     self.released.emit()
-            self._watch(self.state.volumes, [image.segmentation.node for image in self.review.images])
+            self._events.watch(self.state.volumes, [image.segmentation.node for image in self.review.images])
             self.updated.emit()
         # What the parts have changed in the scene needs no further refresh.
-        self._timer.stop()
-
-    def refresh_soon(self, *_event: object) -> None:
-        self._timer.start()
+        self._events.timer.stop()
 
     def arrange(self) -> None:
         """Refresh, and then set up the views."""
-        self._is_new_scene = False
+        self._events.is_new_scene = False
         self.refresh()
         if self.is_entered and slicer.app.layoutManager() is not None:
             self.arranged.emit()
@@ -206,7 +171,7 @@ class Controller(Generic[C]):
 
     def exit(self) -> None:
         self.is_entered = False
-        self._timer.stop()
+        self._events.timer.stop()
         self.exited.emit()
 
     def cleanup(self) -> None:
@@ -214,44 +179,24 @@ class Controller(Generic[C]):
             self.exit()
         self._scene_closing()
         self.ended.emit()
-        self._timer.stop()
-        for observer in self._scene_observers:
-            slicer.mrmlScene.RemoveObserver(observer)
-
-    def _watch(self, volumes: Sequence[Node], segmentations: Sequence[Node]) -> None:
-        events = dict.fromkeys(volumes, _VOLUME_EVENTS) | dict.fromkeys(segmentations, _SEGMENTATION_EVENTS)
-        for node in self._watched.keys() - events.keys():
-            for observer in self._watched.pop(node):
-                node.RemoveObserver(observer)
-        for node in events.keys() - self._watched.keys():
-            self._watched[node] = [node.AddObserver(event, self.refresh_soon) for event in events[node]]
+        self._events.stop()
 
     def _release(self) -> None:
-        self._watch((), ())
+        self._events.watch()
         self.released.emit()
 
-    def _scene_closing(self, *_event: object) -> None:
+    def _scene_closing(self) -> None:
         self.closed.emit()
         self.task.cancel()
         self._release()
         self.review.release()
         self.messages.refuse("")
 
-    def _set_in_batch(self, is_in_batch: bool) -> None:
-        self._is_in_batch = is_in_batch
-
-    def _scene_ready(self, *_event: object) -> None:
-        # Later, since the scene is still in batch processing and its views have yet to be restored.
-        self._is_new_scene = True
-        self.refresh_soon()
-
-    def _settled(self) -> None:
-        if self._is_in_batch:
-            self.refresh_soon()
-        elif not self.is_entered:
+    def _scene_changed(self) -> None:
+        if not self.is_entered:
             # What was shown stays for other modules to work with, but not once they have changed what it shows.
             self._release()
-        elif self._is_new_scene:
+        elif self._events.is_new_scene:
             self.arrange()
         else:
             self.refresh()

@@ -11,7 +11,7 @@ from breastcad.findings import Request
 from breastcad.image import EMPTY_REGION
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import Widget, button, folded_section, row, shortcut
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import Node, jobs
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
 
@@ -37,7 +37,7 @@ class OutlineEditor:
         for number, name in enumerate(EFFECTS, start=1):
             shortcut(self.widget, str(number), partial(self.take_up, name))
         controller.updated.connect(self._show)
-        controller.revealed.connect(lambda _key: self.finding.setChecked(True))
+        controller.revealed.connect(lambda: self.finding.setChecked(True))
         controller.released.connect(self._release)
         controller.exited.connect(self.put_down)
 
@@ -77,7 +77,7 @@ class OutlineEditor:
             self._edit(self._under_mouse)
         else:
             self._under_mouse = None
-            self._edit(review.image_of(review.selected) if review.selected else review.images[0])
+            self._edit(review.chosen_image)
 
     def _key_in(self, image: ReviewedImage) -> str | None:
         keys, selected = image.annotation.findings, self._review.selected
@@ -106,9 +106,9 @@ class OutlineEditor:
     def _draw(self) -> None:
         """Through a job, which finds the breast if nothing has yet, so that no stroke has to."""
         review = self._review
-        image = review.image_of(review.selected) if review.selected else review.images[0]
+        image = review.chosen_image
         self.finding.checked, self._under_mouse = True, None
-        job = partial(review.adding_job, {image: Request(outlines=(EMPTY_REGION,))})
+        job = partial(jobs.adding, review, {image: Request(outlines=(EMPTY_REGION,))})
         self._controller.run(job, partial(self.take_up, "Paint"))
 
     def _attach(self) -> None:

@@ -8,6 +8,7 @@ from slicer.i18n import tr as _
 from breastcad.errors import InputError
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import button, folded_section
+from breastcad_slicer.scene import jobs
 
 
 class ExistingSegment:
@@ -24,4 +25,4 @@ class ExistingSegment:
         segmentation, segment_id = self.selector.currentNode(), self.selector.currentSegmentID()
         if segmentation is None or not segment_id:
             raise InputError(_("Choose a segmentation and one of its segments first."))
-        self._controller.run(partial(self._controller.review.copying_job, segmentation, segment_id))
+        self._controller.run(partial(jobs.copying, self._controller.review, segmentation, segment_id))

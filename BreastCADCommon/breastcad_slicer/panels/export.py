@@ -13,7 +13,7 @@ from breastcad.report.rows import result_table
 from breastcad.scoring import Reading
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import Widget, button, column, folded_section, label, row
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import Node, jobs
 from breastcad_slicer.scene.job import AnyJob, Job
 from breastcad_slicer.scene.tables import add_table
 
@@ -87,7 +87,7 @@ class Export:
             from breastcad.report.writing import write_result
 
             self._keep_reading()
-            result = self._controller.review.result()
+            result = jobs.result(self._controller.review)
             folders = (parent / f"{self._module_name}-{number}" for number in itertools.count(1))
             folder = next(folder for folder in folders if not folder.exists())
             return Job(_("Exporting"), lambda _progress: write_result(folder, result), partial(self._say, folder))
@@ -96,7 +96,7 @@ class Export:
 
     def show_table(self) -> Node:
         name = _("{module} findings").format(module=self._module_name)
-        table = add_table(slicer.mrmlScene, name, result_table(self._controller.review.result())[1])
+        table = add_table(slicer.mrmlScene, name, result_table(jobs.result(self._controller.review))[1])
         # A window of its own, since each layout with a table would take the module's views away.
         if self._table_view is None:
             self._table_view = slicer.qMRMLTableView(self.widget)

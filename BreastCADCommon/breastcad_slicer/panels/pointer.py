@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import qt
 import slicer
+import vtk
 from slicer.i18n import tr as _
 
 from breastcad.findings import Request
 from breastcad.image import Array, Point
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.editor import OutlineEditor
+from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.three_d import view_widget
 from breastcad_slicer.panels.widgets import Widget, button
+from breastcad_slicer.scene import Node, jobs
 from breastcad_slicer.scene.geometry import nearest_pixel
 from breastcad_slicer.scene.picking import first_hit
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
@@ -39,8 +41,16 @@ class Pointer:
         self._controller, self._review, self._editor = controller, controller.review, editor
         self._strokes_choose = strokes_choose
         self._pickable = pickable or (lambda: [self._review.findings])
-        self._observers: list[tuple[Any, int]] = []
-        self._slice_widgets: list[Widget] = []
+        self._watchers = [
+            Watcher(slot, [event], AHEAD_OF_THE_EDITOR)
+            for event, slot in (
+                (vtk.vtkCommand.EnterEvent, self._entered),
+                (vtk.vtkCommand.LeftButtonPressEvent, self._pressed),
+                (vtk.vtkCommand.LeftButtonReleaseEvent, self._released),
+            )
+        ]
+        self._slice_widgets: dict[Node, Widget] = {}
+        """By their interactors."""
         self._pressed_at: tuple[int, int] | None = None
         self._shows_cross = False
         tip = _("Press this, and then click a lesion that was missed.")
@@ -54,72 +64,62 @@ class Pointer:
         layout = slicer.app.layoutManager()
         # A layout makes its views when it is first shown.
         widgets = [layout.sliceWidget(name) for name in layout.sliceViewNames()] if layout else []
-        if widgets != self._slice_widgets:
-            self._listen(widgets)
+        self._slice_widgets = {widget.sliceView().interactor(): widget for widget in widgets}
+        three_d = [widget.threeDView().interactor()] if (widget := view_widget()) is not None else []
+        for watcher in self._watchers:
+            watcher.watch(*self._slice_widgets, *three_d)
         self._show_cross(self.add_button.checked)
-
-    def _listen(self, slice_widgets: list[Widget]) -> None:
-        self._stop()
-        self._slice_widgets = slice_widgets
-        for widget in slice_widgets:
-            self._observe(widget.sliceView(), "EnterEvent", partial(self._entered, widget))
-            self._observe(widget.sliceView(), "LeftButtonPressEvent", partial(self._pressed_in_slice, widget))
-            self._observe(widget.sliceView(), "LeftButtonReleaseEvent", partial(self._released_in_slice, widget))
-        if (widget := view_widget()) is not None:
-            self._observe(widget.threeDView(), "LeftButtonPressEvent", self._pressed)
-            self._observe(widget.threeDView(), "LeftButtonReleaseEvent", self._released_in_three_d)
-
-    def _observe(self, view: Widget, event: str, slot: Callable[[Any], object]) -> None:
-        interactor = view.interactor()
-        observer = interactor.AddObserver(event, lambda *_event: slot(interactor), AHEAD_OF_THE_EDITOR)
-        self._observers.append((interactor, observer))
 
     def _stop(self) -> None:
         self.add_button.checked = False
         self._show_cross(False)
-        for interactor, observer in self._observers:
-            interactor.RemoveObserver(observer)
-        self._observers, self._slice_widgets = [], []
+        for watcher in self._watchers:
+            watcher.watch()
 
     def _show_cross(self, shown: bool) -> None:
         if shown != self._shows_cross:
             self._shows_cross, cursor = shown, qt.QCursor(qt.Qt.CrossCursor) if shown else qt.QCursor()
-            for view in (widget.sliceView() for widget in self._slice_widgets):
+            for view in (widget.sliceView() for widget in self._slice_widgets.values()):
                 view.setDefaultViewCursor(cursor)
                 if not self._editor.effect_name:
                     view.setViewCursor(cursor)
 
-    def _image_in(self, widget: Widget) -> ReviewedImage | None:
-        view_id = widget.mrmlSliceNode().GetID()
+    def _image_in(self, interactor: Node) -> ReviewedImage | None:
+        """None for the 3D view."""
+        if interactor not in self._slice_widgets:
+            return None
+        view_id = self._slice_widgets[interactor].mrmlSliceNode().GetID()
         images = (image for image in self._review.images if image.is_in_scene)
         return next((it for it in images if it.segmentation.node.GetDisplayNode().IsDisplayableInView(view_id)), None)
 
-    def _entered(self, widget: Widget, _interactor: Any) -> None:
-        if image := self._image_in(widget):
+    def _entered(self, interactor: Node) -> None:
+        if image := self._image_in(interactor):
             self._editor.follow(image)
 
-    def _pressed(self, interactor: Any) -> None:
+    def _pressed(self, interactor: Node) -> None:
         interaction = slicer.app.applicationLogic().GetInteractionNode()
         on_markup = any(it.HasActiveComponent() for it in slicer.util.getNodesByClass("vtkMRMLMarkupsDisplayNode"))
         is_viewing = interaction.GetCurrentInteractionMode() == interaction.ViewTransform
         is_ours = is_viewing and not on_markup and not self._editor.effect_name
         self._pressed_at = interactor.GetEventPosition() if is_ours else None
-
-    def _is_click(self, interactor: Any) -> bool:
-        start, self._pressed_at = self._pressed_at, None
-        return start is not None and np.abs(np.subtract(interactor.GetEventPosition(), start)).max() <= DRAG_PIXELS
-
-    def _pressed_in_slice(self, widget: Widget, interactor: Any) -> None:
-        self._pressed(interactor)
-        if self._strokes_choose and self._editor.is_on_findings and (image := self._image_in(widget)):
-            if key := image.key_for_stroke(_pixel(widget, interactor, image), self._review.selected):
+        if self._strokes_choose and self._editor.is_on_findings and (image := self._image_in(interactor)):
+            if key := image.key_for_stroke(self._pixel(interactor, image), self._review.selected):
                 self._review.select(key)
                 self._editor.follow(image)
             self._controller.refresh_soon()
 
-    def _released_in_slice(self, widget: Widget, interactor: Any) -> None:
-        if self._is_click(interactor) and not self._review.unaided and (image := self._image_in(widget)):
-            self._controller.action(lambda: self._choose_or_add(image, _pixel(widget, interactor, image)))()
+    def _released(self, interactor: Node) -> None:
+        start, self._pressed_at = self._pressed_at, None
+        if start is None or np.abs(np.subtract(interactor.GetEventPosition(), start)).max() > DRAG_PIXELS:
+            return
+        if interactor not in self._slice_widgets:
+            self._choose_in_three_d(interactor)
+        elif not self._review.unaided and (image := self._image_in(interactor)):
+            self._controller.action(lambda: self._choose_or_add(image, self._pixel(interactor, image)))()
+
+    def _pixel(self, interactor: Node, image: ReviewedImage) -> Point:
+        to_world = self._slice_widgets[interactor].mrmlSliceNode().GetXYToRAS()
+        return nearest_pixel(image.volume, to_world.MultiplyPoint((*interactor.GetEventPosition(), 0.0, 1.0))[:3])
 
     def _choose_or_add(self, image: ReviewedImage, pixel: Point) -> None:
         if key := image.key_at(pixel):
@@ -128,11 +128,9 @@ class Pointer:
             self._review.restore(key)
             self._review.select(key)
         elif self.add_button.checked:
-            self._controller.run(partial(self._review.adding_job, {image: Request(clicks=(pixel,))}))
+            self._controller.run(partial(jobs.adding, self._review, {image: Request(clicks=(pixel,))}))
 
-    def _released_in_three_d(self, interactor: Any) -> None:
-        if not self._is_click(interactor):
-            return
+    def _choose_in_three_d(self, interactor: Node) -> None:
         near, far = (_world(interactor, depth) for depth in (0, 1))
         for keys in map(set, self._pickable()):
             for image in self._review.images:
@@ -142,12 +140,7 @@ class Pointer:
                     return
 
 
-def _pixel(widget: Widget, interactor: Any, image: ReviewedImage) -> Point:
-    world = widget.mrmlSliceNode().GetXYToRAS().MultiplyPoint((*interactor.GetEventPosition(), 0.0, 1.0))
-    return nearest_pixel(image.volume, world[:3])
-
-
-def _world(interactor: Any, depth: float) -> Array:
+def _world(interactor: Node, depth: float) -> Array:
     renderer = interactor.GetRenderWindow().GetRenderers().GetFirstRenderer()
     renderer.SetDisplayPoint(*interactor.GetEventPosition(), depth)
     renderer.DisplayToWorld()

@@ -8,7 +8,7 @@ from breastcad_slicer.panels.spacing import SpacingField
 from breastcad_slicer.panels.study_chooser import StudyChooser
 from breastcad_slicer.panels.widgets import column, form
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.volumes import has_spacing, read_header
+from breastcad_slicer.scene.volumes import has_spacing, read_grid
 
 
 class SingleStudy:
@@ -24,7 +24,7 @@ class SingleStudy:
     def _show(self) -> None:
         volume = next(iter(self._controller.state.volumes), None)
         self.chooser.show(volume)
-        is_asked = volume is not None and read_header(volume).spacing_source in (UNKNOWN_SPACING, "user")
+        is_asked = volume is not None and read_grid(volume).spacing_source in (UNKNOWN_SPACING, "user")
         holder = self.widget if is_asked else self.settings
         if holder.layout().indexOf(self.spacing.widget) < 0:
             holder.layout().addWidget(self.spacing.widget)

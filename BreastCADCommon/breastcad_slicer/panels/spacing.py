@@ -9,7 +9,7 @@ from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import label, row
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.regrid import set_spacing
-from breastcad_slicer.scene.volumes import read_header, study_from_volume
+from breastcad_slicer.scene.volumes import read_grid, study_from_volume
 
 
 class SpacingField:
@@ -25,14 +25,14 @@ class SpacingField:
         self.widget = row(qt.QLabel(_("Spacing:")), self.field, self.source, stretch=2)
 
     def show(self, volume: Node) -> None:
-        header, self._volume_id = read_header(volume), volume.GetID()
+        grid, self._volume_id = read_grid(volume), volume.GetID()
         axes = self._axes if volume.GetImageData().GetDimensions()[2] > 1 else 2
-        values = [f"{value:.5g}" for value in header.spacing_mm[:axes]]
-        if header.spacing_source == UNKNOWN_SPACING:
+        values = [f"{value:.5g}" for value in grid.spacing_mm[:axes]]
+        if grid.spacing_source == UNKNOWN_SPACING:
             text, source = "", _("mm, not in the file")
         else:
             text = values[0] if axes == 2 and values[0] == values[1] else " ".join(values)
-            source = _("mm, from {source}").format(source=header.spacing_source)
+            source = _("mm, from {source}").format(source=grid.spacing_source)
         self.field.placeholderText = _("mm/pixel") if axes == 2 else _("x y z")
         self.source.text = source
         tip = _("Spacing in {source}.\nOutlines and clicks stay on their pixels when you change it.")

@@ -1,28 +1,25 @@
 """A review of one to n images: a volume, the views of an examination, or a patient's visits. It needs no Qt.
 
-The scene is the truth, and `refresh` catches up with it. Changes that cost nothing are made at once. All that runs a
-stage is a `Job`, which works on a `Draft` of each image and may do so on a thread.
+The scene is the truth, and `refresh` catches up with it. The changes here cost nothing, and are made at once. Whatever
+runs a stage is one of the `jobs`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, Generic
 
 from breastcad.errors import InputError
-from breastcad.findings import Analysis, Finding, Request
-from breastcad.image import Point, Study
+from breastcad.findings import Analysis, Finding
+from breastcad.image import Study
 from breastcad.model import AnyModel
 from breastcad.model_file import load_model
 from breastcad.pipeline.modality import AnyModality
 from breastcad.scoring import Reading, Result, ranked
-from breastcad_slicer.scene import Node, segments
-from breastcad_slicer.scene.annotation import Annotation, Outline, breast_outline, named, new_id, regrouped
-from breastcad_slicer.scene.draft import Draft, Edit, Worked, work_on
+from breastcad_slicer.scene import Node
+from breastcad_slicer.scene.annotation import Annotation, Outline, named, regrouped
+from breastcad_slicer.scene.draft import Edit
 from breastcad_slicer.scene.history import History
-from breastcad_slicer.scene.job import AnyJob, Job
-from breastcad_slicer.scene.loaded import study_volume_of
-from breastcad_slicer.scene.measurer import Inputs, Measurer, plain_inputs
+from breastcad_slicer.scene.measurer import Inputs, plain_inputs
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.state import C, SavedState, decode, encode
 from breastcad_slicer.scene.upgrades import upgrade
@@ -47,9 +44,8 @@ class Review(Generic[C]):
         `may_pair` says whether two images can show one lesion. `describe` adds what follows from which findings are
         one lesion, and must be quick.
         """
-        self.state, self.modality = state, modality
-        self._inputs_of, self._noun, self._outlines_breast = inputs_of, noun, outlines_breast
-        self._may_pair, self._describe = may_pair, describe
+        self.state, self.modality, self.outlines_breast = state, modality, outlines_breast
+        self._inputs_of, self._noun, self._may_pair, self._describe = inputs_of, noun, may_pair, describe
         self._loaded: dict[str, AnyModel] = {}
         self.images: list[ReviewedImage] = []
         self.history: History[ReviewedImage, Annotation] = History()
@@ -81,6 +77,11 @@ class Review(Generic[C]):
         return self.findings.get(self.selected or "")
 
     @property
+    def chosen_image(self) -> ReviewedImage | None:
+        """That of the chosen finding, or else the first."""
+        return self.image_of(key) if (key := self.selected) else next(iter(self.images), None)
+
+    @property
     def is_measured(self) -> bool:
         """Whether `findings` belong to the outlines as they are now."""
         return all(image.is_measured(self.model) for image in self.images)
@@ -103,10 +104,7 @@ class Review(Generic[C]):
         return self.image_of(key).annotation.outlines[key]
 
     def result(self) -> Result:
-        """Of every image that has been searched or marked. It measures first, if that is still to do."""
-        self.refresh()
-        if job := self.measuring_job():
-            job.run()
+        """Of every image that has been searched or marked. All must be measured, as `jobs.result` sees to."""
         for image in self.images:
             if image.measured and image.measured.problem:
                 raise InputError(image.measured.problem)
@@ -118,7 +116,9 @@ class Review(Generic[C]):
             analyses = [replace(each, notes=(*each.notes, note)) for each in analyses]
         return Result(self.modality, model, tuple(analyses), self.state.choices.fusion, self.reading)
 
-    # Keeping in step with the scene.
+    def completed(self, edits: Mapping[ReviewedImage, Edit]) -> Mapping[ReviewedImage, Edit]:
+        """A job's edits, with whatever they entail in the other images."""
+        return edits
 
     def refresh(self) -> None:
         """Whatever has changed in the segments since the last call, as by a stroke, becomes one step to undo."""
@@ -136,20 +136,12 @@ class Review(Generic[C]):
         self.images, self.findings = [], {}
         self.history.keep_only(())
 
-    # Changes that cost nothing.
-
     def set_volumes(self, volumes: Sequence[Node]) -> None:
         """Call it after a header has changed too: it parts the views of a lesion that can no longer be one."""
         self.state.set_volumes(volumes)
         self.state.update(selected="")
         self.refresh()
-        first: dict[str, str] = {}
-        marked = (item for image in self.images for item in image.annotation.findings.items())
-        keys = [(key, first.setdefault(each.lesion_id, key)) for key, each in marked]
-        parted = [[key] for key, other in keys if key != other and other not in self.partners(key)]
-        self._commit({}, parted)
-        if parted:
-            self.history.keep_only(())
+        self._write(self._settled({}))
 
     def choose_model(self, name: str) -> None:
         """A shipped model's name or a file's path. A file is read afresh, and a refused one changes nothing."""
@@ -162,35 +154,32 @@ class Review(Generic[C]):
     def edit(self, image: ReviewedImage, changes: Mapping[str, Outline | None]) -> None:
         """Change, add or with None remove outlines, as one step."""
         self.refresh()
-        self._commit({image: image.annotation.changed(changes)})
+        self.commit({image: image.annotation.changed(changes)})
 
     def dismiss(self, key: str) -> None:
         self.select(key)
-        self._commit(self._amended([key], dismissed=True))
+        self.commit(self._amended([key], dismissed=True))
 
     def restore(self, *keys: str) -> None:
-        self._commit(self._amended(keys, dismissed=False))
+        self.commit(self._amended(keys, dismissed=False))
 
     def remark(self, key: str, **remarks: str) -> None:
         """An empty remark is taken off."""
         said = {name: text for name, text in {**self.outline(key).remarks, **remarks}.items() if text}
-        self._commit(self._amended([key], remarks=said))
+        self.commit(self._amended([key], remarks=said))
 
     def partners(self, key: str) -> list[str]:
         """The findings of other images that may show the same lesion."""
         own = self.image_of(key)
-        images = (each for each in self.images if each is not own and self._may_pair(each.study, own.study))
-        return [other for image in images for other in image.annotation.findings]
+        return [other for image in self.images if self._may_share(image, own) for other in image.annotation.findings]
 
     def pair(self, key: str, other: str | None) -> None:
         """Say that a finding shows the same lesion as another, or with None that no other shows its lesion."""
-        own = self.image_of(key).annotation.outlines
         lesion_id = other and self.outline(other).lesion_id
         lesion = [each for each, finding in self.findings.items() if finding.lesion_id == lesion_id]
-        # An image shows a lesion once.
-        joined = [*(each for each in lesion if each not in own), key]
+        joined = [*(each for each in lesion if each in self.partners(key)), key]
         displaced = [[each] for each in lesion if each not in joined]
-        self._commit(self._amended(joined, paired_by_reader=True), [joined, *displaced])
+        self.commit(self._amended(joined, paired_by_reader=True), [joined, *displaced])
 
     def undo(self) -> None:
         self._step(back=True)
@@ -198,73 +187,14 @@ class Review(Generic[C]):
     def redo(self) -> None:
         self._step(back=False)
 
-    # Jobs.
-
-    def analysis_job(self, *, search: bool = True) -> AnyJob:
-        """Do all that is automatic afresh. Without `search`, only images that have been searched are searched again."""
-        edits = {
-            image: partial(Draft.analyse, search=search or image.is_searched)
-            for image in self.images
-            if search or not image.annotation.is_blank
-        }
-        return self.job(edits, afresh=True)
-
-    def adding_job(self, requests: Mapping[ReviewedImage, Request]) -> AnyJob:
-        """Add these clicks and outlines as findings; a search, and a breast, if a request has them."""
-        for image, request in requests.items():
-            if request.breast and self._outlines_breast:
-                self.edit(image, {image.annotation.breast_key or new_id(): breast_outline(request.breast)})
-        return self.job({image: partial(Draft.add, request=request) for image, request in requests.items()})
-
-    def copying_job(self, segmentation: Node, segment_id: str) -> AnyJob:
-        """Add one of the user's own segments to the image that it was drawn on, or else to the chosen finding's."""
-        if not self.images:
-            raise InputError("Choose the study first, and then its segment.")
-        source = segments.drawn_on(segmentation)
-        own = (image for image in self.images if source and study_volume_of(source) is image.volume)
-        image = next(own, self.image_of(self.selected) if self.selected else self.images[0])
-        return self.adding_job({image: Request(outlines=(image.segmentation.read_other(segmentation, segment_id),))})
-
-    def outlining_job(self, key: str, click: Point | None = None) -> AnyJob:
-        """Outline a finding again: from a new click, or else from its own, or else from its middle."""
-        return self.job({self.image_of(key): partial(Draft.outline_again, key=key, click=click)})
-
-    def measuring_job(self) -> AnyJob | None:
-        """None if all is measured."""
-        return None if self.is_measured else replace(self.job({}), title="Measuring", cancellable=False)
-
-    def job(self, edits: Mapping[ReviewedImage, Edit], *, afresh: bool = False) -> AnyJob:
-        """Edit these images, then measure and link all. `afresh` finds the breast anew unless it is corrected."""
-        self.refresh()
-        images = [image for image in self.images if image in edits or not image.annotation.is_blank]
-        drafts = {image: self._draft(image, afresh) for image in images}
-        work = partial(work_on, self.modality, [(draft, edits.get(image)) for image, draft in drafts.items()])
-        return Job("Analysing", work, partial(self._keep, drafts))
-
-    def _draft(self, image: ReviewedImage, afresh: bool) -> Draft:
-        inputs, model, breast = image.inputs, self.model, image.annotation.breast
-        breast = None if afresh and breast and breast.origin != "outline" else breast
-        if image.measurer is None or not image.measurer.serves(inputs, model, breast):
-            image.measurer = Measurer(self.modality, inputs, model, breast)
-        return Draft(image.annotation, image.measurer, model, self._outlines_breast)
-
-    def _keep(self, drafts: Mapping[ReviewedImage, Draft], worked: Worked) -> None:
-        """As one step. The reader may have worked on meanwhile, and what they have changed stays."""
-        self.refresh()
-        edited = {image: draft for image, draft in drafts.items() if draft.annotation != draft.before}
-        for image, draft in edited.items():
-            if image not in self.images or image.inputs.revision != draft.measurer.inputs.revision:
-                raise InputError("The images changed meanwhile, so the result was dropped; run it again.")
-        for image, measured in zip(drafts, worked.measured, strict=True):
-            image.measured = measured
-        merged = {image: draft.merged_with(image.annotation) for image, draft in edited.items()}
-        order = [each.id for each in ranked(each for found in worked.measured for each in found.analysis.findings)]
-        self._commit(merged, worked.lesions, order)
-        if added := [key for draft in drafts.values() for key in draft.added if key in self.findings]:
-            self.select(added[-1])
-        elif edited or not self.state.choices.selected:
-            # By its key, or a stroke that changes the ranks would change the choice.
-            self.select(self.selected or next(iter(self.findings), ""))
+    def commit(
+        self,
+        changed: Mapping[ReviewedImage, Annotation],
+        lesions: Sequence[Sequence[str]] = (),
+        order: Sequence[str] = (),
+    ) -> None:
+        """As one step. Each of `lesions` is the keys of one. New lesions are numbered in `order`."""
+        self._change(self._settled(changed, lesions, order))
 
     def _analyses(self) -> Sequence[Analysis]:
         return self._describe([image.analysis for image in self.images if not image.annotation.is_blank])
@@ -273,19 +203,28 @@ class Review(Generic[C]):
         self.refresh()
         return {image: image.annotation.amended(keys, **fields) for image in self.images}
 
-    def _commit(
+    def _may_share(self, one: ReviewedImage, other: ReviewedImage) -> bool:
+        return one is not other and self._may_pair(one.study, other.study)
+
+    def _settled(
         self,
         changed: Mapping[ReviewedImage, Annotation],
         lesions: Sequence[Sequence[str]] = (),
         order: Sequence[str] = (),
-    ) -> None:
-        """Each of `lesions` is the keys of one. New lesions are numbered in `order`."""
+    ) -> dict[ReviewedImage, Annotation]:
+        """Every lesion gets a name, and keeps only findings that can show one lesion. A restored one gives way."""
         annotations = {image: changed.get(image, image.annotation) for image in self.images}
-        outlines = {key: each for annotation in annotations.values() for key, each in annotation.outlines.items()}
-        outlines = named(regrouped(outlines, lesions), order, self._noun)
-        self._change(
-            {image: each.changed({key: outlines[key] for key in each.outlines}) for image, each in annotations.items()}
-        )
+        owners = {key: image for image, annotation in annotations.items() for key in annotation.outlines}
+        outlines = regrouped({key: annotations[image].outlines[key] for key, image in owners.items()}, lesions)
+        kept: list[str] = []
+        marked = (key for annotation in annotations.values() for key in annotation.findings)
+        for key in sorted(marked, key=lambda key: key not in owners[key].annotation.findings):
+            members = (other for other in kept if outlines[other].lesion_id == outlines[key].lesion_id)
+            if not all(self._may_share(owners[key], owners[other]) for other in members):
+                outlines = regrouped(outlines, [[key]])
+            kept.append(key)
+        outlines = named(outlines, order, self._noun)
+        return {image: it.changed({key: outlines[key] for key in it.outlines}) for image, it in annotations.items()}
 
     def _change(self, annotations: Mapping[ReviewedImage, Annotation]) -> None:
         changed = {image: each for image, each in annotations.items() if each != image.annotation}
@@ -297,13 +236,14 @@ class Review(Generic[C]):
         self.refresh()
         step = self.history.step({image: image.annotation for image in self.images}, back=back)
         changed = [key for image, annotation in step.items() for key in annotation.changes_since(image.annotation)]
-        self._write(step)
+        self._write(self._settled(step))
         if self.selected not in changed and (shown := [key for key in self.findings if key in changed]):
             self.select(shown[0])
 
     def _write(self, annotations: Mapping[ReviewedImage, Annotation]) -> None:
         for image, annotation in annotations.items():
-            image.write(annotation)
+            if annotation != image.annotation:
+                image.write(annotation)
         _ = self.model, [image.inputs for image in self.images]  # Whatever these refuse leaves no findings.
         findings = [each for analysis in self._analyses() for each in analysis.findings if not self.unaided]
         lesions = list(dict.fromkeys(each.lesion_id for each in ranked(findings)))

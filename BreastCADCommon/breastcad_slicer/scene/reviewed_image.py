@@ -27,7 +27,7 @@ class ReviewedImage:
         self.measurer: Measurer | None = None
         """That of its last job."""
         self.measured: Measured | None = None
-        """It may be of earlier outlines, until the review's `measuring_job` has run."""
+        """It may be of earlier outlines, until `jobs.measuring` has run."""
         self._inputs_of = inputs_of
         self.annotation = self.read()
         """As of the review's last `refresh` or change."""

@@ -1,7 +1,9 @@
 """What a panel saves with the scene."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -36,24 +38,26 @@ C = TypeVar("C", bound=Choices)
 
 class _Saved(msgspec.Struct):
     format_version: int
-    value: msgspec.Raw
+    value: Any
 
 
 def encode(value: object) -> str:
     """A dataclass as JSON, under the format version."""
-    return msgspec.json.encode({"format_version": FORMAT_VERSION, "value": value}).decode()
+    return msgspec.json.encode(_Saved(FORMAT_VERSION, value), enc_hook=os.fspath).decode()
 
 
-def decode(text: str, kind: type[T]) -> T:
-    return _decoded(text, kind)[1]
+def decode(text: str, kind: type[T], **unsaved: object) -> T:
+    """`unsaved` are fields of the dataclass that the text does not hold."""
+    return _decoded(text, kind, **unsaved)[1]
 
 
-def _decoded(text: str, kind: type[T]) -> tuple[int, T]:
+def _decoded(text: str, kind: type[T], **unsaved: object) -> tuple[int, T]:
     try:
         saved = msgspec.json.decode(text, type=_Saved)
         if saved.format_version > FORMAT_VERSION:
             raise InputError("This scene was saved by a newer BreastCAD; update the extension to work on it.")
-        return saved.format_version, msgspec.json.decode(saved.value, type=kind)
+        value = saved.value | unsaved if unsaved and isinstance(saved.value, dict) else saved.value
+        return saved.format_version, msgspec.convert(value, kind, dec_hook=lambda _kind, name: Path(name))
     except msgspec.DecodeError as error:
         raise InputError(f"What BreastCAD saved in this scene is damaged ({error}); open the images afresh.") from error
 

@@ -5,18 +5,16 @@ and refers to the later phases. `loaded.adopt` makes one from a volume that Slic
 """
 
 import math
-from dataclasses import dataclass, fields, replace
-from functools import partial
-from pathlib import Path
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
-import slicer
+import slicer.util
 import vtk
 from vtk.util import numpy_support
 
 from breastcad.errors import InputError
-from breastcad.image import UNKNOWN_SPACING, Array, Image, Point, Side, Study
+from breastcad.image import UNKNOWN_SPACING, Array, Image, Point, Study
 from breastcad_slicer.scene import Node, Scene
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_world, to_matrix
 from breastcad_slicer.scene.state import decode, encode
@@ -26,56 +24,42 @@ PHASE_ROLE = "BreastCAD.Phase"
 
 
 @dataclass(frozen=True)
-class Header:
-    """All of a study but its pixels and their grid."""
+class Grid:
+    """What a study's images know of their grid, and volume nodes do not."""
 
     spacing_source: str
     spacing_mm: Point
     """The node's spacing when this was written. If it differs now, the user has set another."""
     phase_count: int = 1
     oriented: bool = False
-    times_s: tuple[float, ...] | None = None
-    timed_from_injection: bool = False
-    side: Side | None = None
-    view: str | None = None
-    dicom_files: tuple[tuple[str, ...], ...] = ()
-    notes: tuple[str, ...] = ()
-    phase_names: tuple[str, ...] = ()
-    times_are_starts: bool = False
-    grey_scale_problem: str = ""
-    polarity: Literal["assumed", "disputed", "known"] = "assumed"
-    modality: str = ""
-    body_part: str = ""
-    patient_orientation: tuple[str, str] | None = None
-    patient_key: str = ""
-    examination_key: str = ""
-    study_date: str = ""
-
-
-_AS_IN_STUDY = {each.name for each in fields(Header)} & {each.name for each in fields(Study)} - {"dicom_files"}
 
 
 def is_study_volume(volume: Node) -> bool:
     return volume.GetAttribute(STUDY_ATTRIBUTE) is not None
 
 
-def read_header(volume: Node) -> Header:
-    header = decode(volume.GetAttribute(STUDY_ATTRIBUTE), Header)
-    if all(map(partial(math.isclose, rel_tol=1e-4), header.spacing_mm, volume.GetSpacing())):
-        return header
-    return replace(header, spacing_source="user", spacing_mm=volume.GetSpacing())
+def read_header(volume: Node) -> Study:
+    """Its study without the phases, which can be had even when they are refused."""
+    return _decoded(volume.GetAttribute(STUDY_ATTRIBUTE))[0]
+
+
+def read_grid(volume: Node) -> Grid:
+    grid = _decoded(volume.GetAttribute(STUDY_ATTRIBUTE))[1]
+    if all(map(partial(math.isclose, rel_tol=1e-4), grid.spacing_mm, volume.GetSpacing())):
+        return grid
+    return replace(grid, spacing_source="user", spacing_mm=volume.GetSpacing())
+
+
+@lru_cache(maxsize=16)
+def _decoded(text: str) -> tuple[Study, Grid]:
+    """Cached, since it may list thousands of files."""
+    return decode(text, Study, phases=()), decode(text, Grid)
 
 
 def write_header(volume: Node, study: Study) -> None:
-    header = Header(
-        spacing_source=study.image.spacing_source,
-        spacing_mm=volume.GetSpacing(),
-        phase_count=len(phase_volumes(volume)),
-        oriented=study.image.oriented,
-        dicom_files=tuple(tuple(map(str, files)) for files in study.dicom_files),
-        **{name: getattr(study, name) for name in _AS_IN_STUDY},
-    )
-    volume.SetAttribute(STUDY_ATTRIBUTE, encode(header))
+    grid = Grid(study.image.spacing_source, volume.GetSpacing(), len(phase_volumes(volume)), study.image.oriented)
+    header = {name: value for name, value in vars(study).items() if name != "phases"}
+    volume.SetAttribute(STUDY_ATTRIBUTE, encode(vars(grid) | header))
 
 
 def voxels(volume: Node) -> Array:
@@ -97,21 +81,17 @@ def phase_volumes(volume: Node) -> list[Node]:
 
 def study_from_volume(volume: Node) -> Study:
     """The study as the scene holds it now. Nothing is copied, so this is cheap."""
-    header = read_header(volume)
-    affine = RAS_TO_LPS @ index_to_world(volume)
-    phases = tuple(
-        Image(voxels(node), affine, header.spacing_source, header.oriented) for node in phase_volumes(volume)
-    )
-    if header.phase_count != len(phases) or any(phase.size != phases[0].size for phase in phases):
+    header, grid, affine = read_header(volume), read_grid(volume), RAS_TO_LPS @ index_to_world(volume)
+    phases = tuple(Image(voxels(node), affine, grid.spacing_source, grid.oriented) for node in phase_volumes(volume))
+    if grid.phase_count != len(phases) or any(phase.size != phases[0].size for phase in phases):
         raise InputError(f'A phase of "{volume.GetName()}" has been deleted or resized; open the study again.')
-    files = tuple(tuple(map(Path, files)) for files in header.dicom_files)
     # A scene may be reopened on a machine that does not have them.
-    files = files if files and files[0][0].exists() else ()
-    return Study(phases, dicom_files=files, **{name: getattr(header, name) for name in _AS_IN_STUDY})
+    files = header.dicom_files if header.dicom_files and header.dicom_files[0][0].exists() else ()
+    return replace(header, phases=phases, dicom_files=files)
 
 
 def has_spacing(volume: Node) -> bool:
-    return read_header(volume).spacing_source != UNKNOWN_SPACING
+    return read_grid(volume).spacing_source != UNKNOWN_SPACING
 
 
 def add_study(scene: Scene, study: Study, name: str) -> Node:
@@ -133,6 +113,12 @@ def add_volume(scene: Scene, image: Image, name: str) -> Node:
     volume.CreateDefaultDisplayNodes()
     renew_storage(volume)
     return volume
+
+
+def set_window(volume: Node, black: float, white: float) -> None:
+    with slicer.util.NodeModify(display := volume.GetDisplayNode()):
+        display.SetAutoWindowLevel(False)
+        display.SetWindowLevelMinMax(black, white)
 
 
 def renew_storage(volume: Node) -> None:
