@@ -17,7 +17,7 @@ from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import nearest_pixel
 from BreastMRICADLib.layouts import PLOT_VIEW
 from BreastMRICADLib.logic import Analysed, MriChoices
-from BreastMRICADLib.plot import Plot
+from BreastMRICADLib.plot import CurvePlot
 from BreastMRICADLib.visit_views import logics_of
 
 CURSOR_COLOUR = (70, 70, 70)
@@ -29,10 +29,9 @@ CURSOR_LIMITS_PERCENT = (-50, 400)
 class Curves:
     def __init__(self, controller: Controller[MriChoices]) -> None:
         self._review = controller.review
-        self.plot: Plot | None = None
+        self.plot: CurvePlot | None = None
         self._cursor = Watcher(self._follow, [slicer.vtkMRMLCrosshairNode.CursorPositionModifiedEvent])
         controller.updated.connect(self._show)
-        controller.arranged.connect(self._show)
         controller.exited.connect(self._cursor.watch)
         controller.released.connect(self._release)
 
@@ -42,7 +41,7 @@ class Curves:
             self._release()
             return
         if self.plot is None:
-            self.plot = Plot(slicer.mrmlScene, [_("Mean enhancement"), _("Under the cursor")], _("Enhancement, %"))
+            self.plot = CurvePlot(slicer.mrmlScene, [_("Mean enhancement"), _("Under the cursor")], _("Enhancement, %"))
             self.plot.lines[1].series.SetLineStyle(slicer.vtkMRMLPlotSeriesNode.LineStyleDash)
         curve, colour = (finding.curve, segment_colour(finding)) if finding else ((), UNSCORED)
         self.plot.lines[0].show(_times(image.study), curve, colour)

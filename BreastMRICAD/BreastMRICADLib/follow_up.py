@@ -11,7 +11,7 @@ from breastcad_slicer.panels.widgets import column, combo_box, form, label, row,
 from breastcad_slicer.scene import Node
 from BreastMRICADLib.layouts import TREND_VIEW
 from BreastMRICADLib.logic import MriChoices
-from BreastMRICADLib.plot import Plot
+from BreastMRICADLib.plot import CurvePlot
 from BreastMRICADLib.visits import MriReview
 
 TRENDS = {"ftv": (30, 160, 60), "volume": (40, 110, 255), "diameter": (120, 120, 120)}
@@ -49,7 +49,7 @@ class EarlierVisits:
 class Response:
     def __init__(self, controller: Controller[MriChoices], review: MriReview) -> None:
         self._review = review
-        self.plot: Plot | None = None
+        self.plot: CurvePlot | None = None
         self.overall, self.changes = label(), label()
         tip = _("The lesion of the other visits that the chosen finding shows.")
         self.match = combo_box({}, tip, controller.action(self._matched))
@@ -57,7 +57,6 @@ class Response:
         self.widget = column(self.overall, self.changes, self._matching)
         self.widget.layout().setSpacing(2)
         controller.updated.connect(self._show)
-        controller.arranged.connect(self._show)
         controller.released.connect(self._release)
 
     def _show(self) -> None:
@@ -82,7 +81,7 @@ class Response:
         self._draw(finding.lesion if finding else "", history)
 
     def _draw(self, title: str, history: dict[int, Finding]) -> None:
-        self.plot = self.plot or Plot(
+        self.plot = self.plot or CurvePlot(
             slicer.mrmlScene, [_("FTV"), _("Volume"), _("Diameter")], _("Change, %"), key=True
         )
         percents: list[float] = []

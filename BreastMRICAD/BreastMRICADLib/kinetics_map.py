@@ -7,8 +7,8 @@ from breastcad.findings import LabelMap
 from breastcad.image import Image
 from breastcad.imaging.regions import union
 from breastcad_slicer.scene import Scene
-from breastcad_slicer.scene.geometry import RAS_TO_LPS, to_matrix
 from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
+from breastcad_slicer.scene.volumes import set_image
 
 
 class KineticsMap:
@@ -30,9 +30,7 @@ class KineticsMap:
             for label, (name, colour) in enumerate(label_map.colours.items(), start=1):
                 self.colours.SetColor(label, name, *(value / 255 for value in colour), 1)
                 labels[label_map.classes[name].within(box)] = label
-        with slicer.util.NodeModify(self.node):
-            self.node.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.crop(box).affine))
-            slicer.util.updateVolumeFromArray(self.node, labels)
+        set_image(self.node, image.crop(box).with_array(labels))
 
     def release(self) -> None:
         remove_nodes(self.node, self.colours)

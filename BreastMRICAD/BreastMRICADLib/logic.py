@@ -134,25 +134,26 @@ class DceVolume:
         """The volumes of the phases, in time order."""
         return [self._placed(node) for node in phase_volumes(self.volume)]
 
-    def shown_node(self, shown: Shown, analysed: Study | None = None) -> Node:
-        """The early phase stands in for an image that the study has too few phases for.
-
-        Phases are shown as scanned. The subtraction, in which motion looks like enhancement, is of the `analysed` ones.
-        """
+    def shown_node(self, shown: Shown) -> Node:
+        """As scanned. The early phase stands in for an image that the study cannot have, or has yet to get."""
         phases = self.phases
-        if shown != "subtraction" or phases.pre is None:
-            index = None if shown == "subtraction" else getattr(phases, shown)
-            return self.phase_nodes()[phases.early if index is None else index]
-        study = analysed or self.study
-        made_from = _digest(study.phases[phases.pre], study.phases[phases.early])
-        node = self.volume.GetNodeReference(SUBTRACTION_ROLE)
-        if node is None or node.GetAttribute(MADE_FROM_ATTRIBUTE) != made_from:
-            remove_nodes(node)
-            image = mri.subtraction(study, (phases.pre, phases.early))
-            node = add_volume(self.volume.GetScene(), image, f"{self.volume.GetName()} subtraction")
-            node.SetAttribute(MADE_FROM_ATTRIBUTE, made_from)
-            self.volume.SetNodeReferenceID(SUBTRACTION_ROLE, node.GetID())
-        return self._placed(node)
+        if shown == "subtraction" and phases.pre is not None and (node := self.subtraction):
+            return self._placed(node)
+        index = None if shown == "subtraction" else getattr(phases, shown)
+        return self.phase_nodes()[phases.early if index is None else index]
+
+    @property
+    def subtraction(self) -> Node:
+        return self.volume.GetNodeReference(SUBTRACTION_ROLE)
+
+    def has_subtraction_of(self, analysed: "Analysed") -> bool:
+        return self.subtraction is not None and self.subtraction.GetAttribute(MADE_FROM_ATTRIBUTE) == analysed.digest
+
+    def keep_subtraction(self, analysed: "Analysed", image: Image) -> None:
+        remove_nodes(self.subtraction)
+        node = add_volume(self.volume.GetScene(), image, f"{self.volume.GetName()} subtraction")
+        node.SetAttribute(MADE_FROM_ATTRIBUTE, analysed.digest)
+        self.volume.SetNodeReferenceID(SUBTRACTION_ROLE, node.GetID())
 
     def _placed(self, node: Node) -> Node:
         """Wherever the study's volume has been moved, the rest of it is shown there too."""
@@ -179,8 +180,13 @@ class Analysed:
             return cls(measured.analysis.study, dce.phases, (dce.revision, "measured"))
         return cls(dce.study, dce.phases, dce.revision)
 
+    @property
+    def digest(self) -> str:
+        """Of what is subtracted. Unlike a revision, it is still the same after the scene has been saved and opened."""
+        images = (self.study.phases[index] for index in (self.phases.pre or 0, self.phases.early))
+        sampled = (image.array[::SAMPLING_STEP, ::SAMPLING_STEP, ::SAMPLING_STEP].tobytes() for image in images)
+        return hashlib.blake2b(b"".join(sampled), digest_size=8).hexdigest()
 
-def _digest(*images: Image) -> str:
-    """Unlike a revision, this is still the same after the scene has been saved and opened."""
-    sampled = (image.array[::SAMPLING_STEP, ::SAMPLING_STEP, ::SAMPLING_STEP].tobytes() for image in images)
-    return hashlib.blake2b(b"".join(sampled), digest_size=8).hexdigest()
+    def subtracted(self) -> Image:
+        """Motion looks like enhancement in it. With no pre-contrast phase, it is the early one."""
+        return mri.subtraction(self.study, tuple(n for n in (self.phases.pre, self.phases.early) if n is not None))

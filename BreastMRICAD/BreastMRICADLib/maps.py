@@ -26,7 +26,6 @@ class MapSource:
     made_from: object
     """Differs whenever the map would."""
     grid: Image
-    is_slow: bool = False
 
 
 def available_maps(review: Review[MriChoices], image: ReviewedImage) -> tuple[Mapped, ...]:
@@ -54,7 +53,7 @@ def map_source(review: Review[MriChoices], image: ReviewedImage) -> MapSource | 
     breast = image.breast if image.breast and image.breast.mask.size else None
     area = breast or Region(np.broadcast_to(True, study.image.array.shape))
     make = partial(breast_map, study, analysed.phases, area, kind, settings.ftv_pe_percent)
-    return MapSource(make, (kind, analysed.revision, breast, settings.ftv_pe_percent), study.image, is_slow=True)
+    return MapSource(make, (kind, analysed.revision, breast, settings.ftv_pe_percent), study.image)
 
 
 def _counted(analysed: Analysed, request: Request, regions: Sequence[Region], settings: MriSettings) -> LabelMap:

@@ -1,5 +1,6 @@
 """The colour map over the slices: its choice, its key, and the work of making it."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
@@ -9,8 +10,8 @@ from slicer.i18n import tr as _
 
 from breastcad.findings import LabelMap
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.task import Derived
 from breastcad_slicer.panels.widgets import check_box, column, combo_box, label, row, swatch
-from breastcad_slicer.scene.job import AnyJob, Job
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from BreastMRICADLib.kinetics_map import KineticsMap
 from BreastMRICADLib.logic import MriChoices
@@ -20,11 +21,11 @@ from BreastMRICADLib.visit_views import logics_of
 OPACITY = 0.5
 
 
-class Overlay:
+class KineticsOverlay:
     def __init__(self, controller: Controller[MriChoices]) -> None:
-        self._controller, self._review = controller, controller.review
+        self._review = controller.review
         self.maps: dict[ReviewedImage, KineticsMap] = {}
-        self._made_from: dict[ReviewedImage, object] = {}
+        self._derived = defaultdict[ReviewedImage, Derived](lambda: Derived(controller.side_task, _("Mapping")))
         act, update = controller.action, controller.state.update
         tip = _("Colour the slices by their kinetics.")
         self.shown = check_box(_("Map:"), tip, act(lambda: update(kinetics_map=self.shown.checked)))
@@ -54,11 +55,7 @@ class Overlay:
         sources = {image: source for image in review.images if (source := map_source(review, image))}
         self._keep_only(sources)
         for image, source in sources.items():
-            is_stale = source.made_from != self._made_from.get(image)
-            if is_stale and not source.is_slow:
-                self._draw(image, source, source.make())
-            elif is_stale and not self._controller.task.busy:
-                self._controller.task.enqueue(partial(self._job, image))
+            self._derived[image].update(source.made_from, source.make, partial(self._draw, image, source))
         # The findings' own key is the line of their shares.
         self.key.visible = bool(self.maps) and choices.mapped != "findings"
         for image, drawn in self.maps.items():
@@ -67,19 +64,14 @@ class Overlay:
                     composite.SetLabelVolumeID(drawn.node.GetID())
                     composite.SetLabelOpacity(OPACITY)
 
-    def _job(self, image: ReviewedImage) -> AnyJob | None:
-        if image not in self._review.images or (source := map_source(self._review, image)) is None:
-            return None
-        return Job(_("Mapping"), lambda _progress: source.make(), partial(self._draw, image, source), cancellable=False)
-
     def _draw(self, image: ReviewedImage, source: MapSource, label_map: LabelMap) -> None:
         self.maps[image] = self.maps.get(image) or KineticsMap(slicer.mrmlScene)
         self.maps[image].show(label_map, source.grid)
-        self._made_from[image] = source.made_from
         entries = (f"{swatch(colour)}&nbsp;{name.replace(' ', '&nbsp;')}" for name, colour in label_map.colours.items())
         self.key.text = " ".join(entries)
 
     def _keep_only(self, images: Collection[ReviewedImage]) -> None:
+        for image in self._derived.keys() - images:
+            self._derived.pop(image).forget()
         for image in self.maps.keys() - images:
             self.maps.pop(image).release()
-            del self._made_from[image]

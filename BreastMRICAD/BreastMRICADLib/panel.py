@@ -1,9 +1,12 @@
 """BreastMRICAD's panel."""
 
+from collections.abc import Sequence
+
 import slicer
 from slicer.i18n import tr as _
 
 from breastcad.findings import Finding
+from breastcad.image import Study
 from breastcad.mri.followup.phantom import demo_visits
 from breastcad.mri.phantom import demo_studies
 from breastcad.mri.terms import NON_MASS
@@ -26,10 +29,11 @@ from BreastMRICADLib.curves import Curves
 from BreastMRICADLib.follow_up import EarlierVisits, Response
 from BreastMRICADLib.ftv_controls import FtvControls
 from BreastMRICADLib.measurements import MeasurementsView, place_text
-from BreastMRICADLib.overlay import Overlay
+from BreastMRICADLib.overlay import KineticsOverlay
 from BreastMRICADLib.phase_changes import PhaseChanges
+from BreastMRICADLib.subtractions import Subtractions
 from BreastMRICADLib.terms import TermsView
-from BreastMRICADLib.views import Views
+from BreastMRICADLib.views import StudyViews
 from BreastMRICADLib.visit_views import VisitViews
 from BreastMRICADLib.visits import MriReview, visit_number
 
@@ -45,9 +49,10 @@ class MriPanel:
         self.facts = StudyFacts(controller, changes)
         self.show_row = ShowRow(controller)
         self.editor = OutlineEditor(controller, _("Correct the outline"))
-        self.views = Views(controller)
+        self.subtractions = Subtractions(controller)
+        self.views = StudyViews(controller)
         self.visit_views = VisitViews(controller)
-        self.overlay = Overlay(controller)
+        self.overlay = KineticsOverlay(controller)
         self.curves = Curves(controller)
         self.pointer = Pointer(controller, self.editor)
         self.commands = Commands(controller, self.pointer, self.show_sample)
@@ -90,11 +95,14 @@ class MriPanel:
         colour_outlines(controller)
 
     def show_sample(self) -> None:
-        self.controller.show_studies([study for study, _request in demo_studies()], "BreastMRIPhantom")
+        self.controller.show_sample(lambda: [study for study, _request in demo_studies()], "BreastMRIPhantom")
 
     def show_visits_sample(self) -> None:
-        visits = [add_study(slicer.mrmlScene, study, f"Visit {n}") for n, study in enumerate(demo_visits(), start=1)]
-        self.controller.set_volumes(visits[::-1])
+        def show(studies: Sequence[Study]) -> None:
+            visits = [add_study(slicer.mrmlScene, study, f"Visit {n}") for n, study in enumerate(studies, start=1)]
+            self.controller.set_volumes(visits[::-1])
+
+        self.controller.task.start(_("Drawing the phantom"), lambda _progress: demo_visits(), show)
 
 
 def _score_text(finding: Finding) -> str:

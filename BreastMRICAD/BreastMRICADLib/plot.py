@@ -12,7 +12,7 @@ from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
 FONT_SIZE = 13
 
 
-class Line:
+class PlotLine:
     def __init__(self, scene: Scene, name: str) -> None:
         self.table = add_unsaved_node(scene, "vtkMRMLTableNode", name)
         for title in "xy":
@@ -39,9 +39,9 @@ class Line:
             table.Modified()
 
 
-class Plot:
+class CurvePlot:
     def __init__(self, scene: Scene, names: Sequence[str], y_title: str, *, key: bool = False) -> None:
-        self.lines = [Line(scene, name) for name in names]
+        self.lines = [PlotLine(scene, name) for name in names]
         self.chart = add_unsaved_node(scene, "vtkMRMLPlotChartNode", y_title)
         self.chart.SetYAxisTitle(y_title)
         self.chart.SetLegendVisibility(key)

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
-import qt
 from slicer.i18n import tr as _
 
-from breastcad.findings import Analysis, Progress
+from breastcad.findings import Analysis
 from breastcad.image import Array
 from breastcad.mri.followup.alignment import Alignment, align
 from breastcad_slicer.panels.controller import Controller
+from breastcad_slicer.panels.task import Derived
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, transformed
-from breastcad_slicer.scene.job import AnyJob, Job
 from BreastMRICADLib.ftv_boxes import carry_boxes
 from BreastMRICADLib.logic import DceVolume, MriChoices
 
@@ -25,6 +24,7 @@ class VisitLinks:
         self._backwards: Sequence[Alignment] = ()
         """From each visit to the one before it."""
         self._made_from: object = None
+        self._aligning = Derived(controller.side_task, _("Linking the views"))
         controller.updated.connect(self._update)
 
     @property
@@ -45,9 +45,13 @@ class VisitLinks:
         if self.is_ready:
             for later in reversed(range(len(images) - 1)):
                 if carry_boxes(images[later + 1].volume, images[later].volume, partial(self.carried, later + 1, later)):
-                    qt.QTimer.singleShot(0, self._controller.refresh_soon)
-        elif self._made_from != self._revisions() and self._analyses() and not self._controller.task.busy:
-            self._controller.task.enqueue(self._job)
+                    self._controller.refresh()
+        elif analyses := self._analyses():
+            revisions = self._revisions()
+            self._aligning.update(revisions, partial(_aligned, analyses), partial(self._keep, revisions))
+
+    def _keep(self, revisions: object, alignments: Sequence[Alignment]) -> None:
+        self._backwards, self._made_from = alignments, revisions
 
     def _analyses(self) -> list[Analysis]:
         """Empty unless every visit has been measured."""
@@ -55,15 +59,6 @@ class VisitLinks:
         measured = [image.measured.analysis for image in images if image.measured and not image.measured.problem]
         return measured if len(measured) == len(images) > 1 and self._review.is_measured else []
 
-    def _job(self) -> AnyJob:
-        analyses = self._analyses()
-        # Noted now, so that visits which cannot be aligned are not tried over and over.
-        self._backwards, self._made_from = (), self._revisions()
 
-        def work(_progress: Progress) -> list[Alignment]:
-            return [align(earlier, later).inverse for later, earlier in pairwise(analyses)]
-
-        def keep(alignments: list[Alignment]) -> None:
-            self._backwards = alignments
-
-        return Job(_("Linking the views"), work, keep, cancellable=False)
+def _aligned(analyses: Sequence[Analysis]) -> list[Alignment]:
+    return [align(earlier, later).inverse for later, earlier in pairwise(analyses)]

@@ -1,11 +1,13 @@
 """A patient's visits side by side, oldest on the left. Scrolling, panning or zooming one takes the others along."""
 
+from functools import partial
+
 import numpy as np
 import slicer
 
 from breastcad.image import Array, as_point
 from breastcad_slicer.panels.controller import Controller
-from breastcad_slicer.panels.layouts import set_layout
+from breastcad_slicer.panels.layouts import add_slice_view, set_layout
 from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.slices import slice_logics
 from breastcad_slicer.scene import Node
@@ -14,8 +16,8 @@ from breastcad_slicer.scene.review import Review
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from BreastMRICADLib import layouts
 from BreastMRICADLib.ftv_boxes import COUNTED, OMITTED, boxes_of
-from BreastMRICADLib.logic import MriChoices
-from BreastMRICADLib.views import background_of, main_view
+from BreastMRICADLib.logic import DceVolume, MriChoices
+from BreastMRICADLib.views import main_view
 from BreastMRICADLib.visit_links import VisitLinks
 from BreastMRICADLib.visits import visit_number
 
@@ -34,7 +36,7 @@ def logics_of(review: Review[MriChoices], image: ReviewedImage) -> list[Node]:
 
 class VisitViews:
     def __init__(self, controller: Controller[MriChoices]) -> None:
-        self._review = controller.review
+        self._controller, self._review = controller, controller.review
         self.links = VisitLinks(controller)
         self._logics: list[Node] = []
         """In the order of the review's images."""
@@ -45,7 +47,7 @@ class VisitViews:
         self._fitted_to: object = None
         self._was_linked = False
         controller.drive(self)
-        controller.analysed.connect(self.reveal)
+        controller.analysed.connect(partial(controller.refresh, self.reveal))
 
     def show(self) -> None:
         """The visits may lie at one place in the scene, so what is drawn on each is confined to its view."""
@@ -58,7 +60,7 @@ class VisitViews:
                 if list(node.GetDisplayNode().GetViewNodeIDs()) != view_ids:
                     node.GetDisplayNode().SetViewNodeIDs(view_ids)
         for place, logic in enumerate(self._logics):
-            background = background_of(images[place], self._review.state.choices)
+            background = DceVolume(images[place].volume).shown_node(self._review.state.choices.shown)
             if background is not self._backgrounds.get(place):
                 logic.GetSliceCompositeNode().SetBackgroundVolumeID(background.GetID())
                 self._backgrounds[place] = background
@@ -67,12 +69,17 @@ class VisitViews:
             self.reveal()
 
     def arrange(self) -> None:
+        if (count := len(self._review.images)) > 1:
+            views = (partial(add_slice_view, layouts.visit_view(number)) for number in range(1, count + 1))
+            self._controller.pacer.insert(*views, partial(set_layout, layouts.visits_layout(count)))
+            self._controller.refresh(self._fill)
+
+    def _fill(self) -> None:
         images = self._review.images
-        if len(images) < 2:
+        if len(images) < 2 or not all(logics_of(self._review, image) for image in images):
             return
         fitted_to = self._fitted_to
         self.release()
-        set_layout(layouts.visits_layout(len(images)))
         self._logics = [logic for image in images for logic in logics_of(self._review, image)]
         self.show()
         self._fitted_to = [image.study.image.affine.tobytes() for image in images]
@@ -86,7 +93,7 @@ class VisitViews:
                 logic.SnapSliceOffsetToIJK()
         self._watcher.watch(*(logic.GetSliceNode() for logic in self._logics))
         self._note_frames()
-        self.reveal()
+        self._controller.refresh(self.reveal)
 
     def reveal(self) -> None:
         """Each view goes to its own outline of the lesion, or else to where the lesion would be."""

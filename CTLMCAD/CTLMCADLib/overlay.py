@@ -12,7 +12,7 @@ LAYER = 1
 AMBIENT = 0.35
 
 
-class Overlay:
+class SurfaceOverlay:
     def __init__(self) -> None:
         self._view: Node = None
         self._renderer = vtk.vtkRenderer()

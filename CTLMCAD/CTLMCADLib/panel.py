@@ -22,7 +22,7 @@ from CTLMCADLib.cases import CasesSection
 from CTLMCADLib.controls import FacingRow, Sliders, ViewControls
 from CTLMCADLib.logic import ctlm_review, facing_of, mark_of, stands_out
 from CTLMCADLib.tools import ObjectTools
-from CTLMCADLib.views import Views
+from CTLMCADLib.views import BloodViews
 
 MUTED_OPACITY = 0.3
 
@@ -35,7 +35,7 @@ class CtlmPanel:
         self.tools = ObjectTools(controller)
         self.study = SingleStudy(controller)
         self.facing = FacingRow(controller)
-        self.views = Views(controller)
+        self.views = BloodViews(controller)
         self.view_controls = ViewControls(controller, self.views.look_from)
         self.editor = OutlineEditor(controller, _("Correct, split or merge"), self.tools.editing)
         # Vessels lie everywhere, so where a stroke starts says nothing of which object is meant.
@@ -77,7 +77,7 @@ class CtlmPanel:
         controller.updated.connect(self._show)
 
     def show_sample(self) -> None:
-        self.controller.show_studies([study for study, _request in demo_studies()], "CTLMPhantom")
+        self.controller.show_sample(lambda: [study for study, _request in demo_studies()], "CTLMPhantom")
 
     def _show(self) -> None:
         self.place.text = _place_text(self.review.current) if self.review.current else ""

@@ -1,6 +1,6 @@
 """The part of an image that the 3D view renders."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from scipy import ndimage
@@ -13,7 +13,13 @@ DIMMEST_SHARE = 0.55
 """It clears the rim, and leaves a vessel that runs into the object bright enough to be seen to do so."""
 
 
-def breast_only(image: Image, breast: Region | None) -> Image:
+def rendered(image: Image, breast: Region | None, alone: Region | None, cleared: Collection[Region]) -> Image:
+    """The one object, or else the breast, dimmed where the `cleared` objects lie."""
+    blood = _without_objects(image, cleared) if cleared else image
+    return _object_only(blood, alone) if alone else _breast_only(blood, breast)
+
+
+def _breast_only(image: Image, breast: Region | None) -> Image:
     """Without what lies in the air, such as burnt-in text."""
     if breast is None or not breast.mask.size:
         return image
@@ -21,12 +27,12 @@ def breast_only(image: Image, breast: Region | None) -> Image:
     return image.crop(box).with_array(np.where(breast.within(box), image.array[box], image.array.min()))
 
 
-def object_only(image: Image, region: Region) -> Image:
+def _object_only(image: Image, region: Region) -> Image:
     box = region.padded_box(image, RIM_MM)
     return image.crop(box).with_array(_dimmed(image.array[box], 1 - _distance(image, region), image.array.min()))
 
 
-def without_objects(image: Image, regions: Iterable[Region]) -> Image:
+def _without_objects(image: Image, regions: Iterable[Region]) -> Image:
     """Seen front to back, its own blurred rim would hide the surface that is drawn for an object."""
     array, darkest = image.array.astype(np.float32), image.array.min()
     for region in regions:

@@ -7,7 +7,6 @@ from slicer.i18n import tr as _
 from breastcad.findings import Finding
 from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.widgets import button, check_box, row
-from breastcad_slicer.scene import jobs
 from CTLMCADLib.logic import CtlmChoices, mark_of, merge, split, stands_out
 
 
@@ -41,7 +40,7 @@ class ObjectTools:
             key, self._merging = self._merging, None
             if key in review.findings and review.selected:
                 merge(review, key, review.selected)
-                self._controller.task.enqueue(partial(jobs.measuring, review))
+                self._controller.refresh()
         finding = review.current
         self.reading.visible = bool(review.findings)
         self.list_all.text = _("List all {count}").format(count=len(review.findings))

@@ -1,9 +1,11 @@
 """What the slice views and the 3D view show of a study."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import slicer
+from slicer.i18n import tr as _
 
 from breastcad.image import Image, Region
 from breastcad.report.palette import BREAST, Colour, segment_colour
@@ -12,14 +14,16 @@ from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.layouts import set_layout
 from breastcad_slicer.panels.signals import Watcher
 from breastcad_slicer.panels.slices import fit_slices, jump_to, show_in_slices, slice_logics
+from breastcad_slicer.panels.task import Derived
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import Surface, Surfaces, add_unsaved_node, remove_nodes
+from breastcad_slicer.scene.volumes import sampled_window, set_window
 from CTLMCADLib.clock import ClockFace
 from CTLMCADLib.flight import Flight
 from CTLMCADLib.logic import CtlmChoices, stands_out
-from CTLMCADLib.overlay import Overlay
-from CTLMCADLib.rendered import RIM_MM, breast_only, object_only, without_objects
+from CTLMCADLib.overlay import SurfaceOverlay
+from CTLMCADLib.rendered import RIM_MM, rendered
 
 LAYOUT = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalWidescreenView
 CORONAL_VIEW = "Green"
@@ -32,12 +36,13 @@ WHITE_PERCENTILE = 99.99
 SURROUNDINGS_MM = 32.0
 
 
-class Views:
+class BloodViews:
     def __init__(self, controller: Controller[CtlmChoices]) -> None:
-        self._review, self._state = controller.review, controller.state
+        self._controller, self._review, self._state = controller, controller.review, controller.state
         self.surfaces = Surfaces()
         self.projection = three_d.Projection()
-        self.overlay = Overlay()
+        self._rendering = Derived(controller.side_task, _("Rendering"))
+        self.overlay = SurfaceOverlay()
         self.flight = Flight()
         self.clock: ClockFace | None = None
         self.clock_model: Node = None
@@ -47,7 +52,7 @@ class Views:
         self._colour = GREEN
         self._made_from: dict[str, object] = {}
         controller.drive(self)
-        controller.analysed.connect(self._show_analysed)
+        controller.analysed.connect(partial(controller.refresh, self._show_analysed))
 
     def pickable(self) -> Sequence[Iterable[str]]:
         """A solid object shows through the vessels in front of it, so it comes first."""
@@ -65,12 +70,16 @@ class Views:
             self.release()
         for image in self._review.images:
             self._show_study(image, self._state.choices)
+        self._controller.pacer.insert(self._show_all_objects)
+
+    def _show_all_objects(self) -> None:
+        for image in self._review.images:
             self._show_objects(image, self._review.selected, self._state.choices.isolated)
 
     def _show_study(self, image: ReviewedImage, choices: CtlmChoices) -> None:
         """The image is put into the views only when it changes, so that the user may put another there."""
         if self._changed("volume", image.volume.GetDisplayNode()):
-            _dress(image.volume.GetDisplayNode(), image.study.image)
+            _dress(image.volume, image.study.image)
             self._window.watch(image.volume.GetDisplayNode())
             show_in_slices(image.volume)
         if self._changed("clock", image.inputs.revision, image.breast):
@@ -93,32 +102,36 @@ class Views:
         if self._changed("overlay", revision, surfaces, self._front_to_back):
             self._show_overlay()
         cleared = {each.region for each in surfaces.values() if self._front_to_back}
-        if min(grid.size) > 1 and self._changed("rendering", revision, image.breast, alone, cleared):
-            blood = without_objects(grid, cleared) if cleared else grid
-            self.projection.set_image(object_only(blood, alone.region) if alone else breast_only(blood, image.breast))
+        if min(grid.size) > 1:
+            render = partial(rendered, grid, image.breast, alone and alone.region, cleared)
+            self._rendering.update((revision, image.breast, alone, cleared), render, self.projection.set_image)
         self._show_window(image.volume.GetDisplayNode())
 
     def arrange(self) -> None:
         for image in self._review.images:
-            is_new_layout = set_layout(LAYOUT)
+            if set_layout(LAYOUT):
+                self._state.update(fitted_to=())
             show_in_slices(image.volume)
             three_d.darken_view()
             # A view that was not in the earlier layout has only now been made.
-            self._show_overlay()
-            self._fit(image, always=is_new_layout)
+            self._controller.refresh(self._show_overlay, self._fit)
 
     def _show_analysed(self) -> None:
         """The whole breast stays in view, with the slices on the chosen object."""
-        for image in self._review.images:
-            self._fit(image)
-            if finding := self._review.current:
-                jump_to(image.volume, finding.region)
+        self._fit()
+        self._jump()
 
-    def _fit(self, image: ReviewedImage, *, always: bool = False) -> None:
+    def _jump(self) -> None:
+        if finding := self._review.current:
+            jump_to(self._review.images[0].volume, finding.region)
+
+    def _fit(self) -> None:
         """The whole breast, and its clock face, in every view. After that, the views are the user's."""
+        if (image := self._review.chosen_image) is None:
+            return
         grid = image.study.image
         fitted_to = (*grid.affine.round(3).ravel().tolist(), float(image.breast is None), float(self.clock is None))
-        if fitted_to == self._state.choices.fitted_to and not always:
+        if fitted_to == self._state.choices.fitted_to:
             return
         self._state.update(fitted_to=fitted_to)
         fit_slices(image.volume)
@@ -128,8 +141,7 @@ class Views:
                 zoom = float(np.ptp(self.clock.corners, axis=0).max()) / min(width, height)
                 node.SetFieldOfView(zoom * width, zoom * height, depth)
         self.look_from("front")
-        if finding := self._review.current:
-            jump_to(image.volume, finding.region)
+        self._jump()
 
     def reveal(self) -> None:
         if (finding := self._review.current) and (region := finding.region).mask.size:
@@ -146,6 +158,7 @@ class Views:
         self.overlay.release()
         self.surfaces.release()
         self.projection.release()
+        self._rendering.forget()
         remove_nodes(self.clock_model)
         self.clock = self.clock_model = None
         self._made_from = {}
@@ -179,13 +192,14 @@ class Views:
             display.SetViewNodeIDs(["vtkMRMLViewNode1", f"vtkMRMLSliceNode{CORONAL_VIEW}"])
 
 
-def _dress(display: Node, image: Image) -> None:
-    """Slicer's automatic window saturates the vessels. A window or colours that the user has set stay."""
+def _dress(volume: Node, image: Image) -> None:
+    """An automatic window saturates the vessels. A window or colours that the user has set stay."""
+    display = volume.GetDisplayNode()
     if display.GetColorNodeID() == "vtkMRMLColorTableNodeGrey":
         display.SetAndObserveColorNodeID(GREEN_TABLE)
-    if display.GetAutoWindowLevel():
-        display.SetAutoWindowLevel(False)
-        display.SetWindowLevelMinMax(*np.percentile(image.array[:, ::2, ::2], (0, WHITE_PERCENTILE)))
+    window = display.GetWindowLevelMin(), display.GetWindowLevelMax()
+    if display.GetAutoWindowLevel() or np.allclose(window, sampled_window([image])):
+        set_window(volume, *sampled_window([image], (0, WHITE_PERCENTILE)))
 
 
 def _shaded(colour: Colour) -> Colour:

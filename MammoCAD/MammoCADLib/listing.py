@@ -12,6 +12,7 @@ from breastcad_slicer.panels.controller import Controller
 from breastcad_slicer.panels.findings_table import Column, number_text, score_text
 from breastcad_slicer.panels.widgets import button, combo_box, label, row, set_items
 from breastcad_slicer.scene import jobs
+from breastcad_slicer.scene.volumes import read_header
 from MammoCADLib.logic import MammoChoices, MammoReview, views_of
 from MammoCADLib.overlays import number_of
 
@@ -107,5 +108,5 @@ def outline_again(controller: Controller[MammoChoices]) -> None:
 
 
 def _view_of(review: MammoReview, key: str) -> str:
-    image = review.image_of(key)
-    return view_text(image.study) or image.volume.GetName()
+    volume = review.image_of(key).volume
+    return view_text(read_header(volume)) or volume.GetName()

@@ -1,6 +1,7 @@
 """Bringing an examination into the panel: from a folder, from files, or from what Slicer has loaded."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import slicer
 from slicer.i18n import tr as _
@@ -16,8 +17,9 @@ from breastcad_slicer.panels.study_chooser import StudyChooser, ask_for_files, c
 from breastcad_slicer.panels.widgets import button, column, form
 from breastcad_slicer.scene import Node, nodes_of_class
 from breastcad_slicer.scene.loaded import study_volume_of
+from breastcad_slicer.scene.outlines import OutlinesNode
 from breastcad_slicer.scene.volumes import add_study, phase_volumes
-from MammoCADLib.logic import MammoChoices
+from MammoCADLib.logic import MODULE_NAME, MammoChoices
 
 
 class ExaminationChooser:
@@ -47,9 +49,16 @@ class ExaminationChooser:
         self._controller.task.start(_("Reading the images"), read, show)
 
     def show_studies(self, studies: Sequence[Study], adds: bool = False) -> None:
-        names = [" ".join(filter(None, (it.side, it.view))) or next(iter(it.phase_names), "View") for it in studies]
-        volumes = [add_study(slicer.mrmlScene, study, name) for study, name in zip(studies, names, strict=True)]
-        self._set([*(self._controller.state.volumes if adds else ()), *volumes])
+        """They are added one at a time, and then shown."""
+        volumes = self._controller.state.volumes if adds else []
+
+        def add(study: Study) -> None:
+            name = " ".join(filter(None, (study.side, study.view))) or next(iter(study.phase_names), "View")
+            volumes.append(add_study(slicer.mrmlScene, study, name))
+            OutlinesNode(volumes[-1], MODULE_NAME)
+
+        for step in (*(partial(add, study) for study in studies), partial(self._set, volumes)):
+            self._controller.task.enqueue(step)
 
     def _ask_for_more_files(self) -> None:
         if source := ask_for_files(self.widget):

@@ -11,8 +11,9 @@ from breastcad.findings import Finding
 from breastcad.image import Array, Image, Region
 from breastcad.report.palette import NOT_SUSPICIOUS, SUSPICIOUS
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_world, to_matrix, transformed
+from breastcad_slicer.scene.geometry import index_to_world, transformed
 from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
+from breastcad_slicer.scene.volumes import set_image
 from MammoCADLib.colours import colour_table
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ _FAINTEST_ATTENTION = 0.15
 """Of the strongest. Anything fainter is left clear."""
 
 
-class Overlay:
+class Marks:
     """One node, made at its first use and then refilled or hidden: adding and removing nodes is slow."""
 
     def __init__(self, add: Callable[[], Node]) -> None:
@@ -106,5 +107,4 @@ def add_attention(volume: Node) -> Node:
 
 
 def fill_attention(node: Node, attention: Image) -> None:
-    node.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ attention.affine))
-    slicer.util.updateVolumeFromArray(node, attention.array / (np.abs(attention.array).max() or 1))
+    set_image(node, attention.with_array(attention.array / (np.abs(attention.array).max() or 1)))

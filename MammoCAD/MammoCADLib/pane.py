@@ -13,6 +13,7 @@ from breastcad.mammo.anatomy import Anatomy
 from breastcad_slicer.panels.slices import jump_slice
 from breastcad_slicer.scene import Node, points
 from breastcad_slicer.scene.geometry import to_matrix, to_world
+from breastcad_slicer.scene.measurer import Inputs
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import remove_nodes
 from MammoCADLib.hanging import Hanging
@@ -20,8 +21,8 @@ from MammoCADLib.lines import add_lines, anatomy_lines, evidence_lines, fill_lin
 from MammoCADLib.logic import MammoChoices
 from MammoCADLib.overlays import (
     ATTENTION_OPACITY,
+    Marks,
     Number,
-    Overlay,
     add_attention,
     add_numbers,
     fill_attention,
@@ -36,10 +37,10 @@ class Pane:
     def __init__(self, view_name: str, image: ReviewedImage, on_click_moved: Callable[[], None]) -> None:
         self.view_name, self.image = view_name, image
         self._view_id = f"vtkMRMLSliceNode{view_name}"
-        self.numbers = Overlay(partial(add_numbers, image.volume, self._view_id))
-        self.evidence = Overlay(partial(add_lines, image.volume, self._view_id, width_pixels=2))
-        self.attention = Overlay(partial(add_attention, image.volume))
-        self.landmarks = Overlay(partial(add_lines, image.volume, self._view_id, width_pixels=1))
+        self.numbers = Marks(partial(add_numbers, image.volume, self._view_id))
+        self.evidence = Marks(partial(add_lines, image.volume, self._view_id, width_pixels=2))
+        self.attention = Marks(partial(add_attention, image.volume))
+        self.landmarks = Marks(partial(add_lines, image.volume, self._view_id, width_pixels=1))
         self.clicks: Node = None
         self._on_click_moved = on_click_moved
         self.anatomy: Anatomy | None = None
@@ -62,8 +63,8 @@ class Pane:
     def pixels(self) -> tuple[int, int]:
         return self.logic.GetSliceNode().GetDimensions()[:2]
 
-    def hang(self, anatomy: Anatomy | None, revision: object) -> None:
-        self.anatomy, self.hanging, self.hung_from = anatomy, Hanging.of(self.image.study, anatomy), revision
+    def hang(self, inputs: Inputs, anatomy: Anatomy | None) -> None:
+        self.anatomy, self.hanging, self.hung_from = anatomy, Hanging.of(inputs.study, anatomy), inputs.revision
         self._remove_overlays()
 
     def show_image(self) -> bool:

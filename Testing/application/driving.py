@@ -33,11 +33,12 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         slicer.app.processEvents()
-        time.sleep(0.005)
+        time.sleep(0.002)
 
 
 def settle(panel=None):
-    """Let layouts, renders, and the panel's task and rescoring, come to an end."""
+    """Let layouts, renders, and the tasks and rescoring of the panel, or else of the open one, come to an end."""
+    panel = panel or getattr(slicer.util.getModuleWidget(slicer.util.selectedModule()), "panel", None)
     for _ in range(3):
         slicer.app.processEvents()
         wait_until(lambda: panel is None or not panel.controller.busy)
@@ -125,7 +126,9 @@ def drag_on(view, points):
     _mouse(target, qt.QEvent.MouseMove, points[0], qt.Qt.NoButton, qt.Qt.NoButton)
     _mouse(target, qt.QEvent.MouseButtonPress, points[0], qt.Qt.LeftButton, qt.Qt.LeftButton)
     for point in points[1:]:
+        slicer.app.processEvents()
         _mouse(target, qt.QEvent.MouseMove, point, qt.Qt.NoButton, qt.Qt.LeftButton)
+    slicer.app.processEvents()
     _mouse(target, qt.QEvent.MouseButtonRelease, points[-1], qt.Qt.LeftButton, qt.Qt.NoButton)
     qt.QApplication.sendEvent(target, qt.QEvent(qt.QEvent.Leave))
 
@@ -155,12 +158,24 @@ def render_three_d(enabled):
         layout.threeDWidget(number).threeDView().renderEnabled = enabled
 
 
-def grab(widget):
+def paint_window(enabled):
+    """Without a graphics card, painting would take most of a test's time. So it too waits until the test looks."""
+    window = slicer.util.mainWindow()
+    if window.updatesEnabled != enabled:
+        window.updatesEnabled = enabled
+        slicer.app.setRenderPaused(not enabled)
+
+
+def grab(widget, three_d=True):
     settle()
-    render_three_d(True)
+    was_painting = slicer.util.mainWindow().updatesEnabled
+    paint_window(True)
+    render_three_d(three_d)
     slicer.util.forceRenderAllViews()
     render_three_d(False)
-    return ctk.ctkWidgetsUtils.grabWidget(widget)
+    picture = ctk.ctkWidgetsUtils.grabWidget(widget)
+    paint_window(was_painting)
+    return picture
 
 
 def save_screenshot(path, widget=None):

@@ -6,9 +6,10 @@ import traceback
 from pathlib import Path
 
 import pytest
+import qt
 import slicer
 
-from application.driving import render_three_d, save_screenshot, settle
+from application.driving import grab, paint_window, render_three_d, save_screenshot, settle
 
 LAPTOP_WINDOW = (1440, 860)
 LEVEL_COLUMN = 2
@@ -19,9 +20,10 @@ SLICERS_OWN_ERRORS = ("Unable to find subject hierarchy item", "ResolveUnresolve
 
 @pytest.fixture(autouse=True)
 def clean_application(monkeypatch):
-    """An empty scene before each test. Afterwards, no slot may have raised and Slicer may have logged no error."""
+    """An empty scene for each test. Then the window is painted, and nothing may have raised or logged an error."""
     slicer.util.selectModule("Data")
     render_three_d(False)
+    paint_window(False)
     slicer.mrmlScene.Clear()
     slicer.util.mainWindow().setGeometry(0, 0, *LAPTOP_WINDOW)
     settle()
@@ -30,7 +32,9 @@ def clean_application(monkeypatch):
     log = slicer.app.errorLogModel()
     log.clear()
     yield
-    settle()
+    grab(slicer.util.mainWindow(), three_d=False)
+    window = slicer.util.mainWindow()
+    assert window.findChild(qt.QDockWidget, "PanelDockWidget").geometry.right() < window.centralWidget().x
     assert not raised, raised[0]
     levels = [log.data(log.index(row, LEVEL_COLUMN)) for row in range(log.rowCount())]
     errors = [log.logEntryDescription(row) for row, level in enumerate(levels) if level in GRAVE_LEVELS]

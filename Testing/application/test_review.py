@@ -139,7 +139,9 @@ def test_a_searched_volume_is_corrected_in_the_background(tmp_path):
     task.cancel_button.click()
     settle(panel)
     assert image.annotation.is_blank
+    width = panel.widget.width
     first, second = findings(analyse(panel))[:2]
+    assert panel.widget.minimumSizeHint.width() <= panel.widget.width <= width, "the results fit the panel as it was"
 
     # The stroke must go to the finding that it starts at, though another is chosen.
     choose_row(panel, 1)

@@ -76,13 +76,21 @@ def test_axes_are_asked_of_a_picture_only(scene):
     assert (view.stated_axes, view.study.image.oriented) == ("PIL", True)
 
 
+def subtracted(view, analysed=None):
+    analysed = analysed or Analysed(view.study, view.phases, view.revision)
+    assert not view.has_subtraction_of(analysed)
+    view.keep_subtraction(analysed, analysed.subtracted())
+    assert view.has_subtraction_of(analysed)
+    return view.shown_node("subtraction")
+
+
 def test_the_subtraction_follows_the_phases_and_the_transform(scene):
     view = view_of(scene, flat_study(10, 35, 25))
-    assert np.unique(voxels(view.shown_node("subtraction"))) == 25
+    assert np.unique(voxels(subtracted(view))) == 25
     assert view.shown_node("subtraction") is view.shown_node("subtraction")
     view.set_phase("early", 2)
     put_under(view.volume, np.diag([1, -1, -1, 1]))
-    assert np.unique(voxels(view.shown_node("subtraction"))) == 15
+    assert np.unique(voxels(subtracted(view))) == 15
     for shown in ("subtraction", "late"):
         assert index_to_world(view.shown_node(shown)) == pytest.approx(index_to_world(view.volume))
     assert len(nodes_of_class(scene, "vtkMRMLScalarVolumeNode")) == 4
@@ -97,7 +105,7 @@ def test_motion_is_corrected_as_by_the_command_unless_that_is_switched_off(scene
     jobs.adding(review, {review.images[0]: request}).run()
     corrected = mri.analyse(study, mask=phantom.lesions[0])
     assert review.current.curve == pytest.approx(corrected.findings[0].curve, rel=0.01)
-    shown = view.shown_node("subtraction", Analysed.of(review.images[0]).study)
+    shown = subtracted(view, Analysed.of(review.images[0]))
     assert voxels(shown).sum() == pytest.approx(mri.subtraction(corrected.study).array.sum(), rel=0.01)
     assert corrected.study.phases[0] is not study.phases[0]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stopwatch import Row
 
-COLUMNS = ("panel action", "input", "until all is drawn", "longest freeze")
+COLUMNS = ("panel and input", "action", "longest freeze", "without drawing")
 HERE = Path(__file__).parent
 
 

@@ -1,7 +1,7 @@
 """The section that runs the commands on a cases table, and starts a reader study or an edit of its truth."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -154,54 +154,50 @@ class CohortSection:
             self.run.start(arguments, Path(name), partial(self.choose_table, table))
 
     def _batch(self) -> None:
-        self._start("batch", "batch-{}/findings.csv", _("Open the findings"), _open, self._model)
+        self._start("batch", "batch-{}/findings.csv", _("Open the findings"), _open, self.options.scoring(self._model))
 
     def _train(self) -> None:
-        self._start("train", "model-{}.json", _("Score with this model"), self._use_model)
+        self._start("train", "model-{}.json", _("Score with this model"), self._use_model, self.options.scoring(None))
 
     def _use_model(self, model: Path) -> None:
         self._models.choose(model)
         self.run.say(_("The panel now scores with {model}.").format(model=model.name))
 
     def _test(self) -> None:
-        self._start("evaluate", "test-{}/report.html", _("Open the report"), _open, self._model)
+        self._evaluate("test", self._model)
 
     def _cross_validate(self) -> None:
-        self._start("evaluate", "cross-validation-{}/report.html", _("Open the report"), _open)
+        self._evaluate("cross-validation", None)
 
     def _compare_readers(self) -> None:
         assert self._chosen
         if not (readings := [f"--readings={file}" for file in readings_beside(self._chosen)]):
             raise InputError(_("Nobody has read this table yet; press Read first."))
-        self._start("evaluate", "reader-study-{}/report.html", _("Open the report"), _open, self._model, readings)
+        self._evaluate("reader-study", self._model, *readings)
+
+    def _evaluate(self, name: str, model: str | None, *more: str) -> None:
+        options = [*self.options.evaluating(model), *more]
+        self._start("evaluate", name + "-{}/report.html", _("Open the report"), _open, options)
 
     @property
     def _model(self) -> str:
         return self._controller.state.choices.model or self._modality.methods[0].name
 
-    def _start(
-        self,
-        command: str,
-        pattern: str,
-        offer: str,
-        use: Callable[[Path], None],
-        model: str | None = None,
-        more: Sequence[str] = (),
-    ) -> None:
+    def _start(self, command: str, pattern: str, offer: str, use: Callable[[Path], None], options: list[str]) -> None:
         """Nothing is replaced. A cancelled run leaves its name free, so the next one takes it and resumes there."""
         self.review.save()
         table = self.table
         assert table
         folder = self.options.output_folder(table)
         result = _first_free(lambda number: folder / f"{table.stem}-{pattern.format(number)}")
-        out = result if command == "train" else result.parent
+        out = folder / result.relative_to(folder).parts[0]
 
         def done() -> None:
             self.output = result
             self.run.offer(offer, str(result), partial(use, result))
 
-        options = self.options.arguments(command, model)
-        self.run.start([command, self._modality.name, str(table), *options, *more, f"--out={out}"], folder, done)
+        arguments = [command, self._modality.name, str(table), *options, *self.options.running(), f"--out={out}"]
+        self.run.start(arguments, folder, done)
 
 
 def _first_free(path: Callable[[int], Path]) -> Path:

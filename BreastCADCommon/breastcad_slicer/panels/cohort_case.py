@@ -1,13 +1,13 @@
 """One case of a cases table on screen, for a reader study or an edit of the truth."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from breastcad.findings import Request
 from breastcad.image import Study
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.slices import jump_slices
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.geometry import to_world
 from breastcad_slicer.scene.points import add_point_list, write_points
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
 from breastcad_slicer.scene.surfaces import remove_nodes
@@ -47,8 +47,13 @@ class ShownCase:
                 cross.SetLocked(True)
                 cross.GetDisplayNode().SetSelectedColor(*CROSS_COLOUR)
                 cross.GetDisplayNode().SetGlyphScale(3.0)
-                cross.GetDisplayNode().SetViewNodeIDs(image.segmentation.node.GetDisplayNode().GetViewNodeIDs())
-                jump_slices(to_world(image.volume, pixels[0]))
+                self._controller.refresh(partial(self._place, cross, image))
+
+    def _place(self, cross: Node, image: ReviewedImage) -> None:
+        """Once the image has its views."""
+        if cross in self.crosses:
+            cross.GetDisplayNode().SetViewNodeIDs(image.segmentation.node.GetDisplayNode().GetViewNodeIDs())
+            self._controller.refresh(partial(jump_slices, cross.GetNthControlPointPositionWorld(0)))
 
     def analyse(self) -> None:
         self._remove_crosses()

@@ -70,22 +70,23 @@ class CohortOptions:
     def output_folder(self, table: Path) -> Path:
         return table.parent / Path(self.folder.text.strip()).expanduser()
 
-    def arguments(self, command: str, model: str | None) -> list[str]:
-        """All but the table and the output. Without a `model`, the method is trained."""
-        arguments = (
-            [f"--model={model}"] if model else [f"--method={self.method.currentData}", f"--seed={self.seed.value}"]
-        )
-        if command == "evaluate":
-            arguments += [] if model else [f"--scheme={self.scheme.currentData}"]
-            arguments += [f"--prevalence={self.prevalence.value / 100:g}"] if self.prevalence.value else []
-            arguments += [f"--by={self.by.currentData}"] if self.by.currentData else []
-            arguments += ["--paper-tables"] if self.paper_tables.checked else []
+    def scoring(self, model: str | None) -> list[str]:
+        """Without a `model`, the method is trained."""
+        return [f"--model={model}"] if model else [f"--method={self.method.currentData}", f"--seed={self.seed.value}"]
+
+    def evaluating(self, model: str | None) -> list[str]:
+        arguments = self.scoring(model) + ([] if model else [f"--scheme={self.scheme.currentData}"])
+        arguments += [f"--prevalence={self.prevalence.value / 100:g}"] if self.prevalence.value else []
+        arguments += [f"--by={self.by.currentData}"] if self.by.currentData else []
+        return arguments + ["--paper-tables"] * self.paper_tables.checked
+
+    def running(self) -> list[str]:
         try:
             # Backslashes part folders on Windows, and escape nothing.
             more = shlex.split(self.more.text.replace("\\", "\\\\"))
         except ValueError:
             raise InputError(_("A quote under Options, More is never closed; close or remove it.")) from None
-        return [*arguments, f"--jobs={self.jobs.value}", *more]
+        return [f"--jobs={self.jobs.value}", *more]
 
     def _ask_for_folder(self) -> None:
         if name := qt.QFileDialog.getExistingDirectory(self.widget, _("Write results to"), self.folder.text):

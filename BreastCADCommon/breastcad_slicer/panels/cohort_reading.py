@@ -78,7 +78,12 @@ class ReadingBar:
             self._end()
 
     def _action(self, change: Action) -> Callable[..., None]:
-        return self._controller.action(self.messages.guarded(change))
+        def act() -> None:
+            self.messages.guarded(change)()
+            # At once, or a double click would answer the next question too.
+            self._show()
+
+        return self._controller.action(act)
 
     def _open(self) -> None:
         assert self.session

@@ -80,7 +80,7 @@ class ReviewBar:
 
     def go_to(self, place: int) -> None:
         self.save()
-        self._place = place
+        self._place = min(max(place, 0), len(self._groups) - 1)
         self._open()
 
     def save(self) -> None:

@@ -32,7 +32,7 @@ class OutlineEditor:
         self.draw_button = button(_("New finding"), _("Paint a finding yourself."), controller.action(self._draw))
         self.effects = _plain_editor()
         self.widget = folded_section(title, row(self.finding, self.breast, self.draw_button), *more, self.effects)
-        self.widget.connect("contentsCollapsed(bool)", lambda folded: self.put_down() if folded else None)
+        self.widget.connect("contentsCollapsed(bool)", self._folded)
         shortcut(self.widget, "Escape", self.put_down)
         for number, name in enumerate(EFFECTS, start=1):
             shortcut(self.widget, str(number), partial(self.take_up, name))
@@ -52,8 +52,8 @@ class OutlineEditor:
         return bool(self.effect_name) and self.finding.checked
 
     def take_up(self, effect_name: str) -> None:
+        self.widget.collapsed = False
         if self._node is not None and self._node.GetSelectedSegmentID():
-            self.widget.collapsed = False
             self.effects.setActiveEffectByName(effect_name)
 
     def put_down(self) -> None:
@@ -66,6 +66,10 @@ class OutlineEditor:
             self._under_mouse = image
             self._edit(image)
 
+    def _folded(self, folded: bool) -> None:
+        with self._controller.messages.reporting():
+            self.put_down() if folded else self._show()
+
     def _show(self) -> None:
         review = self._review
         self.widget.enabled = self._controller.is_ready and not review.unaided
@@ -75,7 +79,8 @@ class OutlineEditor:
             self._release()
         elif self.effect_name and self._under_mouse in review.images:
             self._edit(self._under_mouse)
-        else:
+        elif review.chosen_image and not self.widget.collapsed:
+            # Not while it is folded, since changing its segmentation is slow.
             self._under_mouse = None
             self._edit(review.chosen_image)
 
@@ -105,8 +110,8 @@ class OutlineEditor:
 
     def _draw(self) -> None:
         """Through a job, which finds the breast if nothing has yet, so that no stroke has to."""
-        review = self._review
-        image = review.chosen_image
+        review, image = self._review, self._review.chosen_image
+        assert image
         self.finding.checked, self._under_mouse = True, None
         job = partial(jobs.adding, review, {image: Request(outlines=(EMPTY_REGION,))})
         self._controller.run(job, partial(self.take_up, "Paint"))

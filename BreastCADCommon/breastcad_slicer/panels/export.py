@@ -9,8 +9,9 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from breastcad.findings import Progress
 from breastcad.report.rows import result_table
-from breastcad.scoring import Reading
+from breastcad.scoring import Reading, Result
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import Widget, button, column, folded_section, label, row
 from breastcad_slicer.scene import Node, jobs
@@ -83,15 +84,19 @@ class Export:
     def write(self, parent: Path) -> None:
         """Into a new folder inside `parent`, so that nothing is ever replaced."""
 
-        def job() -> AnyJob:
-            from breastcad.report.writing import write_result
+        def work(folder: Path, result: Result, _progress: Progress) -> Sequence[str]:
+            from breastcad.report.writing import write_result  # It loads the plots, which are slow to import.
 
+            return write_result(folder, result)
+
+        def job() -> AnyJob:
             self._keep_reading()
             result = jobs.result(self._controller.review)
             folders = (parent / f"{self._module_name}-{number}" for number in itertools.count(1))
             folder = next(folder for folder in folders if not folder.exists())
-            return Job(_("Exporting"), lambda _progress: write_result(folder, result), partial(self._say, folder))
+            return Job(_("Exporting"), partial(work, folder, result), partial(self._say, folder))
 
+        self._controller.task.enqueue(partial(jobs.measuring, self._controller.review))
         self._controller.task.enqueue(job)
 
     def show_table(self) -> Node:

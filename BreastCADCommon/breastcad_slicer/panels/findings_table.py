@@ -7,7 +7,7 @@ import qt
 from slicer.i18n import tr as _
 
 from breastcad.findings import Finding
-from breastcad.report.palette import segment_colour
+from breastcad.report.palette import Colour, segment_colour
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import silenced
 
@@ -21,6 +21,13 @@ class Column:
     tip: str = ""
 
 
+@dataclass(frozen=True)
+class _Row:
+    cells: list[str]
+    colour: Colour
+    is_measured: bool
+
+
 def score_text(finding: Finding) -> str:
     return f"{finding.score.value:.2f}" if finding.score else _("none")
 
@@ -31,7 +38,7 @@ def number_text(name: str, pattern: str) -> Callable[[Finding], str]:
 
 
 class FindingsTable:
-    """A column that is empty in every row is hidden."""
+    """A column that is empty in every row is hidden. A row is greyed while its image is being measured again."""
 
     def __init__(
         self,
@@ -42,6 +49,7 @@ class FindingsTable:
         """The chosen finding is always listed."""
         self._controller, self._columns, self._is_listed = controller, columns, is_listed
         self.keys: list[str] = []
+        self._rows: list[_Row] = []
         self.widget = qt.QTableWidget(0, len(columns))
         self.widget.setHorizontalHeaderLabels([column.title for column in columns])
         for place, column in enumerate(columns):
@@ -67,25 +75,33 @@ class FindingsTable:
         selected = review.selected
         listed = [each for key, each in review.findings.items() if key == selected or self._is_listed(each)]
         self.keys = [each.id for each in listed]
+        measured = {
+            key for it in review.images if listed and it.is_measured(review.model) for key in it.annotation.findings
+        }
+        rows = [
+            _Row([it.cell(each) for it in self._columns], segment_colour(each), each.id in measured) for each in listed
+        ]
         with silenced(table):
-            self._fill(listed, selected)
+            if rows != self._rows:
+                self._fill(rows)
+            table.clearSelection() if selected is None else table.selectRow(self.keys.index(selected))
         rows_height = min(len(listed), MOST_ROWS_SHOWN) * table.verticalHeader().defaultSectionSize
         table.setFixedHeight(table.horizontalHeader().sizeHint.height() + rows_height + 2 * table.frameWidth)
         table.visible = bool(listed)
 
-    def _fill(self, listed: list[Finding], selected: str | None) -> None:
-        table = self.widget
-        table.clearSelection()
-        table.rowCount = len(listed)
-        for place, column in enumerate(self._columns):
-            cells = list(map(column.cell, listed))
-            table.setColumnHidden(place, not any(cells))
-            for row, text in enumerate(cells):
-                table.setItem(row, place, qt.QTableWidgetItem(text))
-        for row, finding in enumerate(listed):
-            table.item(row, 0).setData(qt.Qt.DecorationRole, qt.QColor(*segment_colour(finding)))
-        if selected is not None:
-            table.selectRow(self.keys.index(selected))
+    def _fill(self, rows: list[_Row]) -> None:
+        table, self._rows = self.widget, rows
+        table.rowCount = len(rows)
+        grey = qt.QBrush(table.palette.color(qt.QPalette.Disabled, qt.QPalette.Text))
+        for number, row in enumerate(rows):
+            items = [qt.QTableWidgetItem(text) for text in row.cells]
+            items[0].setData(qt.Qt.DecorationRole, qt.QColor(*row.colour))
+            for place, item in enumerate(items):
+                if not row.is_measured:
+                    item.setForeground(grey)
+                table.setItem(number, place, item)
+        for place in range(table.columnCount):
+            table.setColumnHidden(place, not any(row.cells[place] for row in rows))
 
     def _chosen(self) -> None:
         for index in self.widget.selectionModel().selectedRows():

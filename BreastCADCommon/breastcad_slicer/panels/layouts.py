@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-import qt
 import slicer
 
 OWN_LAYOUT = 7300
 """One number serves all of our arrangements."""
+NARROWEST_VIEW_PIXELS = 120
 _STANDARD_VIEWS = {"Red": ("Axial", "#F34A33"), "Green": ("Coronal", "#6EB04B"), "Yellow": ("Sagittal", "#EDD54C")}
 
 
@@ -17,18 +17,14 @@ def register(number: int = OWN_LAYOUT, description: str = "") -> None:
 
 
 def set_layout(layout: int | str) -> bool:
-    """By its number or its description. Returns whether it is another than before."""
+    """By its number or its description. Returns whether it is another, whose views get their sizes only later."""
     node = _layout_node()
     before = node.GetCurrentLayoutDescription()
     if isinstance(layout, str):
         register()
         node.SetLayoutDescription(OWN_LAYOUT, layout)
     slicer.app.layoutManager().setLayout(OWN_LAYOUT if isinstance(layout, str) else layout)
-    if node.GetCurrentLayoutDescription() == before:
-        return False
-    # The views get their new size, which fitting depends on.
-    slicer.app.processEvents(qt.QEventLoop.ExcludeUserInputEvents)
-    return True
+    return node.GetCurrentLayoutDescription() != before
 
 
 def split(direction: str, sizes: Mapping[str, int]) -> str:
@@ -38,9 +34,30 @@ def split(direction: str, sizes: Mapping[str, int]) -> str:
 
 
 def slice_view(name: str) -> str:
-    orientation, colour = _STANDARD_VIEWS.get(name, ("Axial", "#8C8C8C"))
-    label = name[0] if name in _STANDARD_VIEWS else name[-1]
+    orientation, label, colour = _defaults(name)
     return view("vtkMRMLSliceNode", name, orientation=orientation, viewlabel=label, viewcolor=colour)
+
+
+def add_slice_view(name: str) -> None:
+    """Ahead of its layout, which would make all its views in one go, and each is slow to make."""
+    if slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode") is None:
+        node, (orientation, label, colour) = slicer.mrmlScene.CreateNodeByClass("vtkMRMLSliceNode"), _defaults(name)
+        node.UnRegister(None)
+        node.SetName(name)
+        node.SetLayoutName(name)
+        node.SetLayoutLabel(label)
+        node.SetLayoutColor([value / 255 for value in bytes.fromhex(colour[1:])])
+        node.SetDefaultOrientation(orientation)
+        node.SetOrientation(orientation)
+        slicer.mrmlScene.AddNode(node)
+    # Several of Slicer's bars of controls in a row would widen its window beyond a laptop's screen.
+    slicer.app.layoutManager().sliceWidget(name).setMinimumWidth(NARROWEST_VIEW_PIXELS)
+
+
+def _defaults(name: str) -> tuple[str, str, str]:
+    """A slice view's orientation, label and colour."""
+    orientation, colour = _STANDARD_VIEWS.get(name, ("Axial", "#8C8C8C"))
+    return orientation, name[0] if name in _STANDARD_VIEWS else name[-1], colour
 
 
 def view(class_name: str, tag: str, **defaults: str) -> str:

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from breastcad_slicer.panels.installer import Installer
 
 
+PANEL_LETTERS = 56
+
+
 class Panel(Protocol):
     """Each module composes its own of the shared parts and of its own."""
 
@@ -89,6 +92,8 @@ class ModuleWidget(ScriptedLoadableModuleWidget):
         page.layout().setContentsMargins(4, 0, 4, 0)
         page.layout().addStretch()
         page.layout().addWidget(label(_("For research only. BreastCAD is not a medical device.")))
+        # From the start, or the first result would widen the panel over the views.
+        page.setMinimumWidth(PANEL_LETTERS * qt.QFontMetrics(page.font).horizontalAdvance("x"))
         self._room = RoomForText(page)
         self.layout.addWidget(page)
 

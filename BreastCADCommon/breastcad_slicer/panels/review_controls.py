@@ -30,7 +30,8 @@ class Commands:
         self.sample_button = button(_("Try it on a phantom"), tip, controller.action(show_sample))
         self.hint = label()
         buttons = row(self.analyse_button, pointer.add_button, stretch=0)
-        self.widget = column(buttons, controller.task.widget, controller.messages.widget, self.hint, self.sample_button)
+        progress = (controller.task.widget, controller.side_task.widget)
+        self.widget = column(buttons, *progress, controller.messages.widget, self.hint, self.sample_button)
         controller.updated.connect(self._show)
 
     def _show(self) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 import vtk
 
-from breastcad.errors import InputError
 from breastcad_slicer.panels.widgets import Action
 from breastcad_slicer.scene import Node
 
@@ -12,21 +11,17 @@ MODIFIED = (vtk.vtkCommand.ModifiedEvent,)
 
 
 class Signal:
-    """Its slots are called in the order in which they were connected. One's refusal does not stop the next."""
+    """Its slots are called in the order in which they were connected."""
 
-    def __init__(self, on_refusal: Callable[[str], None]) -> None:
-        self._on_refusal = on_refusal
-        self._slots: list[Action] = []
+    def __init__(self) -> None:
+        self.slots: list[Action] = []
 
     def connect(self, slot: Action) -> None:
-        self._slots.append(slot)
+        self.slots.append(slot)
 
     def emit(self) -> None:
-        for slot in self._slots:
-            try:
-                slot()
-            except InputError as error:
-                self._on_refusal(str(error))
+        for slot in self.slots:
+            slot()
 
 
 class Watcher:

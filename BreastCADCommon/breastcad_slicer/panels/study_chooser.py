@@ -16,7 +16,7 @@ from breastcad.image import Study
 from breastcad.io import SeriesChoiceError, read_study
 from breastcad.pipeline.modality import AnyModality
 from breastcad_slicer.panels.controller import AnyController
-from breastcad_slicer.panels.widgets import Widget, let_shrink, row, silenced
+from breastcad_slicer.panels.widgets import Widget, ask_which, let_shrink, row, silenced
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.geometry import local_to_world
 from breastcad_slicer.scene.loaded import adopt_as, loaded_study, source_files, study_volume_of
@@ -103,15 +103,12 @@ class StudyChooser:
 
     def _opened(self, source: Source, read: Study | SeriesChoiceError) -> None:
         if isinstance(read, Study):
-            name = source.images[0].name.split(".")[0] or source.images[0].name
+            name = holder_of(source).name.split(".")[0] or holder_of(source).name
             self._confirm(read, lambda study: add_study(slicer.mrmlScene, study, name))
             return
-        dialog = qt.QInputDialog(self.widget)
-        dialog.windowTitle, dialog.labelText = _("Open a study"), _("The folder holds several. Which is meant?")
-        choices = {f"{choice.summary} {choice.description}".strip(): choice.series for choice in read.choices}
-        dialog.setComboBoxItems(list(choices))
-        if dialog.exec_():
-            self.open(replace(source, series=choices[dialog.textValue()]))
+        choices = {f"{choice.summary} {choice.description}".strip(): choice for choice in read.choices}
+        if choice := ask_which(self.widget, _("The folder holds several studies. Which is meant?"), choices):
+            self.open(replace(source, series=choice.series))
 
     def _reset_selector(self) -> None:
         with silenced(self.selector):
@@ -145,6 +142,11 @@ def confirmed(modality: AnyModality, study: Study) -> tuple[Study, str]:
 
 def ask_for_files(parent: Widget) -> Source | None:
     return _source_of(qt.QFileDialog.getOpenFileNames(parent, _("Open a study"), _last_folder()))
+
+
+def holder_of(source: Source) -> Path:
+    """Its one file or folder, or else the folder of its files."""
+    return source.images[0].parent if source.images[1:] else source.images[0]
 
 
 def _source_of(names: Sequence[str]) -> Source | None:

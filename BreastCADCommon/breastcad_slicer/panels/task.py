@@ -40,9 +40,9 @@ class _Run:
 
 
 class BackgroundTask:
-    def __init__(self, messages: Messages, on_ended: Action) -> None:
-        """`on_ended` follows each job, even a refused or cancelled one."""
-        self._messages, self._on_ended = messages, on_ended
+    def __init__(self, messages: Messages, on_ended: Action, is_held: Callable[[], bool]) -> None:
+        """`on_ended` follows each job, even a refused or cancelled one. No job begins or ends while `is_held`."""
+        self._messages, self._on_ended, self._is_held = messages, on_ended, is_held
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Callable[[], AnyJob | None]] = deque()
         self._run: _Run | None = None
@@ -74,6 +74,8 @@ class BackgroundTask:
         self.widget.hide()
 
     def _tick(self) -> None:
+        if self._is_held():
+            return
         if (run := self._run) is None:
             self._begin()
         elif wait([run.future], WAIT_S).done:
@@ -102,3 +104,32 @@ class BackgroundTask:
             with self._messages.reporting():
                 run.job.done(run.future.result())
         self._on_ended()
+
+
+class Derived:
+    """Something to show that is slow to work out, and so is made on the task whenever its source has changed."""
+
+    def __init__(self, task: BackgroundTask, title: str) -> None:
+        self._task, self._title = task, title
+        self._wanted: object = None
+        self._begun: object = None
+
+    def update(self, source: object, work: Callable[[], T], show: Callable[[T], object]) -> None:
+        """Call it at every refresh. What comes too late for its source is dropped, and what is refused not retried."""
+
+        def job() -> AnyJob:
+            self._begun = source
+            return Job(self._title, lambda _progress: work(), done, cancellable=False)
+
+        def done(made: T) -> None:
+            if source == self._wanted:
+                show(made)
+            else:
+                self._begun = None
+
+        self._wanted = source
+        if source != self._begun and not self._task.busy:
+            self._task.enqueue(job)
+
+    def forget(self) -> None:
+        self._wanted = self._begun = None

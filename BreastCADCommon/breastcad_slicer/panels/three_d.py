@@ -8,8 +8,9 @@ import slicer
 from breastcad.image import Array, Image, Point, Region
 from breastcad.report.palette import Colour
 from breastcad_slicer.scene import Node
-from breastcad_slicer.scene.geometry import RAS_TO_LPS, to_matrix, transformed
+from breastcad_slicer.scene.geometry import RAS_TO_LPS, transformed
 from breastcad_slicer.scene.surfaces import add_unsaved_node, remove_nodes
+from breastcad_slicer.scene.volumes import set_image, set_window
 
 FRAME_MARGIN = 1.08
 CAMERA_DISTANCE_MM = 600
@@ -67,23 +68,16 @@ def frame(points: Array, towards_camera: Point, up: Point) -> None:
 
 
 class Projection:
-    """It renders a copy of the image that is never saved, so the user's own volume renderings stay as they are."""
+    """It renders a volume of its own that is never saved, so the user's own volume renderings stay as they are."""
 
     def __init__(self) -> None:
         self.volume: Node = None
         self._parts: list[Node] = []
 
-    def show(self, image: Image, black: float, white: float) -> None:
-        """A grey maximum intensity projection."""
-        self.set_image(image)
-        self.set_look(black, white)
-
     def set_image(self, image: Image) -> None:
         if self.volume is None:
             self._add_nodes()
-        with slicer.util.NodeModify(self.volume):
-            self.volume.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.affine))
-            slicer.util.updateVolumeFromArray(self.volume, image.array)
+        set_image(self.volume, image)
 
     def set_look(self, black: float, white: float, colour: Colour = WHITE, *, front_to_back: bool = False) -> None:
         """Quick enough to follow a drag. Front to back, what is nearer hides what is behind it, and is shaded."""
@@ -112,6 +106,8 @@ class Projection:
     def _add_nodes(self) -> None:
         scene, name = slicer.mrmlScene, "Projection"
         self.volume = add_unsaved_node(scene, "vtkMRMLScalarVolumeNode", name)
+        # Its window is never used, and an automatic one would read every voxel.
+        set_window(self.volume, 0, 1)
         properties = add_unsaved_node(scene, "vtkMRMLVolumePropertyNode", name)
         properties.GetVolumeProperty().SetInterpolationTypeToLinear()
         properties.GetVolumeProperty().SetAmbient(0.25)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import ctk
 import qt
 
+T = TypeVar("T")
 Widget = Any
 Action = Callable[[], object]
 FormRow = Widget | tuple[str, Widget]
@@ -51,6 +52,16 @@ def combo_box(items: Mapping[Any, str], tip: str, action: Callable[..., object])
     set_items(widget, items)
     widget.connect("activated(int)", action)
     return widget
+
+
+def ask_which(parent: Widget, question: str, choices: Mapping[str, T]) -> T | None:
+    """`choices` are by their titles. None if the user cancels. Nothing is asked if there is only one."""
+    if len(choices) == 1:
+        return next(iter(choices.values()))
+    dialog = qt.QInputDialog(parent)
+    dialog.windowTitle, dialog.labelText = "BreastCAD", question
+    dialog.setComboBoxItems(list(choices))
+    return choices[dialog.textValue()] if dialog.exec_() else None
 
 
 def set_items(combo: Widget, items: Mapping[Any, str], current: object = None) -> None:

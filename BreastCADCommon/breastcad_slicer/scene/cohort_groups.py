@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from breastcad.cases import Case
+from breastcad.cohort.observation import read_reference
 from breastcad.cohort.readings import seen_together
 from breastcad.cohort.sharing import is_searched, study_key
 from breastcad.errors import InputError, SpacingNeededError
@@ -62,8 +63,6 @@ def group_cases(modality: AnyModality, cases: Sequence[Case]) -> list[CaseGroup]
 
 
 def _with_truth(study: Study, request: Request, cases: Sequence[Case]) -> tuple[Study, Request]:
-    from breastcad.cohort.observation import read_reference  # It loads the statistics, which are slow to import.
-
     references = (read_reference(case, study.image) for case in cases)
     return study, replace(
         request, search=True, outlines=tuple(each for each in references if each and each.voxel_count)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from breastcad.cases import Case
+from breastcad.cohort.observation import observe
 from breastcad.cohort.sharing import is_located
 from breastcad.errors import InputError
 from breastcad.findings import Analysis, Finding, Request
@@ -38,8 +39,6 @@ class CaseImage:
 
     def link_marked(self, modality: AnyModality) -> None:
         """Link each row that says where its lesion is to the finding that training would take for it."""
-        from breastcad.cohort.observation import observe
-
         keys = list(self.outlines)
         findings = tuple(Finding(each.region, "search") for each in self.outlines.values())
         for place, case in enumerate(self.cases):

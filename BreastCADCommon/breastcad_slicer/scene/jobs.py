@@ -7,6 +7,7 @@ from functools import partial
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Point
+from breastcad.io.labels import largest_first, separate_lesions
 from breastcad.scoring import Result, ranked
 from breastcad_slicer.scene import Node, segments
 from breastcad_slicer.scene.annotation import breast_outline, new_id
@@ -38,7 +39,8 @@ def copying(review: AnyReview, segmentation: Node, segment_id: str) -> AnyJob:
         raise InputError("Choose the study first, and then its segment.")
     source = segments.drawn_on(segmentation)
     image = next((it for it in review.images if source and study_volume_of(source) is it.volume), review.chosen_image)
-    return adding(review, {image: Request(outlines=(image.segmentation.read_other(segmentation, segment_id),))})
+    lesions = separate_lesions(image.segmentation.read_other(segmentation, segment_id), image.study.image)
+    return adding(review, {image: Request(outlines=largest_first(lesions))})
 
 
 def outlining(review: AnyReview, key: str, click: Point | None = None) -> AnyJob:

@@ -5,6 +5,7 @@ and refers to the later phases. `loaded.adopt` makes one from a volume that Slic
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -21,6 +22,7 @@ from breastcad_slicer.scene.state import decode, encode
 
 STUDY_ATTRIBUTE = "BreastCAD.Study"
 PHASE_ROLE = "BreastCAD.Phase"
+WINDOW_SAMPLES = 50_000
 
 
 @dataclass(frozen=True)
@@ -95,24 +97,40 @@ def has_spacing(volume: Node) -> bool:
 
 
 def add_study(scene: Scene, study: Study, name: str) -> Node:
-    first = add_volume(scene, study.image, name)
+    """The phases share one window. Each would otherwise be stretched to white, which hides the enhancement."""
+    window = sampled_window(study.phases)
+    first = add_volume(scene, study.image, name, window)
     for number, phase in enumerate(study.phases[1:], start=1):
-        first.AddNodeReferenceID(PHASE_ROLE, add_volume(scene, phase, f"{name} phase {number}").GetID())
+        first.AddNodeReferenceID(PHASE_ROLE, add_volume(scene, phase, f"{name} phase {number}", window).GetID())
     write_header(first, study)
     return first
 
 
-def add_volume(scene: Scene, image: Image, name: str) -> Node:
+def add_volume(scene: Scene, image: Image, name: str, window: tuple[float, float] | None = None) -> Node:
     """A plain volume node. It shares the image's memory where it can, since copying a study would stall Slicer."""
     volume = scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", scene.GenerateUniqueName(name))
-    volume.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.affine))
+    volume.CreateDefaultDisplayNodes()
+    # Before the pixels, all of which Slicer would read for a window of its own.
+    set_window(volume, *window or sampled_window([image]))
+    set_image(volume, image)
+    renew_storage(volume)
+    return volume
+
+
+def set_image(volume: Node, image: Image) -> None:
     data = vtk.vtkImageData()
     data.SetDimensions(image.size)
     data.GetPointData().SetScalars(numpy_support.numpy_to_vtk(np.require(image.array, requirements=["C", "W"]).ravel()))
-    volume.SetAndObserveImageData(data)
-    volume.CreateDefaultDisplayNodes()
-    renew_storage(volume)
-    return volume
+    with slicer.util.NodeModify(volume):
+        volume.SetIJKToRASMatrix(to_matrix(RAS_TO_LPS @ image.affine))
+        volume.SetAndObserveImageData(data)
+
+
+def sampled_window(images: Sequence[Image], percentiles: tuple[float, float] = (0.1, 99.95)) -> tuple[float, float]:
+    """Black and white, for all of these images."""
+    at = np.random.default_rng(0).integers(images[0].array.size, size=WINDOW_SAMPLES)
+    black, white = np.transpose([np.percentile(image.array.flat[at], percentiles) for image in images])
+    return float(black.min()), float(white.max())
 
 
 def set_window(volume: Node, black: float, white: float) -> None:
