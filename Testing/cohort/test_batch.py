@@ -195,7 +195,7 @@ def small_cluster():
 
 @pytest.mark.parametrize("lost", ["no worker left", "scheduler no longer answers"])
 def test_a_run_stops_when_its_cluster_is_gone_and_resumes_with_the_same_table(tmp_path, rows, model, monkeypatch, lost):
-    monkeypatch.setattr("breastcad.cohort.workers.CLUSTER_PATIENCE_S", 1.0)
+    monkeypatch.setattr("breastcad.cohort.cluster.PATIENCE_S", 1.0)
     cases, log = as_cases(tmp_path, rows[:30]), tmp_path / "log"
     slow = logging_to(log, model, pause_s=0.02)
     run_batch(TOY, cases, tmp_path / "here", model)

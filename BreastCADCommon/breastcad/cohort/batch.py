@@ -57,9 +57,9 @@ def run_batch(
     """
     with claim_folder(out, _LAYOUT, overwrite, [*inputs, *named_paths(cases)]) as output:
         key, journal = definitions_digest(modality, model, fusion), Journal(output.workspace.progress)
-        job = _Job(modality, model, fusion, key, journal)
+        examine = _Examiner(modality, model, fusion, key, journal)
         examinations, done = _examinations(modality, cases), {}
-        for each in (workers or Workers()).map(job, examinations, "Analysing", _crashed):
+        for each in (workers or Workers()).map(examine, examinations, "Analysing", _crashed):
             done.update(each)
 
         fused = _fused_scores(cases, done, fusion) if modality.link else {}
@@ -95,7 +95,7 @@ def _crashed(cases: Sequence[Case]) -> dict[int, _Done]:
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Examiner:
     """The work on one examination, as it is sent to a worker."""
 
     modality: AnyModality

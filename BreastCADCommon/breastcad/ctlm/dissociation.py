@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from breastcad.image import Mask, Region
+from breastcad.imaging.voxels import corner_of
 
 _WITHIN_SLICE = np.pad(np.ones((1, 3, 3), dtype=bool), ((1, 1), (0, 0), (0, 0)))
 _SPECK_MM2 = 3.0
@@ -39,6 +40,6 @@ def dissociate(volume: Mask, spacing_mm: Sequence[float], distance_mm: float, mi
     large = np.bincount(owner, sizes) * np.prod(spacing_mm) >= min_volume_mm3
     pieces.ravel()[inside] = (np.cumsum(large) * large)[owner[piece]]
     return [
-        Region.from_mask(pieces[box] == label, [part.start for part in box])
+        Region.from_mask(pieces[box] == label, corner_of(box))
         for label, box in enumerate(ndimage.find_objects(pieces), start=1)
     ]

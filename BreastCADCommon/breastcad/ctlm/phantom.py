@@ -20,6 +20,7 @@ from breastcad.ctlm.simulator.variation import Variation
 from breastcad.ctlm.simulator.vessels import grow_vessels, paint
 from breastcad.findings import Request
 from breastcad.image import Array, Box, Image, Point, Region, Study, as_point
+from breastcad.imaging.voxels import corner_of
 
 TRAINING = Variation()
 IRREGULAR = Variation(
@@ -141,7 +142,7 @@ def _lesion_blood(
 
 def _lesion(form: Form, solid: Solid, scan: Axes) -> Lesion:
     box, fill = solid.fill(scan, edge_mm=1)
-    region = Region.from_mask(fill > 0.5, [part.start for part in box])
+    region = Region.from_mask(fill > 0.5, corner_of(box))
     voxels = np.argwhere(region.mask) + region.corner
     places_mm = np.column_stack([axis.ravel()[indices] for axis, indices in zip(scan, voxels.T, strict=True)])
     nearest = voxels[np.linalg.norm(places_mm - solid.centres[0], axis=1).argmin()]

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from breastcad.ctlm.blood import Blood, hessians, peaks
 from breastcad.image import Array, Region
+from breastcad.imaging.voxels import corner_of
 
 _RADII_MM = np.arange(5, 21.6, 1.5)
 _ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False)
@@ -50,7 +51,7 @@ class Ring:
         height = offsets @ self.normal
         outwards = np.sqrt(np.maximum((offsets**2).sum(axis=-1) - height**2, 0)) - self.radius
         mask = (np.hypot(height, outwards) <= wall) & (blood.excess[box] > 0.6 * self.brightness)
-        return Region.from_mask(mask, [part.start for part in box])
+        return Region.from_mask(mask, corner_of(box))
 
 
 def find_rings(blood: Blood) -> list[Ring]:

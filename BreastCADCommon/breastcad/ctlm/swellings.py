@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from breastcad.ctlm.blood import Blood, peaks
 from breastcad.image import Array, Mask, Region
+from breastcad.imaging.voxels import corner_of
 
 _LIMIT = 14
 _FAINTEST_BLOBNESS = 0.02
@@ -45,7 +46,7 @@ def find_swellings(blood: Blood, taken: Mask) -> list[Region]:
         for stronger in lobes[:index]:
             _join(blood, stronger, weaker, labels)
     return [
-        Region.from_mask(labels[box] == label, [part.start for part in box])
+        Region.from_mask(labels[box] == label, corner_of(box))
         for label, box in enumerate(ndimage.find_objects(labels), start=1)
         if box
     ]

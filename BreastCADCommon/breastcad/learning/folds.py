@@ -1,15 +1,11 @@
 """Cross-validation. Every split keeps all of a patient's rows on one side."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from breastcad.image import Array, Mask
-
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-"""Like the built-in `map`, which is the default; a cohort passes one that spreads the work over processes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +17,11 @@ class Fold:
 
 
 def k_fold(patients: Array, malignant: Mask, k: int, seed: int = 0, repeat: int = 0) -> list[Fold]:
-    """Deal the shuffled patients into `k` folds, those with a malignant row first, so that each fold gets its share."""
-    # scikit-learn's stratified folds warn or fail when a class has fewer patients than folds, as inner folds often do.
+    """Deal the shuffled patients into `k` folds, those with a malignant row first, so that each fold gets its share.
+
+    scikit-learn's stratified folds warn or fail when a class has fewer patients than folds, as inner folds often do.
+    These very folds are also behind every shipped model, which its documented command must make again.
+    """
     names, patient_of_row = np.unique(patients, return_inverse=True)
     has_cancer = np.bincount(patient_of_row, weights=malignant) > 0
     shuffled = np.random.default_rng([seed, repeat]).permutation(len(names))
@@ -41,12 +40,12 @@ def leave_one_out(patients: Array, units: Array) -> list[Fold]:
     return [Fold(~np.isin(patients, patients[test]), test) for test in tests]
 
 
-def cross_validate(predict: Callable[[Fold], Array], folds: Sequence[Fold], mapper: Mapper = map) -> Array:
+def cross_validate(predict: Callable[[Fold], Array], folds: Sequence[Fold]) -> Array:
     """Out-of-fold predictions, indexed `[repeat, row]`.
 
     `predict` learns from a fold's training rows alone, and returns a value, or a row of values, for each test row.
     """
-    predictions = list(mapper(predict, folds))
+    predictions = list(map(predict, folds))
     repeats = 1 + max(fold.repeat for fold in folds)
     result = np.full((repeats, len(folds[0].test), *predictions[0].shape[1:]), np.nan)
     for fold, prediction in zip(folds, predictions, strict=True):

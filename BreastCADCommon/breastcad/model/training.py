@@ -1,9 +1,10 @@
 """Making a model from measured, labelled findings."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from breastcad import __version__, networks
 from breastcad.image import Array, Mask
 from breastcad.learning.classifier import Classifier
 from breastcad.learning.fitting import FEWEST_PATIENTS_PER_CLASS, fit_classifier, fit_threshold, training_sets, usable
-from breastcad.learning.folds import Mapper, leave_half_out
+from breastcad.learning.folds import leave_half_out
 from breastcad.learning.recipe import Recipe
 from breastcad.learning.samples import Samples
 from breastcad.model.card import Card
@@ -28,6 +29,8 @@ OTHER_FINDINGS = {"architectural distortion", "asymmetric breast tissue", "focal
 """Older lexicons list these among the shapes of a mass."""
 
 Terms = Mapping[str, tuple[str, ...]]
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+"""Like the built-in `map`, which is the default; a cohort passes one that spreads the work over processes."""
 
 
 def fit_model(
