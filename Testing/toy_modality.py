@@ -48,7 +48,7 @@ class ToyContext:
         pixels = self.study.image.array[finding.region.box]
         return replace(finding, features={"brightness": pixels.mean(), "grain": pixels.std()})
 
-    def summarise(self, findings, detail):
+    def summarise(self, findings, detail, searched=False):
         measurements, notes = {"squares": len(self.squares)}, ("Looked at it.",)
         return Analysis(self.study, tuple(findings), self.study.image, measurements=measurements, notes=notes)
 

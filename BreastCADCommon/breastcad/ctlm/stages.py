@@ -75,7 +75,7 @@ class CtlmContext:
             measurements |= self.axis.locate(image.to_physical(region.centroid), self.study.side)
         return replace(finding, features=features, variants=tuple(variants), measurements=measurements)
 
-    def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
+    def summarise(self, findings: Sequence[Finding], detail: bool, searched: bool = False) -> Analysis:
         return Analysis(self.study, tuple(findings), self.study.image, breast=self.breast, notes=tuple(self._notes()))
 
     def _confidence(self, region: Region) -> float:

@@ -30,8 +30,6 @@ class MammoContext:
     method: Method[MammoSettings]
     anatomy: Anatomy | None
     given_breast: Region | None
-    is_for_search: bool
-    """Density takes a run of the detector, which a click alone is spared."""
 
     @cached_property
     def breast(self) -> Region | None:
@@ -68,10 +66,9 @@ class MammoContext:
         )
         return replace(finding, measurements={**finding.measurements, **place})
 
-    def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
+    def summarise(self, findings: Sequence[Finding], detail: bool, searched: bool = False) -> Analysis:
         image, measurements = self.study.image, dict[str, float | str]()
-        is_searched = self.is_for_search or "scan" in vars(self) or any(each.origin == "search" for each in findings)
-        if self.anatomy and is_searched:
+        if self.anatomy and searched:  # Density takes a run of the detector, which a click alone is spared.
             measurements = {"breast_density": density_category(self.scan.density), "view_density": self.scan.density}
         return Analysis(
             self.study,
@@ -93,7 +90,7 @@ class MammoContext:
 
 def prepare(study: Study, request: Request, method: Method[MammoSettings]) -> MammoContext:
     require_mammographic_pixels(study.image)
-    return MammoContext(study, method, anatomy_of(study), request.breast, request.searches)
+    return MammoContext(study, method, anatomy_of(study), request.breast)
 
 
 def _slice_notes(image: Image, findings: Sequence[Finding]) -> tuple[str, ...]:

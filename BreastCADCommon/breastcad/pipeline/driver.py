@@ -29,7 +29,10 @@ def examine(context: Context, study: Study, request: Request) -> Analysis:
     if request.searches:
         known = [finding.region for finding in findings]
         findings += search(context, known, part_of(request.progress, _PREPARED, 1), request.detail)
-    return summarise(context, [identified(finding, study) for finding in findings], request.searches, request.detail)
+    analysis = context.summarise([identified(finding, study) for finding in findings], request.detail, request.searches)
+    if request.searches:
+        return replace(analysis, searched=True, notes=analysis.notes + analysis.search_notes)
+    return analysis
 
 
 def prepare(modality: Modality[S], study: Study, request: Request, method: Method[S]) -> Context:
@@ -55,11 +58,6 @@ def search(
             findings.append(finding)
             taken.append(region)
     return findings
-
-
-def summarise(context: Context, findings: Sequence[Finding], searched: bool, detail: bool = True) -> Analysis:
-    analysis = context.summarise(findings, detail)
-    return replace(analysis, searched=True, notes=analysis.notes + analysis.search_notes) if searched else analysis
 
 
 def identified(finding: Finding, study: Study) -> Finding:

@@ -37,5 +37,5 @@ class Context(Protocol):
     def measure(self, finding: Finding, detail: bool) -> Finding:
         """Its features and measurements, or its `problem`. They rest on the region, however that was come by."""
 
-    def summarise(self, findings: Sequence[Finding], detail: bool) -> Analysis:
+    def summarise(self, findings: Sequence[Finding], detail: bool, searched: bool = False) -> Analysis:
         """These measured findings, with what holds for the whole image: the breast, maps and notes."""

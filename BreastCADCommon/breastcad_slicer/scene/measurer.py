@@ -108,7 +108,8 @@ class Measurer:
                 as_marked(self.measure(Finding(each.region, "outline", terms=each.remarks)), key, each)
                 for key, each in outlines.items()
             ]
-            analysis = score_analysis(self.context.summarise(findings, detail=True), model)
+            searched = annotation.search_notes is not None
+            analysis = score_analysis(self.context.summarise(findings, detail=True, searched=searched), model)
         except InputError as error:
             problem = str(error)
             findings = [Finding(it.region, "outline", id=key, problem=problem) for key, it in outlines.items()]
