@@ -56,6 +56,8 @@ class ExaminationChooser:
             name = " ".join(filter(None, (study.side, study.view))) or next(iter(study.phase_names), "View")
             volumes.append(add_study(slicer.mrmlScene, study, name))
             OutlinesNode(volumes[-1], MODULE_NAME)
+            # The editor would work it out in the middle of a correction.
+            volumes[-1].GetImageData().GetScalarRange()
 
         for step in (*(partial(add, study) for study in studies), partial(self._set, volumes)):
             self._controller.task.enqueue(step)

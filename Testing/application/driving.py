@@ -57,6 +57,7 @@ def type_into(field, text):
     field.selectAll()
     for key, letters in ((0, text), (qt.Qt.Key_Return, "\r")):
         qt.QApplication.sendEvent(field, qt.QKeyEvent(qt.QEvent.KeyPress, key, qt.Qt.NoModifier, letters))
+    settle()
 
 
 def choose(combo, index):
@@ -162,7 +163,8 @@ def paint_window(enabled):
     """Without a graphics card, painting would take most of a test's time. So it too waits until the test looks."""
     window = slicer.util.mainWindow()
     if window.updatesEnabled != enabled:
-        window.updatesEnabled = enabled
+        # A change of layout would leave its viewport disabled for good.
+        window.updatesEnabled = slicer.app.layoutManager().viewport().updatesEnabled = enabled
         slicer.app.setRenderPaused(not enabled)
 
 

@@ -132,6 +132,15 @@ class Controller(Generic[C]):
         """Add one case to the scene, in place of the one shown."""
         self.set_volumes([add_study(slicer.mrmlScene, each, f"{name} {each.view or ''}".strip()) for each in studies])
 
+    def replace_study(self, volume: Node, study: Study, name: str) -> None:
+        """By one on the same grid, which takes over the outlines. The volume may be the user's own, so it stays."""
+        place, volumes = self.state.volumes.index(volume), self.state.volumes
+        self.review.refresh()
+        outlines = self.review.images[place].annotation.outlines
+        volumes[place] = add_study(slicer.mrmlScene, study, name)
+        self.set_volumes(volumes)
+        self.review.edit(self.review.images[place], outlines)
+
     def show_sample(self, draw: Callable[[], Sequence[Study]], name: str) -> None:
         self.task.start(_("Drawing the phantom"), lambda _progress: draw(), partial(self.show_studies, name=name))
 

@@ -11,7 +11,7 @@ from breastcad.io import apply_source
 from breastcad_slicer.panels.controller import AnyController
 from breastcad_slicer.panels.widgets import button, column, label, row
 from breastcad_slicer.scene.reviewed_image import ReviewedImage
-from breastcad_slicer.scene.volumes import add_study, write_header
+from breastcad_slicer.scene.volumes import write_header
 
 
 class PolarityQuestion:
@@ -37,13 +37,10 @@ class PolarityQuestion:
     def _answer(self, polarity: Literal["positive", "negative"]) -> None:
         if (image := self._in_doubt) is None:
             return
-        state, study = self._controller.state, apply_source(image.study, Source((), polarity=polarity))
+        study = apply_source(image.study, Source((), polarity=polarity))
         if polarity == "positive":
             write_header(image.volume, study)
-            return
-        # A copy, since the volume may be the user's own.
-        inverted = add_study(state.scene, study, _("{name} inverted").format(name=image.volume.GetName()))
-        self._controller.set_volumes([inverted if volume is image.volume else volume for volume in state.volumes])
-        self._controller.review.edit(
-            self._controller.review.images[state.volumes.index(inverted)], image.annotation.outlines
-        )
+        else:
+            self._controller.replace_study(
+                image.volume, study, _("{name} inverted").format(name=image.volume.GetName())
+            )

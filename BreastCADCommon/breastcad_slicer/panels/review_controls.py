@@ -46,12 +46,10 @@ class Commands:
             return _("Choose or open a study.")
         if not self._controller.is_ready:
             return _("The file gives no spacing. Type it above, in mm.")
+        step, is_marked = "", any(it.annotation.findings or it.annotation.dismissed for it in images)
         if self._add_button.checked:
-            return _("Click inside the lesion in a slice view.")
-        step = ""
-        if not self._controller.task.busy and not any(
-            it.annotation.findings or it.annotation.dismissed for it in images
-        ):
+            step = _("Click inside the lesion in a slice view.")
+        elif not self._controller.task.busy and not is_marked:
             searched = all(image.is_searched for image in images)
             step = _("Nothing was found. A lesion can still be added by click.") if searched else _("Press Analyse.")
         analyses = (image.analysis for image in images)

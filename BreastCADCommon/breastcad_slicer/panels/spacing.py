@@ -4,12 +4,13 @@ import qt
 from slicer.i18n import tr as _
 
 from breastcad.errors import InputError
-from breastcad.image import UNKNOWN_SPACING
+from breastcad.image import UNKNOWN_SPACING, Study
 from breastcad_slicer.panels.controller import AnyController
+from breastcad_slicer.panels.study_chooser import confirmed
 from breastcad_slicer.panels.widgets import label, row
 from breastcad_slicer.scene import Node
 from breastcad_slicer.scene.regrid import set_spacing
-from breastcad_slicer.scene.volumes import read_grid, study_from_volume
+from breastcad_slicer.scene.volumes import read_grid, revision, study_from_volume
 
 
 class SpacingField:
@@ -44,7 +45,26 @@ class SpacingField:
         volume = self._controller.state.scene.GetNodeByID(self._volume_id)
         set_spacing(volume, parse_spacing(self.field.text.strip()))
         self._controller.arrange()
-        study_from_volume(volume).image.require_spacing()
+        self._confirm(volume)
+
+    def _confirm(self, volume: Node) -> None:
+        """The pixels can be checked only now. They may be a negative's, or phases out of order."""
+        controller, study, before = self._controller, study_from_volume(volume), revision(volume)
+        study.image.require_spacing()
+
+        def done(outcome: tuple[Study, str]) -> None:
+            if volume not in controller.state.volumes:
+                return
+            if revision(volume) != before:
+                self._confirm(volume)
+                return
+            if outcome[0].phases != study.phases:
+                controller.replace_study(volume, outcome[0], volume.GetName())
+            controller.messages.refuse(outcome[1])
+
+        controller.task.start(
+            _("Checking the images"), lambda _progress: confirmed(controller.review.modality, study), done
+        )
 
 
 def parse_spacing(text: str) -> tuple[float, ...]:

@@ -1,23 +1,18 @@
 """docs/tutorials/cohort.md, step by step."""
 
-import os
-
 from application.cohort_steps import answer, edit_truth, paint, read, run
 from application.driving import answer_file_dialog, open_module
 from application.steps import push
 
 
-def test_cohort_tutorial(screenshot, tmp_path, monkeypatch):
-    # Every run measures the whole cohort again, so it is whole only for the screenshots.
-    patients = 20 if os.environ.get("BREASTCAD_SCREENSHOTS") else 10
-    monkeypatch.setattr("breastcad_slicer.panels.cohort.SIMULATED_PATIENTS", patients)
+def test_cohort_tutorial(screenshot, tmp_path):
     panel = open_module("MammoCAD")
     cohort = panel.cohort
     cohort.widget.collapsed, cohort.options.jobs.value = False, 1
     answer_file_dialog(tmp_path)
     run(panel, cohort.simulate_button)
     folder = tmp_path / "mammo-phantoms-1"
-    assert cohort.counts.text == f"{2 * patients} rows, {patients} patients; {2 * patients} rows have a label."
+    assert cohort.counts.text == "40 rows, 20 patients; 40 rows have a label."
 
     assert run(panel, cohort.batch_button) == folder / "cases-batch-1" / "findings.csv"
     assert run(panel, cohort.test_button) == folder / "cases-test-1" / "report.html"
@@ -30,7 +25,7 @@ def test_cohort_tutorial(screenshot, tmp_path, monkeypatch):
         is_suspicious = panel.review.current.score.suspicious
         answer(panel, *(("4c", 80) if is_suspicious else ("2", 10)))
     push(panel, bar.stop_button)
-    assert cohort.run.summary.text == f"AB has read 4 of {patients} cases: cases-readings-ab.csv"
+    assert cohort.run.summary.text == "AB has read 4 of 20 cases: cases-readings-ab.csv"
     assert run(panel, cohort.compare_button) == folder / "cases-reader-study-1" / "report.html"
     assert "1 reader(s) of 4 cases: AUC 0.500 unaided" in cohort.run.summary.text
 
