@@ -9,9 +9,12 @@ import pytest
 
 from breastcad.cli import main
 from breastcad.cohort.evaluation import evaluate
+from breastcad.cohort.simulation import write_simulated_cohort
+from breastcad.ctlm.phantom import labelled_cases
 from breastcad.io import read_cases
 from breastcad.modalities import MODALITY_NAMES, modality_named
 from breastcad.model_file import load_model
+from ctlm.solids import SMALL
 
 pytestmark = pytest.mark.xdist_group("phantoms")
 
@@ -23,7 +26,10 @@ def run(*arguments):
 @pytest.fixture(scope="module", params=MODALITY_NAMES)
 def cohort(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
-    assert run("simulate", request.param, "--count", 20, "--out", folder) == 0
+    if request.param == "ctlm":
+        write_simulated_cohort(labelled_cases(20, 0, SMALL), folder)
+    else:
+        assert run("simulate", request.param, "--count", 20, "--out", folder) == 0
     return request.param, folder / "cases.csv"
 
 

@@ -1,13 +1,18 @@
 """A breast of plain solids, with known answers. Points are `(x, y, z)` in mm from the base's centre."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
+from breastcad.ctlm.phantom import TRAINING
 from breastcad.image import Image
 
 SPACING_MM = (1.25, 1.25, 2.5)
 Z, Y, X = np.ix_(np.arange(32) * 2.5, np.arange(-48, 49) * 1.25, np.arange(-48, 49) * 1.25)
 BREAST = (X**2 + Y**2) / 52**2 + Z**2 / 75**2 < 1
+SMALL = replace(TRAINING, breast_radius_mm=(42, 42), breast_length_mm=(55, 55), pixel_mm=(1.3, 1.3))
+"""Simulated studies that are quick to analyse."""
 
 
 def ball(x, y, z, radius):

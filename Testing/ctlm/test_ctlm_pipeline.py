@@ -6,16 +6,15 @@ import pytest
 
 from breastcad import scoring
 from breastcad.ctlm import MODALITY, CtlmSettings, analyse, coronal_axes
-from breastcad.ctlm.phantom import TRAINING, simulate
+from breastcad.ctlm.phantom import simulate
 from breastcad.errors import InputError, SpacingNeededError
 from breastcad.findings import Request
 from breastcad.image import Image, Region, Study
 from breastcad.model_file import load_model
-from ctlm.solids import SPACING_MM, VESSELS, X, Y, Z, ball, ring, scan_of, voxel
+from ctlm.solids import SMALL, SPACING_MM, VESSELS, X, Y, Z, ball, ring, scan_of, voxel
 
 CENTRE = (17, -10, 15)  # Up and to the right in the picture, near the chest wall.
 LESION = ball(*CENTRE, 7)
-SMALL = replace(TRAINING, breast_radius_mm=(42, 42), breast_length_mm=(55, 55), pixel_mm=(1.3, 1.3))
 
 
 @pytest.fixture(scope="module")
