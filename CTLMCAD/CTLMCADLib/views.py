@@ -103,7 +103,7 @@ class BloodViews:
             self._show_overlay()
         cleared = {each.region for each in surfaces.values() if self._front_to_back}
         if min(grid.size) > 1:
-            render = partial(rendered, grid, image.breast, alone and alone.region, cleared)
+            render = partial(rendered, grid, image.breast, alone.region if alone else None, cleared)
             self._rendering.update((revision, image.breast, alone, cleared), render, self.projection.set_image)
         self._show_window(image.volume.GetDisplayNode())
 

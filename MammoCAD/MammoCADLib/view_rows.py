@@ -23,7 +23,7 @@ class ViewRow:
         self.view = combo_box({}, _("The projection."), controller.action(self._named))
         self.side.minimumContentsLength = self.view.minimumContentsLength = 3
         self.spacing = SpacingField(controller, axes=2)
-        self.spacing.field.setFixedWidth(qt.QFontMetrics(self.spacing.field.font).horizontalAdvance("0.00000000"))
+        self.spacing.field.setFixedWidth(qt.QFontMetrics(self.spacing.field.font).horizontalAdvance("0.0000 0.000000"))
         self.remove_button = qt.QToolButton()
         self.remove_button.text = "\N{MULTIPLICATION SIGN}"
         self.remove_button.toolTip = _("Take this view out of the examination. It stays in the scene.")

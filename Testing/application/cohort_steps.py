@@ -1,9 +1,7 @@
 """What the cohort section's tests and its tutorial do again and again."""
 
-import slicer
-
 from application.driving import answer_file_dialog, choose, open_module, press, type_into, wait_until
-from application.steps import middle, push, stroke, use_effect
+from application.steps import middle, push, stroke, use_effect, view_of
 
 
 def open_table(module, table):
@@ -43,15 +41,8 @@ def answer(panel, birads, rating):
 def paint(panel):
     """Enlarge the chosen finding with a stroke across its edge, in a view that shows it."""
     finding = panel.review.current
-    display, layout = panel.review.image_of(finding.id).segmentation.node.GetDisplayNode(), slicer.app.layoutManager()
-    views = {name: layout.sliceWidget(name) for name in layout.sliceViewNames()}
-    view = next(
-        name
-        for name, each in views.items()
-        if each.visible and display.IsDisplayableInView(each.mrmlSliceNode().GetID())
-    )
     x, y, z = middle(finding)
     use_effect(panel, "Paint")
-    stroke(panel, view, [(x, y, z), (finding.region.box[2].stop + 5, y, z)])
+    stroke(panel, view_of(panel.review.chosen_image), [(x, y, z), (finding.region.box[2].stop + 5, y, z)])
     assert panel.review.current.region.voxel_count > finding.region.voxel_count
     return panel.review.current.region

@@ -76,6 +76,7 @@ def add_by_click(panel, view_name, pixel):
 def use_effect(panel, name):
     """ "NULL" puts the effect down."""
     panel.editor.widget.collapsed = False
+    settle(panel)
     push(panel, panel.editor.widget.findChild(qt.QToolButton, name))
 
 
@@ -93,6 +94,6 @@ def export(panel, parent):
 
 def view_of(image):
     """The name of the slice view that shows it."""
-    layout = slicer.app.layoutManager()
+    layout, display = slicer.app.layoutManager(), image.segmentation.node.GetDisplayNode()
     names = (name for name in layout.sliceViewNames() if layout.sliceWidget(name).visible)
-    return next(name for name in names if volume_in(name) is image.volume)
+    return next(name for name in names if display.IsDisplayableInView(f"vtkMRMLSliceNode{name}"))
