@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self, cast
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -40,9 +39,6 @@ SAMPLING_STEP = 7
 Role = Literal["pre", "early", "late"]
 Shown = Literal["pre", "early", "late", "subtraction"]
 Mapped = Literal["findings", "ftv", "curve", "pe", "ser"]
-
-_CHOSEN_PHASES: WeakKeyDictionary[Node, tuple[object, mri.Phases]] = WeakKeyDictionary()
-"""Choosing reads the pixels, and every part of the panel asks at each refresh."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +87,10 @@ class DceVolume:
 
     @property
     def phases(self) -> mri.Phases:
-        key, known = (revision(self.volume), self.chosen_phases), _CHOSEN_PHASES.get(self.volume)
+        """They are remembered on the node, since choosing reads the pixels and every part of the panel asks."""
+        key, known = (revision(self.volume), self.chosen_phases), getattr(self.volume, "known_phases", None)
         if known is None or known[0] != key:
-            phases = mri.choose_phases(self.study, self.chosen_phases)
-            known = _CHOSEN_PHASES[self.volume] = key, phases
+            known = self.volume.known_phases = key, mri.choose_phases(self.study, self.chosen_phases)
         return known[1]
 
     def set_phase(self, role: Role, index: int | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 import slicer
 from slicer.i18n import tr as _
@@ -18,7 +19,7 @@ from breastcad_slicer.panels.widgets import button, column, form
 from breastcad_slicer.scene import Node, nodes_of_class
 from breastcad_slicer.scene.loaded import study_volume_of
 from breastcad_slicer.scene.outlines import OutlinesNode
-from breastcad_slicer.scene.volumes import add_study, phase_volumes
+from breastcad_slicer.scene.volumes import add_study, phase_volumes, read_header
 from MammoCADLib.logic import MODULE_NAME, MammoChoices
 
 
@@ -77,9 +78,13 @@ class ExaminationChooser:
             self._chooser.choose(volume)
 
     def _add(self, volume: Node) -> None:
-        if volume is not None and (count := len(phase_volumes(volume))) > 1:
+        if volume is None or (count := len(phase_volumes(volume))) == 1:
+            self._set([*self._controller.state.volumes, *filter(None, [volume])])
+        elif len(files := tuple(chain(*read_header(volume).dicom_files))) == count:
+            # Slicer has stacked the views of one series.
+            self.open(Source(files), adds=True)
+        else:
             raise InputError(f'"{volume.GetName()}" has {count} phases; choose a single mammogram.')
-        self._set([*self._controller.state.volumes, *filter(None, [volume])])
 
     def _set(self, volumes: Sequence[Node]) -> None:
         self._controller.state.update(enlarged="")
