@@ -192,3 +192,18 @@ def tomosynthesis(path, volume, pixel_mm=0.1):
             item(PlanePositionSequence=[item(ImagePositionPatient=[0, 0, z])]) for z in range(len(volume))
         ],
     )
+
+
+def add_private(paths, group, creator, element, vr, value):
+    for path in paths:
+        dataset = pydicom.dcmread(path)
+        dataset.private_block(group, creator, create=True).add_new(element, vr, value)
+        dataset.save_as(path)
+
+
+def private_tomosynthesis(path):
+    """As older Hologic systems write it: one public frame, with the slices in a private group."""
+    hidden = Dataset()
+    hidden.private_block(0x7E01, "HOLOGIC, Inc.", create=True).add_new(0x12, "OB", bytes(50))
+    add_private([mammogram(path, np.arange(120).reshape(12, 10))], 0x7E01, "HOLOGIC, Inc.", 0x10, "SQ", [hidden])
+    return path

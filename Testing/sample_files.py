@@ -9,6 +9,7 @@ import numpy as np
 import PIL.Image
 import pydicom
 import SimpleITK as sitk
+import tifffile
 from pydicom import uid
 
 from breastcad.image import Image
@@ -94,6 +95,11 @@ def _palette(path, grey):
     return path
 
 
+def _doubles(path, grey):
+    tifffile.imwrite(path, grey.astype(float))
+    return path
+
+
 def _in_awkward_folder(folder, grey, mm):
     (folder / "Café 乳腺").mkdir()
     return mammogram(folder / "Café 乳腺" / "左 é.dcm", grey, mm)
@@ -122,6 +128,7 @@ PICTURES = {
     "16 bit big-endian TIFF": lambda f, a: picture(f / "a.tif", a.astype(">u2")),
     "16 bit RGB": lambda f, a: save(f / "a.png", sitk.GetImageFromArray(rgb(a).astype(np.uint16), isVector=True)),
     "float TIFF": lambda f, a: picture(f / "a.tif", a.astype(np.float32)),
+    "TIFF of doubles": lambda f, a: _doubles(f / "a.tif", a),
     "DICOM with no spacing": lambda f, a: mammogram(f / "a.dcm", a, None),
     "NRRD of a picture": lambda f, a: save(f / "a.nrrd", sitk.GetImageFromArray(a)),
     "NRRD of an RGB picture": lambda f, a: save(f / "a.nrrd", sitk.GetImageFromArray(rgb(a), isVector=True)),
@@ -309,6 +316,7 @@ REFUSED = TOO_LARGE | {
     "truncated NIfTI": (lambda f: truncate(save(f / "bad.nii", placed(_VOLUME))), "truncated"),
     "truncated gzip NIfTI": (lambda f: truncate(save(f / "bad.nii.gz", placed(_VOLUME))), "truncated"),
     "truncated MetaImage": (lambda f: truncate(save(f / "bad.mha", placed(_VOLUME))), "truncated"),
+    "false colour": (lambda f: picture(f / "bad.png", texture((64, 48, 3))), "false colour"),
     "constant": (lambda f: save(f / "bad.nrrd", placed(np.full_like(_VOLUME, 7))), "constant"),
     "NaN": (lambda f: save(f / "bad.nrrd", placed(np.where(_VOLUME > 4000, np.nan, _VOLUME))), "NaN"),
     "NaN in NIfTI": (lambda f: save(f / "bad.nii", placed(np.where(_VOLUME > 4000, np.nan, _VOLUME))), "NaN"),

@@ -18,7 +18,7 @@ from breastcad.image import Array, Image, as_point
 from breastcad.imaging.voxels import box_around
 from breastcad.io import read_cases, read_study
 from breastcad.mammo.confirmation import CLEAR, LIKELY
-from breastcad.mammo.polarity import polarity_cues
+from breastcad.mammo.polarity import grey_overview, polarity_cues
 
 
 def examples(case: Case, random: np.random.Generator) -> Iterator[tuple[str, Image]]:
@@ -58,7 +58,7 @@ def fit(cues: Array) -> Array:
 def main(table: str) -> None:
     random = np.random.default_rng(0)
     rows = [
-        (kind, case.patient, polarity_cues(image))
+        (kind, case.patient, polarity_cues(grey_overview(image)))
         for case in read_cases(table)
         for kind, image in examples(case, random)
     ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import qt
 import slicer
 from slicer.i18n import tr as _
@@ -11,9 +12,11 @@ from breastcad.errors import InputError
 from breastcad_slicer.panels.widgets import Widget, button, label, row
 from breastcad_slicer.scene import Node
 
+SAME_FIELD_MM = 5.0
+
 
 def ask_for_phases(parent: Widget, chosen: Node) -> list[Node]:
-    """In time order; empty if the user cancels. Volumes of the chosen one's size are ticked to begin with."""
+    """In time order; empty if the user cancels. Volumes that cover the chosen one's field are ticked to begin with."""
     volumes = [
         node
         for node in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
@@ -46,10 +49,16 @@ def _volume_list(volumes: Sequence[Node], chosen: Node) -> Widget:
     for volume in volumes:
         item = qt.QListWidgetItem(volume.GetName())
         item.setData(qt.Qt.UserRole, volume.GetID())
-        alike = volume.GetImageData().GetDimensions() == chosen.GetImageData().GetDimensions()
+        alike = np.allclose(_bounds(volume), _bounds(chosen), rtol=0, atol=SAME_FIELD_MM)
         item.setCheckState(qt.Qt.Checked if alike else qt.Qt.Unchecked)
         listed.addItem(item)
     return listed
+
+
+def _bounds(volume: Node) -> list[float]:
+    bounds = [0.0] * 6
+    volume.GetRASBounds(bounds)
+    return bounds
 
 
 def _natural_order(volume: Node) -> tuple[bool, list[str]]:

@@ -19,9 +19,12 @@ from breastcad.io import apply_source, read_cases, read_study
 from breastcad.mammo import confirmation as mammo
 from breastcad.mammo.phantom import phantom_case
 from breastcad.mri import confirmation as mri
+from breastcad.mri.ordering import OTHER_SCALES
 from breastcad.mri.phantom import labelled_cases, make_phantom
 from breastcad.mri.phases import Phases, choose_phases
+from sample_examinations import clean_view
 from sample_files import placed
+from sample_organs import chest_x_ray, hand_x_ray, head_mri, in_hounsfield_units, photograph
 
 SEARCH = Request()
 
@@ -34,6 +37,11 @@ def dce():
 @pytest.fixture(scope="module")
 def bright_fat():
     return make_phantom(spacing_mm=(2.5, 2.5, 5), fat_suppressed=False, seed=1).study.phases
+
+
+@pytest.fixture(scope="module")
+def head():
+    return head_mri()
 
 
 def confirmed(phases, request=SEARCH, **fields):
@@ -128,6 +136,22 @@ def test_phases_on_other_scales_can_be_subtracted_but_give_no_kinetics(rescale, 
     assert "different grey scales" in study.grey_scale_problem
 
 
+@pytest.mark.parametrize("gain", [0.25, 1.6, 3])
+def test_another_gain_shows_in_the_tissue_where_there_is_no_air(gain, dce):
+    blanked = [phase.with_array(phase.array * (dce[2].array > 40)) for phase in dce]
+    for pre, *later in (blanked, next(labelled_cases(1)).study.phases):
+        assert confirmed([pre, *later])[0].notes == ()
+        study, places = confirmed([pre.with_array(pre.array * gain), *later])
+        assert (places, study.grey_scale_problem) == ([0, 1, 2], OTHER_SCALES)
+        assert study.image.array.mean() == pytest.approx(pre.array.mean(), rel=0.15)
+
+
+def test_an_offset_that_all_phases_share_is_taken_off(dce):
+    study, _ = confirmed([phase.with_array(phase.array + 5000) for phase in dce])
+    assert np.array_equal([phase.array for phase in study.phases], [phase.array for phase in dce])
+    assert study.grey_scale_problem == ""
+
+
 def test_a_study_with_no_baseline_is_not_searched(dce):
     for phases in (enhanced(dce, (0, 0)), enhanced(dce, (1, 0.9))):
         with pytest.raises(InputError, match="No phase enhances"):
@@ -135,27 +159,21 @@ def test_a_study_with_no_baseline_is_not_searched(dce):
         assert "no kinetics" in confirmed(phases, Request(clicks=((1, 1, 1),)))[0].grey_scale_problem
 
 
-def head(air=0, tissue=300):
-    z, y, x = np.ogrid[-80:81:4, -120:121:3, -120:121:3]
-    inside = (z / 90) ** 2 + (y / 95) ** 2 + (x / 75) ** 2 < 1
-    return placed(np.where(inside, tissue, air) + np.random.default_rng(0).uniform(0, 20, inside.shape), (3, 3, 4))
-
-
 @pytest.mark.parametrize("check", [mri, mammo, ctlm])
-def test_ct_and_masks_are_refused_by_name(check):
+def test_ct_and_masks_are_refused_by_name(check, head):
     with pytest.raises(InputError, match="is a CT scan"):
-        check.confirm(Study((head(-1010, 30),)), SEARCH)
+        check.confirm(Study((in_hounsfield_units(head),)), SEARCH)
     with pytest.raises(InputError, match="is a mask"):
-        check.confirm(Study((placed(np.uint8(head().array > 100) * 255),)), SEARCH)
+        check.confirm(Study((placed(np.uint8(head.array > 100) * 255),)), SEARCH)
     with pytest.raises(InputError, match="is an ultrasound image"):
-        check.confirm(Study((head(),), modality="US"), SEARCH)
+        check.confirm(Study((head,), modality="US"), SEARCH)
     with pytest.raises(InputError, match="shows the knee"):
-        check.confirm(Study((head(),), body_part="KNEE"), SEARCH)
+        check.confirm(Study((head,), body_part="KNEE"), SEARCH)
 
 
-def test_another_organ_or_modality_with_no_header(dce):
+def test_another_organ_or_modality_with_no_header(dce, head):
     with pytest.raises(InputError, match="as a head"):
-        confirmed([head()])
+        confirmed([head])
     with pytest.raises(InputError, match="no mammogram"):
         mri.confirm(phantom_case(0, True).study, SEARCH)
     with pytest.raises(InputError, match="bright up to its edges"):
@@ -167,6 +185,32 @@ def test_another_organ_or_modality_with_no_header(dce):
         mri.confirm(study, SEARCH)
     with pytest.raises(InputError, match="as in MRI or CT"):
         mammo.confirm(Study(dce[1:2]), SEARCH)
+
+
+def test_a_picture_of_something_else_is_refused_unless_it_is_called_a_view(head):
+    pictures = [
+        ("two lungs", chest_x_ray()),
+        ("fingers", hand_x_ray()),
+        ("as a photograph", photograph()),
+        ("in cross-section", head.array[40]),
+    ]
+    for sign, pixels in pictures:
+        study = Study((Image.from_array(pixels, 0.5),), polarity="known")
+        with pytest.raises(InputError, match=sign):
+            mammo.confirm(study, SEARCH)
+        for named in (replace(study, view="CC"), replace(study, modality="MG")):
+            assert mammo.confirm(named, SEARCH)[0] is named
+
+
+def test_an_implant_a_paddle_and_a_breast_that_fills_the_detector_are_mammograms():
+    view, _ = clean_view()
+    _, y, x = np.indices(view.array.shape) * view.spacing_mm[0]
+    implant, paddle = np.hypot(x / 55, (y - 95) / 50) < 1, np.abs(np.hypot(x - 50, y - 90) - 40) < 3
+    for image in (
+        *(view.with_array(np.where(white, 255, view.array)) for white in (implant, paddle)),
+        view.crop(np.s_[:, 200:750, :330]),
+    ):
+        assert mammo.confirm(Study((image,), polarity="known"), SEARCH)[0].image is image
 
 
 def test_a_sharp_ctlm_study_that_touches_its_sides_is_accepted():
@@ -196,6 +240,8 @@ def test_a_negative_is_inverted_once():
     study, _ = mammo.confirm(Study((inverted(positive),)), SEARCH)
     assert np.array_equal(study.image.array, positive.array)
     assert mammo.confirm(study, SEARCH)[0].notes == study.notes != ()
+    framed = Image.from_array(np.pad(inverted(positive).array[0], 60), positive.spacing_mm)
+    assert mammo.confirm(Study((framed,)), SEARCH)[0].notes == study.notes
     assert mammo.confirm(Study((positive,), polarity="disputed"), SEARCH)[0].image is positive
 
 

@@ -1,14 +1,13 @@
 import shutil
 
 import numpy as np
-import pydicom
 import pytest
 from pydicom import uid
 
 from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.io import SeriesChoiceError, read_examination, read_study
-from sample_dicom import mammogram, raw_mammogram, tomosynthesis, write_dicom
+from sample_dicom import mammogram, private_tomosynthesis, raw_mammogram, tomosynthesis, write_dicom
 from sample_files import edit, picture, texture
 
 VIEWS = [(side, view) for side in "LR" for view in ("CC", "MLO")]
@@ -20,14 +19,6 @@ def four_views(folder, **tags):
         mammogram(folder / f"{number}" / "IM1", grey, ImageLaterality=side, ViewPosition=view, **tags)
         for number, (grey, (side, view)) in enumerate(zip(GREYS, VIEWS, strict=True))
     ]
-
-
-def private_tomosynthesis(path):
-    dataset, hidden = pydicom.dcmread(mammogram(path, GREYS[0])), pydicom.Dataset()
-    hidden.private_block(0x7E01, "HOLOGIC, Inc.", create=True).add_new(0x12, "OB", bytes(50))
-    dataset.private_block(0x7E01, "HOLOGIC, Inc.", create=True).add_new(0x10, "SQ", [hidden])
-    dataset.save_as(path)
-    return path
 
 
 def assert_greys(studies, expected=GREYS):

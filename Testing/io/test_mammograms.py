@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from breastcad.cases import Source
 from breastcad.errors import InputError
-from breastcad.image import UNKNOWN_SPACING, Image
+from breastcad.image import UNKNOWN_SPACING
 from breastcad.io import SeriesChoiceError, read_header, read_study
 from sample_dicom import compress, item, mammogram, raw_mammogram, tomosynthesis, write_dicom
 from sample_files import MAMMOGRAMS, edit, texture
@@ -134,7 +134,7 @@ def test_tomosynthesis_keeps_the_order_of_frames_that_run_against_their_normal(t
 def test_a_header_gives_pixels_loaded_elsewhere_the_same_meaning(tmp_path):
     path = edit(raw_mammogram(tmp_path / "a.dcm", GREY / 100), PixelSpacing=[0.08, 0.09])
     loaded = sitk.ReadImage(path)
-    image = read_header(path).apply(Image.from_array(sitk.GetArrayFromImage(loaded), loaded.GetSpacing()))
+    image = read_header(path).image(sitk.GetArrayFromImage(loaded))
     expected = read_study(path).image
     assert np.array_equal(image.array, expected.array)
     assert image.has_grid_of(expected)

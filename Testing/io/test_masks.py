@@ -124,12 +124,22 @@ def test_labels_that_touch_are_asked_about(tmp_path):
 
 @pytest.mark.parametrize(
     "values",
-    [255 - 255 * LESION, 1 + LESION, np.where(LESION, 0.7, 0.1) + texture(LESION.shape) / 2000],
-    ids=["black on white", "on a background of 1", "probabilities"],
+    [
+        255 - 255 * LESION,
+        1 + LESION,
+        np.where(LESION, 0.7, 0.1) + texture(LESION.shape) / 2000,
+        np.where(LESION, 255, np.roll(LESION, 1, 2) * 30 + np.roll(LESION, -1, 2) * 90),
+    ],
+    ids=["black on white", "on a background of 1", "probabilities", "with a smoothed edge"],
 )
 def test_masks_that_are_not_0_and_1(values):
     (region,) = regions_of_mask(values, IMAGE)
     assert_mask(region, LESION)
+
+
+def test_a_black_mask_on_white_that_touches_the_edge():
+    (region,) = regions_of_mask(255 - 255 * np.roll(LESION, -6, 2), IMAGE)
+    assert_mask(region, np.roll(LESION, -6, 2))
 
 
 def test_an_image_is_no_mask():

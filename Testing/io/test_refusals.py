@@ -27,8 +27,8 @@ def test_no_image_and_folders_with_no_study(tmp_path):
         read_study([])
     with pytest.raises(InputError, match="no DICOM files and no pictures"):
         read_study(tmp_path)
-    for name in ("pre.nrrd", "post.nrrd"):
-        save(tmp_path / name, placed(texture((2, 3, 4))))
+    for name, axes in [("one patient.nrrd", "LPS"), ("another.nrrd", "PIR")]:
+        save(tmp_path / name, placed(texture((2, 3, 4)), axes=axes))
     with pytest.raises(InputError, match="each phase in time order"):
         read_study(tmp_path)
 

@@ -9,7 +9,7 @@ from pydicom import uid
 
 from breastcad.errors import InputError
 from breastcad.io import SeriesChoiceError, read_study
-from sample_dicom import clock, enhanced_mr, item, mr_series, write_dicom
+from sample_dicom import add_private, clock, enhanced_mr, item, mr_series, write_dicom
 from sample_files import edit, placed, series_each, texture
 
 PHASES = [placed(texture((4, 8, 6), 4000, seed), axes="PIR") for seed in range(6)]
@@ -25,13 +25,6 @@ def assert_phases(folder, expected):
     study = read_study(folder)
     assert [phase.array.tolist() for phase in study.phases] == [phase.array.tolist() for phase in expected]
     return study
-
-
-def add_private(paths, group, creator, element, vr, value):
-    for path in paths:
-        dataset = pydicom.dcmread(path)
-        dataset.private_block(group, creator, create=True).add_new(element, vr, value)
-        dataset.save_as(path)
 
 
 @pytest.mark.parametrize(
@@ -162,6 +155,14 @@ def test_two_sagittal_slabs_are_one_volume(tmp_path):
     assert np.array_equal(study.image.array[:4], left.array)
     assert np.array_equal(study.image.array[20:, :, 1:], right.array[:, :, :-1])
     assert np.ptp(study.image.array[4:20]) == 0
+
+
+def test_slabs_may_lie_close_if_they_are_out_of_step(tmp_path):
+    beside = placed(PHASES[1].array, axes="PIR")
+    beside.affine[:3, 3] = beside.to_physical((0, 0, 5.4))
+    mr_series(tmp_path, PHASES[0], 5, 1)
+    mr_series(tmp_path, beside, 5, 5)
+    assert np.array_equal(read_study(tmp_path).image.array[5:], beside.array)
 
 
 def test_slices_lost_from_the_middle_are_not_two_slabs(tmp_path):

@@ -1,4 +1,3 @@
-import ast
 import re
 from pathlib import Path
 
@@ -6,8 +5,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_troubleshooting_page_quotes_messages_that_exist():
-    nodes = (node for path in ROOT.glob("BreastCADCommon/**/*.py") for node in ast.walk(ast.parse(path.read_bytes())))
-    texts = "\n".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("BreastCADCommon/**/*.py"))
+    texts = re.sub(r'"\s+f?"', "", sources)  # A long message is written in pieces.
     page = (ROOT / "docs" / "how-to" / "troubleshooting.md").read_text(encoding="utf-8")
     quoted = re.findall("`(.*?)`", "".join(re.findall(r"^\| (`.*?`) \|", page, re.MULTILINE)))
     assert quoted

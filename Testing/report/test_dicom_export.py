@@ -18,6 +18,7 @@ from breastcad.features.declaration import Feature
 from breastcad.image import Region
 from breastcad.io import read_mask, read_study
 from breastcad.report.writing import RESULT_FILES, write_result
+from sample_examinations import two_slabs
 from sample_files import edit, placed, texture
 from sample_results import analysis, block, finding, result
 
@@ -216,6 +217,14 @@ def test_real_headers(data, tmp_path, name):
 @pytest.mark.parametrize("second", [block((2, 22, 12), (3, 5, 8)), block((5, 2, 2))], ids=["overlapping", "apart"])
 def test_several_findings(tmp_path, second):
     scored = exported(series_each(tmp_path / "in"), tmp_path / "out", IN_VOLUME, second)
+    assert_lies_on_its_sources(scored, tmp_path / "out")
+    assert_reads_back(scored, tmp_path / "out")
+    assert validator_errors(tmp_path / "out") == []
+
+
+def test_two_slabs_with_a_finding_in_each(tmp_path):
+    study = read_study(two_slabs(tmp_path / "in", PHASES[:2], lambda array: array + 1))
+    scored = exported(study, tmp_path / "out", IN_VOLUME, block((13, 4, 3), (2, 5, 8)))
     assert_lies_on_its_sources(scored, tmp_path / "out")
     assert_reads_back(scored, tmp_path / "out")
     assert validator_errors(tmp_path / "out") == []

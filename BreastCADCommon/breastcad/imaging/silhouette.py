@@ -1,6 +1,7 @@
 """The shadow of a body along its length, which tells a chest with breasts from a head or an abdomen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,12 +14,23 @@ from breastcad.imaging.voxels import voxel_mm
 _BLOCK_MM = 5.0
 _OVAL_OVERLAP = 0.9
 _SMALLEST_MM2 = 5000.0
+_TRUNK_MM = (130.0, 220.0)
+"""Its least depth, over its least width."""
+_SOLID, _SHALLOW_MM = 0.92, 15.0
+"""Real breast studies have clefts of over 25 mm."""
+
+
+def fills_ellipse(mask: Mask) -> bool:
+    points = np.argwhere(mask)
+    offsets = np.moveaxis(np.indices(mask.shape), 0, -1) - points.mean(axis=0)
+    ellipse = np.einsum("...i,ij,...j", offsets, np.linalg.pinv(np.cov(points.T)), offsets) < 4
+    return bool(np.count_nonzero(ellipse & mask) > _OVAL_OVERLAP * np.count_nonzero(ellipse | mask))
 
 
 @dataclass(frozen=True, eq=False)
 class Silhouette:
-    mask: Mask
-    """Its rows run from front to back, or the other way, if the image has an orientation."""
+    body: Mask
+    """By slice, seen from above. Rows run from front to back, or the other way, if the image has an orientation."""
     spacing_mm: Array
 
     @classmethod
@@ -29,19 +41,29 @@ class Silhouette:
         others = [axis for axis in range(3) if axis != along]
         if image.oriented:
             others.sort(key=lambda axis: -abs(coarse.directions[1, 2 - axis]))
-        body = body_mask(coarse.array, level).transpose(along, *others)
-        mask = ndimage.binary_fill_holes(body.sum(axis=0) > min(2, len(body) - 1))
-        return cls(ndimage.median_filter(mask, 3), voxel_mm(coarse)[others])
+        return cls(body_mask(coarse.array, level).transpose(along, *others), voxel_mm(coarse)[others])
+
+    @cached_property
+    def mask(self) -> Mask:
+        shadow = ndimage.binary_fill_holes(self.body.sum(axis=0) > min(2, len(self.body) - 1))
+        return ndimage.median_filter(shadow, 3)
+
+    @property
+    def is_solid_trunk(self) -> bool:
+        """Whether it is as large as a chest, with no lungs inside and no cleft between breasts, as an abdomen is."""
+        depths_mm = self.mask.sum(axis=0) * self.spacing_mm[0]
+        deep = np.flatnonzero(depths_mm > _TRUNK_MM[0])
+        if len(deep) * self.spacing_mm[1] < _TRUNK_MM[1]:
+            return False
+        middle = replace(self, body=self.body[..., deep[0] : deep[-1] + 1])
+        inner = ndimage.binary_erosion(middle.mask, iterations=3)
+        return bool(middle.body[:, inner].mean() > _SOLID and middle.deepest_cleft_mm < _SHALLOW_MM)
 
     @property
     def is_oval(self) -> bool:
         """Whether it fills an ellipse, with air in front and behind."""
-        points = np.argwhere(self.mask)
-        if len(points) * self.spacing_mm.prod() < _SMALLEST_MM2 or self.mask[[0, -1]].any():
-            return False
-        offsets = np.moveaxis(np.indices(self.mask.shape), 0, -1) - points.mean(axis=0)
-        ellipse = np.einsum("...i,ij,...j", offsets, np.linalg.pinv(np.cov(points.T)), offsets) < 4
-        return bool(np.count_nonzero(ellipse & self.mask) > _OVAL_OVERLAP * np.count_nonzero(ellipse | self.mask))
+        is_large = np.count_nonzero(self.mask) * self.spacing_mm.prod() >= _SMALLEST_MM2
+        return is_large and not self.mask[[0, -1]].any() and fills_ellipse(self.mask)
 
     @property
     def deepest_cleft_mm(self) -> float:

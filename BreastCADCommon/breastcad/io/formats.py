@@ -1,16 +1,22 @@
 """Which reader a file or folder needs."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from breastcad.errors import InputError
+from breastcad.image import GRID_TOLERANCE_MM, Image
 from breastcad.io.checks import decoding
 from breastcad.io.header import OpenedImages
 from breastcad.io.pictures import PICTURE_SUFFIXES, open_picture, open_slices
 from breastcad.io.storage import detached_files
 from breastcad.io.volumes import open_volume, volume_format
+from breastcad.threads import side_by_side
 
 
 def is_dicom(path: Path) -> bool:
@@ -26,6 +32,11 @@ def is_dicom(path: Path) -> bool:
 
 def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def in_numeric_order(paths: Sequence[Path]) -> list[Path]:
+    """With 2 before 10, where a shell or a file dialog lists 10 first."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)))
 
 
 def open_images(paths: Sequence[Path], series: str | None) -> list[OpenedImages]:
@@ -125,12 +136,27 @@ def _open_other(path: Path) -> OpenedImages:
 
 def _open_folder(folder: Path) -> OpenedImages:
     files = _visible_files(folder, deep=False)
-    pictures = [path for path in files if is_picture(path)]
+    pictures, volumes = list(filter(is_picture, files)), list(filter(volume_format, files))
     if len(pictures) > 1:
         return open_slices(folder, pictures)
-    images = pictures + [path for path in files if volume_format(path)]
-    if len(images) == 1:
-        return _open_other(images[0])
-    if images:
+    if len(volumes) > 1:
+        return _open_phases(folder, in_numeric_order(volumes))
+    if not (volumes or pictures):
+        raise InputError(f"{folder} holds no DICOM files and no pictures; give the folder that holds the slices.")
+    return _open_other((volumes or pictures)[0])
+
+
+def _open_phases(folder: Path, paths: Sequence[Path]) -> OpenedImages:
+    """Volumes that lie in exactly one place in the scanner are of one examination."""
+    first, *others = opened = list(map(open_volume, paths))
+    if not first.header.oriented or not all(
+        each.size == first.size and np.allclose(each.header.affine, first.header.affine, atol=GRID_TOLERANCE_MM)
+        for each in others
+    ):
         raise InputError(f"{folder} holds several images; name the file, or the file of each phase in time order.")
-    raise InputError(f"{folder} holds no DICOM files and no pictures; give the folder that holds the slices.")
+
+    def load() -> list[Image]:
+        return [image for images in side_by_side(lambda each: each.load(), opened) for image in images]
+
+    size = (*first.size[:2], first.size[2] * len(paths))
+    return OpenedImages(replace(first.header, times_s=None), size, load, tuple(path.name for path in paths))

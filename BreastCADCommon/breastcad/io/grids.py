@@ -8,7 +8,6 @@ import numpy as np
 
 from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Region
-from breastcad.io.itk import as_array
 
 MIN_PHASE_COVERAGE = 0.8
 """The share of the first phase that each other phase must cover."""
@@ -32,7 +31,7 @@ def on_one_grid(phases: Sequence[Image], names: Sequence[str] = ()) -> tuple[Ima
         if phase.has_grid_of(first) or (not placed and phase.size == first.size):
             result.append(first.with_array(phase.array))
         elif placed and _coverage(phase, first) >= MIN_PHASE_COVERAGE:
-            result.append(first.with_array(_resample(phase, first, is_mask=False)))
+            result.append(first.with_array(_resampled(phase, first, is_mask=False)))
         else:
             name = names[index] if names else f"Phase {index + 1}"
             raise InputError(
@@ -52,7 +51,7 @@ def region_on_grid(mask: Image, image: Image) -> Region:
     start = np.clip(np.floor(corners.min(axis=0)), 0, image.size).astype(int)[::-1]
     stop = np.clip(np.ceil(corners.max(axis=0)) + 1, 0, image.size).astype(int)[::-1]
     target = image.crop(tuple(map(slice, start, stop)))
-    inside = _resample(mask, target, is_mask=True) if target.array.size else target.array
+    inside = _resampled(mask, target, is_mask=True) if target.array.size else target.array
     return Region.from_mask(inside, start.tolist())
 
 
@@ -62,15 +61,7 @@ def _coverage(phase: Image, first: Image) -> float:
     return float(np.all((index >= -0.5) & (index <= np.array(phase.size) - 0.5), axis=1).mean())
 
 
-def _resample(image: Image, target: Image, *, is_mask: bool) -> Array:
-    """A phase repeats its edge where it ends, since zeros there would pass for enhancement or washout."""
-    import SimpleITK as sitk
+def _resampled(image: Image, target: Image, *, is_mask: bool) -> Array:
+    from breastcad.imaging.resampling import on_grid_of  # Imports scipy, which is slow, and reading seldom needs.
 
-    mapping = np.linalg.inv(image.affine) @ target.affine
-    resampler = sitk.ResampleImageFilter()
-    resampler.SetSize(target.size)
-    resampler.SetTransform(sitk.AffineTransform(mapping[:3, :3].ravel().tolist(), mapping[:3, 3].tolist()))
-    resampler.SetInterpolator(sitk.sitkNearestNeighbor if is_mask else sitk.sitkLinear)
-    resampler.SetOutputPixelType(sitk.sitkUInt8 if is_mask else sitk.sitkFloat32)
-    resampler.SetUseNearestNeighborExtrapolator(not is_mask)
-    return as_array(resampler.Execute(sitk.GetImageFromArray(image.array, isVector=False)))
+    return on_grid_of(image, target, is_mask=is_mask)

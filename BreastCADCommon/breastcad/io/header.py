@@ -1,7 +1,7 @@
 """What a file says of its pixels, known before they are read. A panel applies it to pixels that Slicer has loaded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
@@ -88,11 +88,6 @@ class FileHeader:
         conversion = self.raw or self.curve
         array = conversion.convert(loaded) if conversion else loaded
         return Image(array, self.affine, self.spacing_source, self.oriented)
-
-    def apply(self, loaded: Image) -> Image:
-        """Like `image`, for pixels that keep the origin and directions which they have in a scene."""
-        image = replace(self.image(loaded.array), affine=loaded.affine)
-        return image.with_spacing(self.spacing_mm, self.spacing_source) if self.spacing_mm else image
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,10 +55,6 @@ class _Silence:
 _SILENCE = _Silence()
 
 
-def as_array(image: Any) -> Array:
-    return np.asarray(_Pixels(image))
-
-
 @contextmanager
 def itk_reader(path: Path, image_io: str = "") -> Iterator[Any]:
     """An `ImageFileReader` that is set to `path`. Its failures become `InputError`."""
@@ -75,7 +71,7 @@ def itk_reader(path: Path, image_io: str = "") -> Iterator[Any]:
 
 def read_array(path: Path, image_io: str = "") -> Array:
     with itk_reader(path, image_io) as reader:
-        return as_array(reader.Execute())
+        return np.asarray(_Pixels(reader.Execute()))
 
 
 @contextmanager

@@ -16,6 +16,8 @@ LESION_GAP_MM = 5.0
 SPECK_SHARE, SPECK_MM = 0.02, 3.0
 """A separate piece under both is a slip of the brush. The share is of the largest piece."""
 
+_MOST_LESION = 0.9
+"""Of its image."""
 _OUTSIDE_BOX, _ALL_FLAGS = 0x20, 0x7F
 
 
@@ -44,16 +46,11 @@ def chosen_labels(values: Array, name: Path | str, segment: str) -> Mask:
 
 
 def marked_parts(values: Array, name: Path | str, *, any_label: bool = False) -> list[Mask]:
-    """What each label marks. Labels that touch may be a lesion in its breast or two parts of it, so they are asked for.
-
-    The background is 0, unless another value runs all round the edge, as with black on white.
-    """
+    """What each label marks. Labels that touch are asked about: they may be a lesion in its breast, or its parts."""
     values = np.nan_to_num(values) if values.dtype.kind == "f" else values
-    rim = _rim(values)
-    lowest, highest = values.min(), values.max()
-    marked = values != (rim[0] if rim.min() == rim.max() and lowest < highest else 0)
+    marked = values != _background(values, any_label)
     labels = np.unique(values[marked])
-    if len(labels) > MOST_LABELS:
+    if len(labels) > MOST_LABELS or (len(labels) > 2 and _is_smoothed(values, labels[-1])):
         return [_hardened(values, name)]
     if len(labels) < 2 or any_label:
         return [marked]
@@ -96,6 +93,25 @@ def largest_first(regions: Sequence[Region]) -> tuple[Region, ...]:
 def _rim(values: Array) -> Array:
     """The four edges of every slice."""
     return np.concatenate([values[:, [0, -1]].ravel(), values[:, :, [0, -1]].ravel()])
+
+
+def _background(values: Array, may_fill: bool) -> float:
+    """0, unless another value runs all round the edge, or covers more than any lesion would, as in black on white."""
+    rim = _rim(values)
+    if not rim.any() or values.min() == values.max():
+        return 0
+    sample = values[:, ::3, ::3]
+    if not may_fill and np.mean(sample == (usual := float(np.median(sample)))) > _MOST_LESION:
+        return usual
+    return float(rim[0]) if rim.min() == rim.max() else 0
+
+
+def _is_smoothed(values: Array, top: float) -> bool:
+    """Whether the values between 0 and a top of 1 or 255 only line an edge, as resizing a mask leaves them."""
+    from scipy import ndimage
+
+    between = Region.from_mask((values != 0) & (values != top)).mask
+    return top in (1, 255) and not ndimage.binary_erosion(between, np.ones((1, 4, 4))).any()
 
 
 def _hardened(values: Array, name: Path | str) -> Mask:

@@ -1,5 +1,6 @@
 """PNG, JPEG, TIFF, BMP and PGM pictures, alone or as the slices of a stack. None has a spacing: a dpi is not one."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from breastcad.io.itk import read_array
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm", ".jp2", ".gif", ".webp")
 
 _TIFF_SUBFILE_TYPE, _TIFF_PHOTOMETRIC = 254, 262
+_SAMPLES = 10_000
 
 
 def to_grey(colours: Array) -> Array:
@@ -32,7 +34,18 @@ def to_grey(colours: Array) -> Array:
         np.maximum(grey, colours[..., channel], out=grey)
     if channels in (2, 4) and colours[..., -1].any():
         grey[colours[..., -1] == 0] = 0
+    if grey.min() == grey.max():  # A mask may be drawn in colour on white, or in the alpha channel alone.
+        return max((colours[..., channel] for channel in range(channels)), key=np.ptp).copy()
     return grey
+
+
+def is_false_colour(colours: Array) -> bool:
+    """Whether much of a picture has colours that are not shades of one, so that no grey original can be restored."""
+    step = max(round(math.sqrt(colours[..., 0].size / _SAMPLES)), 1)
+    sample = colours[::step, ::step, :3].reshape(-1, 3).astype(np.float32)
+    brightest = sample.max(axis=1, keepdims=True)
+    tints = (sample / np.maximum(brightest, 1))[brightest[:, 0] >= 0.25 * brightest.max()]
+    return np.count_nonzero(np.abs(tints - np.median(tints, axis=0)).max(axis=1) > 0.4) > 0.1 * len(sample)
 
 
 def are_colours(layers: Array) -> bool:
@@ -45,27 +58,28 @@ def are_colours(layers: Array) -> bool:
 
 def open_picture(path: Path) -> OpenedImages:
     """One picture, or the pages of a TIFF as slices."""
-    planes = _colour_planes(path)
+    planes = _scientific_tiff(path)
     if planes is None:
         return _open_pages(path)
-    grey = are_colours(planes)
-    array = to_grey(np.moveaxis(planes, 0, -1))[np.newaxis] if grey else planes
-    header = FileHeader(notes=() if grey else (f"Read the TIFF's {len(planes)} colour planes as slices.",))
+    array = to_grey(np.moveaxis(planes, 0, -1))[np.newaxis] if are_colours(planes) else planes
+    header = FileHeader(notes=(f"Read the TIFF's {len(array)} planes as slices.",) if len(array) > 1 else ())
     return OpenedImages(header, (array.shape[2], array.shape[1], len(array)), lambda: [header.image(array)])
 
 
-def _colour_planes(path: Path) -> Array | None:
-    """Those of a TIFF that stores them apart, which is also how tifffile saves a stack of three or four slices."""
+def _scientific_tiff(path: Path) -> Array | None:
+    """The planes of what tifffile writes and Pillow misreads: doubles, or three or four slices tagged as colours."""
     if path.suffix.lower() not in (".tif", ".tiff"):
         return None
     import tifffile
 
     with decoding(path), path.open("rb") as file, tifffile.TiffFile(file) as tiff:
-        page = tiff.pages.first
-        if page.axes != "SYX" or page.samplesperpixel < 3 or len(tiff.pages) > 1:
+        page, count = tiff.pages.first, len(tiff.pages)
+        is_planar = page.axes == "SYX" and page.samplesperpixel >= 3 and count == 1
+        if not (is_planar or (page.axes == "YX" and page.dtype == np.float64)):
             return None
-        require_within_limits(path, page.imagewidth, page.imagelength, page.samplesperpixel)
-        return page.asarray() if page.compression in tifffile.TIFF.DECOMPRESSORS else None
+        require_within_limits(path, page.imagewidth, page.imagelength, page.samplesperpixel * count)
+        known = page.compression in tifffile.TIFF.DECOMPRESSORS
+        return tiff.asarray(key=slice(None)).reshape(-1, page.imagelength, page.imagewidth) if known else None
 
 
 def _open_pages(path: Path) -> OpenedImages:
@@ -182,8 +196,10 @@ def _grey_page(picture: Any, page: int, path: Path) -> Array:
     if tile and tile.codec_name == "ppm" and picture.mode == "I":  # Pillow would stretch 12 bits to 16, and slowly.
         picture.tile = [tile._replace(codec_name="raw", args="I;16B")]
     if picture.mode not in ("L", "LA", "RGB", "RGBA", "I", "F") and not picture.mode.startswith("I;16"):
-        return to_grey(np.asarray(picture.convert("RGB")))
+        picture = picture.convert("RGB")
     values = np.asarray(picture)
+    if picture.mode.startswith("RGB") and is_false_colour(values):
+        raise InputError(f"{path} is a photograph or is in false colour; give the image in its own grey levels.")
     if values.ndim == 3:
         return to_grey(values)
     if picture.mode.startswith("I;16") and getattr(picture, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == 0:

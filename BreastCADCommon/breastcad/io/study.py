@@ -11,7 +11,7 @@ from breastcad.errors import InputError
 from breastcad.image import Study
 from breastcad.imaging.identity import inverted
 from breastcad.io.checks import require_usable, require_within_limits
-from breastcad.io.formats import files_of, open_images
+from breastcad.io.formats import files_of, in_numeric_order, open_images
 from breastcad.io.grids import on_one_grid
 from breastcad.io.header import FileHeader, OpenedImages
 from breastcad.threads import side_by_side
@@ -27,6 +27,8 @@ def read_study(source: AnySource) -> Study:
     things raises `SeriesChoiceError`.
     """
     source = as_source(source)
+    if source.phases is None and list(map(str, source.images)) == sorted(map(str, source.images)):
+        source = replace(source, images=tuple(in_numeric_order(source.images)))
     return load_study(_open(source), source)
 
 

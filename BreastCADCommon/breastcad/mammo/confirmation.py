@@ -6,10 +6,13 @@ import numpy as np
 
 from breastcad.errors import InputError, PolarityNeededError
 from breastcad.findings import Request
-from breastcad.image import UNKNOWN_SPACING, Image, Point, Study
+from breastcad.image import UNKNOWN_SPACING, Array, Image, Point, Study
 from breastcad.imaging.identity import inverted, names_other_organ, other_organ, require_modality
 from breastcad.imaging.voxels import box_around, distance_from_mm
-from breastcad.mammo.polarity import positive_log_odds
+from breastcad.mammo.anatomy import find_anatomy
+from breastcad.mammo.anatomy.overview import overview_of
+from breastcad.mammo.polarity import grey_overview, positive_log_odds
+from breastcad.mammo.recognition import foreign_sign
 
 CLEAR, LIKELY = 5.0, 2.5
 """Log-odds at which the polarity is beyond doubt, and at which it outweighs what was assumed."""
@@ -33,10 +36,16 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
             f"The image is a volume with pixels of {min(image.spacing_mm):.2g} mm, as in MRI or CT, not a mammogram; "
             "check the file and its spacing."
         )
-    if study.polarity == "known" or image.spacing_source == UNKNOWN_SPACING:
+    if image.spacing_source == UNKNOWN_SPACING:
         return study, request
-    log_odds = positive_log_odds(image)
-    if log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR):
+    overview = grey_overview(image)
+    log_odds = np.inf if study.polarity == "known" else positive_log_odds(overview)
+    if abs(log_odds) < CLEAR:
+        log_odds += 2 * CLEAR * _air_vote(image)
+    is_negative = log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR)
+    if study.modality != "MG" and study.view is None:
+        _require_breast(overview, *[-overview] * is_negative)
+    if is_negative:
         note = "The image is a negative, with dense tissue dark, so it was inverted."
         return replace(study, phases=(inverted(image),), polarity="known", notes=(*study.notes, note)), request
     if log_odds < LIKELY and _is_in_doubt(study, request, log_odds):
@@ -45,6 +54,17 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
             "give its polarity, positive or negative, with --polarity or a table's polarity column."
         )
     return study, request
+
+
+def _require_breast(*overviews: Array) -> None:
+    if sign := next(filter(None, map(foreign_sign, overviews)), ""):
+        raise InputError(f"The image shows {sign}; if it is a mammogram all the same, give its view, such as CC.")
+
+
+def _air_vote(image: Image) -> int:
+    """1 if only the image shows a whole breast against dark air, and -1 if only its negative does."""
+    small = overview_of(image)
+    return (find_anatomy(small) is not None) - (find_anatomy(inverted(small)) is not None)
 
 
 def _is_in_doubt(study: Study, request: Request, log_odds: float) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from breastcad.image import Array, Image
+from breastcad.mammo.anatomy.silhouette import exposed_box
 
 WEIGHTS = (
     *(1.356, -4.058, -5.546, -9.014, 1.889, 5.787, 4.935),
@@ -23,12 +24,11 @@ _MOST_PIXELS = 256
 _SCALES = (1.0, 2.0, 4.0, 8.0)
 
 
-def positive_log_odds(image: Image) -> float:
-    return float(polarity_cues(image) @ WEIGHTS)
+def positive_log_odds(overview: Array) -> float:
+    return float(polarity_cues(overview) @ WEIGHTS)
 
 
-def polarity_cues(image: Image) -> Array:
-    values = _overview(image)
+def polarity_cues(values: Array) -> Array:
     low, high = np.percentile(values, (1, 99))
     if min(values.shape) < 16 or low == high:
         return np.zeros(len(WEIGHTS))
@@ -72,12 +72,16 @@ def _shape_cues(smooth: Array, levels: Array, tissue: Array) -> list[float]:
     return [float(np.average(each, weights=tissue)) for each in maps]
 
 
-def _overview(image: Image) -> Array:
-    """The middle slice, averaged over whole pixels to about square ones."""
+def grey_overview(image: Image) -> Array:
+    """The middle slice without a frame that contrasts with it, averaged to about square pixels."""
     plane = image.array[len(image.array) // 2]
     spacing_mm = np.array(image.spacing_mm[1::-1])
     size_mm = max(_FINEST_MM, max(plane.shape * spacing_mm) / _MOST_PIXELS)
-    steps = np.maximum(np.round(size_mm / spacing_mm), 1).astype(int)
+    steps = np.clip(np.round(size_mm / spacing_mm), 1, plane.shape).astype(int)
     rows, columns = plane.shape // steps
     plane = plane[: rows * steps[0], : columns * steps[1]]
-    return plane.reshape(rows, steps[0], -1).mean(axis=1, dtype=np.float32).reshape(rows, columns, -1).mean(axis=2)
+    values = plane.reshape(rows, steps[0], -1).mean(axis=1, dtype=np.float32).reshape(rows, columns, -1).mean(axis=2)
+    inside = values[exposed_box(values)]
+    rim = np.concatenate([inside[[0, -1]].ravel(), inside[:, [0, -1]].ravel()])
+    # Even air would be cut off too, but it goes on inside.
+    return inside if np.mean(np.abs(rim - values[0, 0]) > 0.1 * np.ptp(values)) > 0.9 else values

@@ -88,7 +88,7 @@ def _order(study: Study, signals: Signals, chosen: tuple[int, ...] | None) -> li
 
 def _with_baseline(study: Study, signals: Signals, request: Request) -> Study:
     """Without one, a search finds nothing and kinetics are flat. A crop may just show nothing that enhances."""
-    if request.phases or not is_whole(study.image) or signals.baseline_is_first:
+    if request.phases or not signals.is_whole or signals.baseline_is_first:
         return study
     if request.searches:
         raise InputError(f"{_NO_ENHANCEMENT}; add it, or name one post-contrast phase with --phases.")
@@ -119,10 +119,13 @@ def _require_breast(study: Study) -> None:
     # CTLM shows a breast from the front, with no chest.
     if np.abs(image.directions[:, 2]).argmax() == 1 and len(study.phases) == 1:
         image = replace(image, oriented=False)
-    if all(Silhouette.from_above(image, level).is_oval for level in (BODY_LEVEL, _BRIGHT_LEVEL)):
+    dim, bright = (Silhouette.from_above(image, level) for level in (BODY_LEVEL, _BRIGHT_LEVEL))
+    if dim.is_oval and bright.is_oval:
         raise InputError(
             "The image shows an oval body and no breast on a chest, as a head or a CTLM study does; give a breast MRI."
         )
+    if image.oriented and study.body_part != "BREAST" and dim.is_solid_trunk:
+        raise InputError("The image shows a trunk with no breast and no lungs, as an abdomen does; give a breast MRI.")
 
 
 def _listed(indices: Sequence[int]) -> str:

@@ -9,9 +9,13 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.image import Study
 from breastcad.imaging.identity import is_mask
-from breastcad.mri.signals import Signals, is_whole
+from breastcad.mri.signals import Signals
 
 OTHER_SCALES = "The phases are on different grey scales, so there are no kinetics; give them as the scanner wrote them."
+
+_SAME_FLOOR = 0.01
+"""Of the mean tissue."""
+_FULL_SCALES = (1, 255, 1000, 1023, 4095, 32767, 65535)
 
 _T = TypeVar("_T")
 
@@ -44,7 +48,7 @@ def one_sequence(study: Study, signals: Signals) -> list[int]:
     indices = range(len(study.phases))
     masks = [index for index in indices if is_mask(study.phases[index].array) and not np.median(signals.blocks[index])]
     kept = [index for index in indices if index not in masks] or list(indices)
-    if not is_whole(study.image):
+    if not signals.is_whole:
         return kept
     for find_strays in (Signals.subtractions, _other_sequences, _strays_before_baseline):
         strays = find_strays(signals.among(kept))
@@ -81,7 +85,7 @@ def _strays_before_baseline(signals: Signals) -> list[int]:
     if len(signals.blocks) < 3 or signals.is_shifted:
         return []
     gains = signals.gains()
-    signals = Signals(signals.blocks / gains.astype(np.float32)[:, None, None, None])
+    signals = signals.divided(gains)
     last = len(gains) - 1
     baseline = int(signals.tissue[:last].mean(axis=1).argmin())
     baseline += signals.among(range(baseline, last + 1)).baseline
@@ -97,21 +101,24 @@ def _strays_before_baseline(signals: Signals) -> list[int]:
 
 
 def on_one_scale(study: Study, signals: Signals) -> Study:
-    """Near enough to subtract them, though not to measure their kinetics. It is the same study if they are already."""
+    """Phases that were scaled apart can then be subtracted, but give no kinetics. Others are left as they are."""
     if study.grey_scale_problem:
         return study
-    floors = [float(phase.array.min()) if signals.is_shifted else 0.0 for phase in study.phases]
-    normalised = any(floors) or _stretched_alike(study)
-    if any(floors):
-        signals = Signals(signals.blocks - np.array(floors, np.float32)[:, None, None, None])
-    gains = signals.gains(expected=normalised) if is_whole(study.image) else np.ones(len(floors))
-    if not (normalised or np.any(gains != 1)):
+    floors = np.array([phase.array.min() if signals.is_shifted else 0 for phase in study.phases], np.float32)
+    signals = replace(signals, blocks=signals.blocks - floors[:, None, None, None])
+    # Only air shows where 0 was.
+    normalised = bool(np.ptp(floors) > _SAME_FLOOR * signals.tissue.mean() or (floors.any() and not signals.is_whole))
+    normalised = normalised or _stretched_alike(study)
+    gains = signals.gains(expected=normalised)
+    problem = OTHER_SCALES if normalised or np.any(gains != 1) else ""
+    if not (problem or floors.any()):
         return study
     phases = tuple(
         phase.with_array((phase.array.astype(np.float32) - floor) / gain)
-        for phase, floor, gain in zip(study.phases, floors, gains.tolist(), strict=True)
+        for phase, floor, gain in zip(study.phases, floors.tolist(), gains.tolist(), strict=True)
     )
-    return replace(study, phases=phases, grey_scale_problem=OTHER_SCALES, notes=(*study.notes, OTHER_SCALES))
+    note = problem or "Took an offset off the grey levels, so that the air is at 0."
+    return replace(study, phases=phases, grey_scale_problem=problem, notes=(*study.notes, note))
 
 
 def time_order(study: Study, signals: Signals) -> list[int]:
@@ -119,7 +126,7 @@ def time_order(study: Study, signals: Signals) -> list[int]:
     order = list(range(len(study.phases)))
     if not signals.enhances:
         return order
-    whole, unenhanced = is_whole(study.image), signals.unenhanced
+    whole, unenhanced = signals.is_whole, signals.unenhanced
     baseline = int(signals.curve.argmin())
     misplaced = signals.has_clear_baseline and not unenhanced[0]
     if not (misplaced or (whole and study.times_s is None and unenhanced[0])):
@@ -134,8 +141,13 @@ def time_order(study: Study, signals: Signals) -> list[int]:
 
 
 def _stretched_alike(study: Study) -> bool:
-    """Whether each phase was stretched to fill one range, so that they share a maximum which hardly a voxel reaches."""
-    first, second = (phase.array for phase in study.phases[:2])
-    if (top := first.max()) != second.max() or top not in (1, 255) or np.array_equal(first, second):
+    """Whether each phase was stretched to fill one range: as many voxels reach its top, but they are other ones."""
+    first, *others = (phase.array for phase in study.phases)
+    top = first.max()
+    if any(other.max() != top or np.array_equal(first, other) for other in others):
         return False
-    return all(0 < np.count_nonzero(phase.array == top) <= 2 for phase in study.phases)
+    counts = [np.count_nonzero(array == top) for array in (first, *others)]
+    if max(counts) <= 2:
+        return top in _FULL_SCALES
+    shared = min(np.count_nonzero(other[first == top] == top) for other in others)
+    return bool(max(counts) < 1.3 * min(counts) and shared < 0.6 * counts[0])

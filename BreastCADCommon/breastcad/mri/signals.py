@@ -1,11 +1,11 @@
 """What the pixels say of a study's phases: which are one sequence on one grey scale, and how the contrast moves.
 
-A scanner's noise does not enhance, so the level of the air is each phase's gain. Tissue would not serve: in real
-studies even its median rises by 20 to 60%.
+A scanner's noise does not enhance, so the level of the air is each phase's gain. Tissue shows only a large change:
+in real studies even its median rises by 20 to 60%.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Self
@@ -26,7 +26,12 @@ UNENHANCED = 0.1
 ENHANCING = 1.25
 """The least ratio of the brightest phase to the darkest, where they differ most. Real studies have over 2."""
 
-_CLEARLY_ENHANCING = 1.4
+_CLEARLY_ENHANCING, _SURELY_ENHANCING, _CENTRAL_RISE = 1.4, 1.6, 1.08
+_DARKEST, _WHOLE_RISE, _CROP_RISE = 0.88, 2.2, 4.0
+"""Bounds on the ratio of a phase to the baseline, in the quarter of the tissue that enhances least.
+
+Real studies have 1.0 to 1.7, and real crops 0.9 to 3.1.
+"""
 _AIR_LEVEL, _LEAST_AIR = 0.1, 0.05
 """Of the brightest tissue, and of the image."""
 _OTHER_GAIN = 1.12
@@ -46,14 +51,18 @@ def is_whole(image: Image) -> bool:
 class Signals:
     blocks: Array
     """Coarse copies of the phases, as `[phase, z, y, x]`."""
+    is_whole: bool
 
     @classmethod
     def of(cls, phases: Sequence[Image]) -> Self:
-        size_mm = BLOCK_MM if is_whole(phases[0]) else 0
-        return cls(np.stack([block_means(phase, size_mm).array for phase in phases]))
+        whole = is_whole(phases[0])
+        return cls(np.stack([block_means(phase, BLOCK_MM if whole else 0).array for phase in phases]), whole)
 
     def among(self, indices: Sequence[int]) -> Self:
-        return type(self)(self.blocks[list(indices)])
+        return replace(self, blocks=self.blocks[list(indices)])
+
+    def divided(self, gains: Array) -> Self:
+        return replace(self, blocks=self.blocks / gains.astype(np.float32)[:, None, None, None])
 
     @cached_property
     def curve(self) -> Array:
@@ -105,7 +114,7 @@ class Signals:
     def air(self) -> Array:
         """Each phase's level where there is no body, and no ghost of the heart. It is 0 if there is too little air."""
         measured = self.measured
-        if measured.mean() < 0.4 or self.is_shifted:
+        if not self.is_whole or measured.mean() < 0.4 or self.is_shifted:
             return np.zeros(len(self.blocks))
         blocks = self.blocks[:, measured]
         mean = blocks.mean(axis=0)
@@ -125,23 +134,47 @@ class Signals:
 
     @property
     def is_shifted(self) -> bool:
-        """A magnitude image has nothing below 0, so one with much below it has had its mean taken off."""
-        return bool(np.mean(self.blocks < 0, axis=(1, 2, 3)).max() > 0.2)
+        """A magnitude image has nothing below 0, and its air lies just above."""
+        is_raised = self.is_whole and 3 * self.blocks.min() > self.blocks.max()
+        return bool(is_raised or np.mean(self.blocks < 0, axis=(1, 2, 3)).max() > 0.2)
 
     def gains(self, *, expected: bool = False) -> Array:
         """Each phase's grey scale over the last's; exactly 1 unless it is clearly another, or `expected` to be."""
         seen = self.tissue[:, np.all(self.tissue > 0, axis=0)]
-        if seen.shape[1] < _FEWEST_BLOCKS or not (self.air.all() or expected):
+        if seen.shape[1] < _FEWEST_BLOCKS // 4:
             return np.ones(len(self.blocks))
-        if not self.air.all():  # The dimmest tissue enhances least, which makes it a rough guide.
-            dim = np.percentile(seen, 10, axis=1)
-            return dim / dim[-1]
+        if not self.air.all():
+            return self._tissue_gains(seen, expected)
         gains = self.air / self.air[-1]
         # More noise raises the air too, but leaves the tissue that enhances least as it was.
         low, high = np.percentile(seen / seen[-1], (10, 90), axis=1)
         agreed = np.where(gains > 1, high / gains > np.where(gains > 1.4, 0.8, 0.92), low / gains < 1.25)
         least = _OTHER_GAIN if self.measured.mean() > 0.7 else _OTHER_GAIN**2  # Less air is a poorer guide.
         return gains if expected else np.where(agreed & (np.abs(np.log(gains)) > np.log(least)), gains, 1.0)
+
+    def _tissue_gains(self, seen: Array, expected: bool) -> Array:
+        """A rough guide where there is no air: contrast darkens no tissue, and leaves some nearly as it was."""
+        quarters = np.array_split(seen[:, np.argsort(np.log(seen).sum(axis=0))], 4, axis=1)
+        levels = np.array([quarter.mean(axis=1) for quarter in quarters])
+        rises = (levels[:, None] / levels[..., None]).min(axis=0)  # By the supposed baseline, and then by phase.
+        fits = np.all((rises > _DARKEST) & (rises < (_WHOLE_RISE if self.is_whole else _CROP_RISE)), axis=1)
+        baseline, is_sure = self._baseline_on_any_scale(seen)
+        if not expected and (fits[baseline] if is_sure else fits.any()):
+            return np.ones(len(seen))
+        gains = np.percentile(seen / seen[baseline], 15, axis=1)
+        return gains / gains[-1]
+
+    def _baseline_on_any_scale(self, seen: Array) -> tuple[int, bool]:
+        """The phase in which what enhances stands out least, and whether that is beyond doubt."""
+        if self.is_whole:
+            curve = self.divided(np.median(seen / seen[-1], axis=1)).curve
+            return int(curve.argmin()), bool(curve.max() > _SURELY_ENHANCING * curve.min())
+        # Most crops have their lesion in the middle. Some do not, so this may only bear out the order given.
+        middle = tuple(slice(length // 4, length - length // 4) for length in self.blocks.shape[1:])
+        curve = self.blocks[:, *middle].mean(axis=(1, 2, 3)) / self.blocks.mean(axis=(1, 2, 3))
+        if curve[0] > _CENTRAL_RISE * curve.min():
+            return int(curve.argmin()), False
+        return 0, bool(curve[1:].mean() > _CENTRAL_RISE * curve[0])
 
     def are_one_sequence(self, one: int, other: int) -> bool:
         """Not so if what is bright in one is dark in the other, as fat is with and without its suppression."""

@@ -87,14 +87,20 @@ def _as_shown(volumes: Sequence[Node], files: Sequence[Path], from_files: Study)
     """The files' study, but with any change that the user has since made to the pixels or the grid in Slicer."""
     volume = volumes[0]
     untouched = all(_stored_in(node, files) and not node.GetModifiedSinceRead() for node in volumes)
-    if untouched or len(from_files.phases) > len(volumes):
+    # Slicer shows one phase of a series at a time, and two slabs with no gap between them.
+    is_part = len(from_files.phases) > len(volumes) or from_files.image.size[2] > len(voxels(volume)) == len(files) > 1
+    if untouched or is_part:
         return from_files
     same_size = voxels(volume).shape[:3] == from_files.image.array.shape
     study = from_files
-    if not all(_same_picture(voxels(node), from_files) for node in volumes):
-        header = read_header(files)
+    # Of a whole examination, the reader leaves some series out and resamples others.
+    as_stored = sum(map(bool, from_files.dicom_files)) or len(volumes)
+    if sum(_same_picture(voxels(node), from_files) for node in volumes) < as_stored:
+        header, shown = read_header(files), _from_pixels(volumes)
         grid = from_files.image if same_size else _grid_of(volume)
-        phases = tuple(grid.with_array(header.image(phase.array).array) for phase in _from_pixels(volumes).phases)
+        phases = tuple(grid.with_array(header.image(phase.array).array) for phase in shown.phases)
+        if len(phases) != len(study.phases):
+            study = replace(study, times_s=None, phase_names=shown.phase_names)
         note = "The pixels differ from the file's, and those in the scene were used."
         study = replace(study, phases=phases, dicom_files=(), notes=(*study.notes, note))
     elif _stored_in(volume, files) and _grid_of(volume).spacing_source != UNKNOWN_SPACING:
@@ -137,7 +143,11 @@ def _from_pixels(volumes: Sequence[Node]) -> Study:
     if sequence and not labels:
         labels, unit = " ".join(map(sequence.GetNthIndexValue, range(len(frames)))), sequence.GetIndexUnit()
     times_s = times_from_labels(labels or "", unit or "")
-    return Study(on_one_grid(phases), times_s=times_s if times_s and len(times_s) == len(phases) else None)
+    return Study(
+        on_one_grid(phases),
+        times_s=times_s if times_s and len(times_s) == len(phases) else None,
+        phase_names=tuple(volume.GetName() for volume in volumes) if len(volumes) == len(phases) else (),
+    )
 
 
 def _grey_phases(volume: Node) -> list[Array]:

@@ -48,13 +48,13 @@ _KIND_WORDS = {  # In ImageType, and in the series' description.
     Kind.DIFFUSION: (r"DIFFUSION|ADC", r"DWI|ADC|DIFF\w*"),
     Kind.T2: (r"T2", r"T2W?|STIR|TIRM"),
 }
-_DIXON_WORDS = {  # In ImageType or ScanOptions, and at either end of the description: "FAT SAT" marks no fat image.
-    Dixon.WATER: (r"W|WATER|DIXW", r"^WATER ?:|[_-]W$|[ _-]WATER$"),
-    Dixon.FAT: (r"F|FAT|DIXF", r"^FAT ?:|[_-]F$|(?<!NO)(?<!NON)[ _-]FAT$"),
-    Dixon.IN_PHASE: (r"IP|IN.?PHASE", r"^IN.?PHASE ?:|[_-]IN$|[ _-](IP|IN.?PHASE)$"),
+_DIXON_WORDS = {  # In ImageType or ScanOptions, and set apart in the description: "FAT SAT" marks no fat image.
+    Dixon.WATER: (r"W|WATER|DIXW", r"\bWATER ?:|[_-]W$|[ _-]WATER$|DIXON.*_W_"),
+    Dixon.FAT: (r"F|FAT|DIXF", r"\bFAT ?:|[_-]F$|(?<!NO)(?<!NON)[ _-]FAT$|DIXON.*_F_"),
+    Dixon.IN_PHASE: (r"IP|IN.?PHASE", r"\bIN.?PHASE ?:|[_-]IN$|[ _-](IP|IN.?PHASE)$|DIXON.*_IN_"),
     Dixon.OPPOSED_PHASE: (
         r"OP|(OPP|OUT|OUT.OF).?PHASE",
-        r"^(OPP|OUT).?PHASE ?:|[_-]OUT$|[ _-](OPP?|(OPP|OUT).?PHASE)$",
+        r"\b(OPP|OUT).?PHASE ?:|[_-]OUT$|[ _-](OPP?|(OPP|OUT).?PHASE)$|DIXON.*_OPP_",
     ),
 }
 _FAT_SUPPRESSION = r"\b(FS|SFS|WE|SPAIR|SPIR)\b"
@@ -97,7 +97,7 @@ def dixon_image(tags: Tags) -> Dixon | None:
     marks = (*image_type(tags)[2:], *tags.words("ScanOptions"), tags.word("ImageComments"))
     description = tags.word("SeriesDescription")
     marked = (image for image, (in_type, _) in _DIXON_WORDS.items() if _any_is(in_type, marks))
-    described = (image for image, (_, at_ends) in _DIXON_WORDS.items() if re.search(at_ends, description))
+    described = (image for image, (_, apart) in _DIXON_WORDS.items() if re.search(apart, description))
     return next(marked, None) or next(described, None)
 
 

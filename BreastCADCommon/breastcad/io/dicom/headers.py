@@ -2,42 +2,29 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
-
-import numpy as np
 
 from breastcad.image import UNKNOWN_SPACING
 from breastcad.io.dicom import mammography
 from breastcad.io.dicom.display import display_curve
-from breastcad.io.dicom.frames import Frame
-from breastcad.io.dicom.slabs import positions
+from breastcad.io.dicom.slabs import Slabs, affine_of, positions, slice_spacing_mm
 from breastcad.io.header import FileHeader
 
 
-def header_of(slabs: Sequence[Sequence[Frame]]) -> FileHeader:
+def header_of(slabs: Slabs) -> FileHeader:
     frames = slabs[0]
     first, tags = frames[0], frames[0].tags
-    pixel_mm, source = mammography.pixel_spacing(tags)
-    slice_mm = abs(tags.number("SpacingBetweenSlices") or tags.number("SliceThickness") or 0)
-    affine = np.diag([*pixel_mm, slice_mm or 1.0, 1.0])
-    points = positions(frames)
-    if points is not None:
-        affine[:3, :3] = first.directions @ affine[:3, :3]
-        affine[:3, 3] = points[0]
-        if len(points) > 1:
-            affine[:3, 2] = (points[-1] - points[0]) / (len(points) - 1)
-    elif len(frames) > 1 and not slice_mm:
-        source = UNKNOWN_SPACING
+    placed = positions(frames) is not None
+    known = placed or len(frames) == 1 or slice_spacing_mm(first)
     raw, curve = mammography.raw_mammogram(tags, first.path), display_curve(first)
     notes = {
         "Converted a FOR PROCESSING (raw) mammogram to the logarithm of its attenuation.": raw,
-        "Read the grey levels as they are displayed, through the file's VOI table or sigmoid window.": curve,
+        "Read the grey levels as they are displayed, by the file's table, sigmoid window or padding value.": curve,
         "Joined two slabs, one for each breast, with empty slices between them.": len(slabs) > 1,
     }
     return FileHeader(
-        affine,
-        source,
-        oriented=points is not None,
+        affine_of(frames),
+        mammography.pixel_spacing(tags)[1] if known else UNKNOWN_SPACING,
+        oriented=placed,
         side=mammography.side(tags) if len(slabs) == 1 else None,
         view=mammography.view(tags),
         raw=raw,

@@ -100,7 +100,7 @@ def _opened(phases: Sequence[Phase], notes: Sequence[str]) -> OpenedImages:
     def load() -> list[Image]:
         with decoding(phases[0][0].path):
             return [
-                header.image(join_slabs(array, header.affine, parts))
+                header.image(join_slabs(array, parts))
                 for header, parts, array in zip(headers, slabs, read_pixels(phases), strict=True)
             ]
 

@@ -57,17 +57,30 @@ def _precedes(run: Run, core: Run) -> bool:
 
 
 def _odd_phases(core: Run, others: Sequence[Stack]) -> list[Stack]:
-    """The phases with another matrix, and the series just before, which may be the pre-contrast one.
+    """The phases with another matrix or timing, and the series just before, which may be the pre-contrast one.
 
-    The pixels tell later whether that one is of the same sequence.
+    The pixels tell later whether they are of the same sequence.
     """
-    first, count = core[0], phase_count(core)
+    first, is_short = core[0], phase_count(core) < 3
     similar = [stack for stack in others if _same_sequence(first, stack) and _same_timing(first, stack, _SIMILAR)]
     resized = [stack for stack in similar if _same_contrast(first, stack) and _same_timing(first, stack, _IDENTICAL)]
     ordered = in_time_order(core + similar)
-    before = ordered[: ordered.index(first)][-1:]
-    baseline = [stack for stack in before if count < 3 or stack.first.size == first.first.size]
-    return list(dict.fromkeys(resized + baseline))
+    start, stop = ordered.index(first), ordered.index(core[-1])
+    later = [stack for stack in ordered[start : None if is_short else stop] if _is_derived(stack) == _is_derived(first)]
+    before = [stack for stack in ordered[:start] if _could_be_baseline(stack, first)][-1:]
+    alike = [stack for stack in before + later if stack in similar and stack.first.size == first.first.size]
+    return list(dict.fromkeys(resized + alike + before * is_short))
+
+
+def _could_be_baseline(stack: Stack, first: Stack) -> bool:
+    """Phases that were corrected for motion are derived, while the one that they were matched to is not."""
+    if _is_derived(stack) == _is_derived(first):
+        return True
+    return _is_derived(first) and dixon_image(stack.first.tags) == dixon_image(first.first.tags)
+
+
+def _is_derived(stack: Stack) -> bool:
+    return image_type(stack.first.tags)[0] == "DERIVED"
 
 
 def _same_protocol(one: Stack, other: Stack) -> bool:
@@ -101,7 +114,6 @@ def _same_sequence(one: Stack, other: Stack) -> bool:
     (centre, extent), (other_centre, other_extent) = _slab(one), _slab(other)
     return (
         all(a.words(keyword) == b.words(keyword) for keyword in ("Modality", "ScanningSequence"))
-        and image_type(a)[0] == image_type(b)[0]
         and (dixon_image(a) or Dixon.WATER) == (dixon_image(b) or Dixon.WATER)
         and is_fat_suppressed(a) == is_fat_suppressed(b)
         and math.isclose(a.number("FlipAngle") or 0, b.number("FlipAngle") or 0, rel_tol=_SAME_PROTOCOL)

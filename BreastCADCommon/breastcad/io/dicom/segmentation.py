@@ -10,6 +10,9 @@ from breastcad.errors import InputError
 from breastcad.image import Image
 from breastcad.io.checks import decoding
 
+_NEAREST_SLICE = 0.5
+"""Of a step. The frames of a second slab lie between the steps of the first."""
+
 
 def read_segment(path: Path, choose: Callable[[Sequence[str]], int]) -> tuple[Image, float]:
     """The stored values of the segment whose name `choose` picks, and the least of them that is inside.
@@ -21,8 +24,8 @@ def read_segment(path: Path, choose: Callable[[Sequence[str]], int]) -> tuple[Im
         numbers = segmentation.segment_numbers
         number = numbers[choose([segmentation.get_segment_description(n).segment_label for n in numbers])]
         half = (segmentation.get("MaximumFractionalValue") or 1) / 2
-        if segmentation.get_volume_geometry() is not None:
-            volume = segmentation.get_volume(segment_numbers=[number], rescale_fractional=False)
+        if segmentation.get_volume_geometry(atol=_NEAREST_SLICE) is not None:
+            volume = segmentation.get_volume(segment_numbers=[number], rescale_fractional=False, atol=_NEAREST_SLICE)
             affine = volume.affine[:, [2, 1, 0, 3]]
             return Image(volume.array[..., 0], affine, "DICOM PixelSpacing", oriented=True), half
         sources = [uids[2] for uids in segmentation.get_source_image_uids()]

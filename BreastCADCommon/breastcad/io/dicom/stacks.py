@@ -60,8 +60,7 @@ class Stack:
     def places(self) -> list[list[Frame]]:
         """The frames at each slice position, along the normal. Frames with no position follow their numbers."""
         if any(frame.position is None for frame in self.frames):
-            ordered = sorted(self.frames, key=lambda frame: (frame.tags.number("InstanceNumber") or 0, frame.index))
-            return [[frame] for frame in ordered]
+            return [[frame] for frame in sorted(self.frames, key=_number)]
         depths_mm = np.array([frame.position for frame in self.frames]) @ self.normal
         places: list[list[Frame]] = []
         place_mm = -np.inf
@@ -70,8 +69,8 @@ class Stack:
                 places.append([])
                 place_mm = depths_mm[index]
             places[-1].append(self.frames[index])
-        # A reader counts the slices of tomosynthesis as the file stores them, whichever way that runs.
-        backwards = is_projection(self.first.tags) and places[0][0].index > places[-1][0].index
+        # A reader counts the slices of tomosynthesis as they are numbered, whichever way that runs.
+        backwards = is_projection(self.first.tags) and _number(places[0][0]) > _number(places[-1][0])
         return places[::-1] if backwards else places
 
     @cached_property
@@ -115,6 +114,10 @@ def are_parallel(one: Frame, other: Frame, tolerance: float = SAME_DIRECTION) ->
     if one.directions is other.directions or one.directions is None or other.directions is None:
         return one.directions is other.directions
     return bool(np.abs(one.directions - other.directions).max() <= tolerance)
+
+
+def _number(frame: Frame) -> tuple[float, int]:
+    return frame.tags.number("InstanceNumber") or 0, frame.index
 
 
 def _require_one_per_phase(

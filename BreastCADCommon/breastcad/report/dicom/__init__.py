@@ -1,15 +1,17 @@
 """A Segmentation, a TID 1500 measurement report and a presentation state, for an image that was read from DICOM."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from io import BytesIO
 
 from pydicom import Dataset
 from pydicom.uid import generate_uid
 
+from breastcad.io.dicom.slabs import on_frames
 from breastcad.report.dicom.measurements import measurement_report
 from breastcad.report.dicom.presentation import presentation_state
 from breastcad.report.dicom.segmentation import segmentation
-from breastcad.report.dicom.sources import ExportError, copy_identity, source_frames
+from breastcad.report.dicom.sources import ExportError, copy_identity, source_slabs
 from breastcad.report.rows import Entry
 from breastcad.scoring import Result
 
@@ -23,7 +25,12 @@ def export(result: Result, segmented: Sequence[Entry], run: str) -> dict[str, by
         for entry in segmented
     ]
     try:
-        frames = source_frames(segmented[0].analysis)
+        slabs = source_slabs(segmented[0].analysis)
+        frames = [frame for slab in slabs for frame in slab]
+        segmented = [
+            replace(entry, finding=replace(entry.finding, region=on_frames(entry.finding.region, slabs)))
+            for entry in segmented
+        ]
         outlines = segmentation(result, segmented, tracking_uids, frames)
         datasets = {"segmentation": outlines, "measurements": measurement_report(result, segmented, outlines, frames)}
         if frames[0].tags.word("PhotometricInterpretation").startswith("MONOCHROME"):

@@ -29,11 +29,9 @@ _DEVICE_UID = generate_uid(entropy_srcs=["BreastCAD"])
 def measurement_report(
     result: Result, segmented: Sequence[Entry], outlines: hd.seg.Segmentation, frames: Sequence[Frame]
 ) -> hd.sr.EnhancedSR:
-    values = [_values(result, entry) for entry in segmented]
-    columns = _numeric_columns(values)
     groups = [
-        _group(result, entry, own, columns, segment, outlines, frames)
-        for entry, own, segment in zip(segmented, values, outlines.SegmentSequence, strict=True)
+        _group(result, entry, segment, outlines, frames)
+        for entry, segment in zip(segmented, outlines.SegmentSequence, strict=True)
     ]
     device = hd.sr.DeviceObserverIdentifyingAttributes(uid=_DEVICE_UID, name="BreastCAD")
     content = hd.sr.MeasurementReport(
@@ -44,15 +42,22 @@ def measurement_report(
         imaging_measurements=groups,
         title=standard.DCM.ImagingMeasurementReport,
     )
-    content[0].ContentSequence.extend(_remarks(result.reading))
     pictured = {frame.path: frame for entry in segmented for frame in frames[entry.finding.region.box[0]]}
-    return hd.sr.EnhancedSR(
+    report = hd.sr.EnhancedSR(
         evidence=[*map(stand_in, pictured.values()), outlines],
         content=content,
         is_complete=True,
         coding_schemes=[hd.coding_schemes.CodingSchemeIdentificationItem(codes.PRIVATE_SCHEME, name="BreastCAD")],
         **codes.new_series(FIRST_SERIES_NUMBER + segmented[0].image_number, "measurements", result.reading.case),
     )
+    # Added only now, since highdicom copies and searches all the content that it is given, which doubles the time.
+    values = [_values(result, entry) for entry in segmented]
+    columns = _numeric_columns(values)
+    for group, entry, own in zip(report.ContentSequence[-1].ContentSequence, segmented, values, strict=True):
+        group.ContentSequence.extend(_value_items(entry, own, columns))
+        group.ContentSequence.extend(_outline(line, frames[index]) for index, line in contours(entry.finding.region))
+    report.ContentSequence.extend(_remarks(result.reading))
+    return report
 
 
 def _values(result: Result, entry: Entry) -> Values:
@@ -80,19 +85,10 @@ def _numeric_columns(values: Sequence[Values]) -> list[str]:
 
 
 def _group(
-    result: Result,
-    entry: Entry,
-    values: Values,
-    columns: Sequence[str],
-    segment: Dataset,
-    outlines: Dataset,
-    frames: Sequence[Frame],
+    result: Result, entry: Entry, segment: Dataset, outlines: Dataset, frames: Sequence[Frame]
 ) -> hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
-    numbers = [values[column] for column in columns if column in values]
-    words = [(name, value_text(value, unit)) for key, (name, value, unit) in values.items() if key not in columns]
-    words.append((codes.private("verdict", "Model's verdict"), verdict(entry.finding.score)))
     sources = [hd.sr.SourceImageForSegmentation(*_source(frame)) for frame in frames[entry.finding.region.box[0]]]
-    group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
+    return hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
         tracking_identifier=hd.sr.TrackingIdentifier(segment.TrackingUID, segment.TrackingID),
         referenced_segment=hd.sr.ReferencedSegment(
             outlines.SOPClassUID, outlines.SOPInstanceUID, segment.SegmentNumber, source_images=sources
@@ -100,11 +96,17 @@ def _group(
         finding_type=codes.concept(result.modality.presentation.finding_type),
         finding_sites=[hd.sr.FindingSite(codes.BREAST, codes.laterality(entry))],
         algorithm_id=hd.sr.AlgorithmIdentification("BreastCAD", __version__, _model_lines(result)),
-        measurements=[hd.sr.Measurement(name, float(value), codes.unit(unit)) for name, value, unit in numbers],
-        qualitative_evaluations=[hd.sr.QualitativeEvaluation(name, codes.private(text, text)) for name, text in words],
     )
-    group[0].ContentSequence.extend(_outline(line, frames[index]) for index, line in contours(entry.finding.region))
-    return group
+
+
+def _value_items(entry: Entry, values: Values, columns: Sequence[str]) -> list[hd.sr.ContentItem]:
+    numbers = [values[column] for column in columns if column in values]
+    words = [(name, value_text(value, unit)) for key, (name, value, unit) in values.items() if key not in columns]
+    words.append((codes.private("verdict", "Model's verdict"), verdict(entry.finding.score)))
+    return [
+        *(hd.sr.Measurement(name, float(value), codes.unit(unit))[0] for name, value, unit in numbers),
+        *(hd.sr.QualitativeEvaluation(name, codes.private(text, text))[0] for name, text in words),
+    ]
 
 
 def _outline(line: Array, frame: Frame) -> hd.sr.ScoordContentItem:

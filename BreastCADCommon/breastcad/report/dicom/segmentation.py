@@ -12,6 +12,8 @@ from pydicom.uid import generate_uid
 from breastcad import __version__
 from breastcad.image import Array, Image, Region
 from breastcad.io.dicom.frames import Frame
+from breastcad.io.dicom.mammography import patient_orientation
+from breastcad.io.dicom.slabs import affine_of, slabs_of
 from breastcad.report.dicom import codes
 from breastcad.report.dicom.sources import ExportError, plain_slice, refer_to_frames
 from breastcad.report.rows import Entry
@@ -56,9 +58,7 @@ def segmentation(
     refer_to_frames(dataset, frames)
     if not placed:
         _lay_at_origin(dataset)
-        directions = first.tags.words("PatientOrientation")  # Some converters put the view's name here.
-        valid = len(directions) == 2 and all(word and set(word) <= set("LRAPHF") for word in directions)
-        dataset.PatientOrientation = list(directions) if valid else None
+        dataset.PatientOrientation = list(patient_orientation(first.tags) or ())
     if first.tags.word("LossyImageCompression") == "01":
         dataset.LossyImageCompression = "01"
     return dataset
@@ -80,7 +80,7 @@ def _pixel_measures(image: Image, frames: Sequence[Frame], placed: bool) -> hd.P
         in_header = tags.numbers("ImagerPixelSpacing", 2) or tags.numbers("PixelSpacing", 2)
         return hd.PixelMeasuresSequence(in_header or (y_mm, x_mm), z_mm)
     if len(frames) > 1:
-        z_mm = float(np.ptp([frame.position @ frames[0].directions[:, 2] for frame in frames])) / (len(frames) - 1)  # type: ignore[index]
+        z_mm = abs(float(affine_of(slabs_of(frames)[0])[:3, 2] @ frames[0].directions[:, 2]))  # type: ignore[index]
     return hd.PixelMeasuresSequence(tags.numbers("PixelSpacing", 2) or (y_mm, x_mm), z_mm, z_mm)
 
 

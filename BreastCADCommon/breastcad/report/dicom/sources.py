@@ -13,6 +13,7 @@ from pydicom.uid import SecondaryCaptureImageStorage
 
 from breastcad.findings import Analysis
 from breastcad.io.dicom.frames import Frame, read_frames
+from breastcad.io.dicom.slabs import Slabs, joined_size, slabs_of
 from breastcad.io.dicom.stacks import stacks_of
 
 IDENTITY = (
@@ -35,8 +36,8 @@ class ExportError(Exception):
     """Why an image gets no DICOM export, as the end of a sentence that names no file and no patient."""
 
 
-def source_frames(analysis: Analysis) -> list[Frame]:
-    """The frame behind each slice of the scored phase; of the first phase, if the scored one was resampled to it."""
+def source_slabs(analysis: Analysis) -> Slabs:
+    """The frames behind the scored phase; behind the first phase, if the scored one was resampled to it."""
     files = analysis.study.dicom_files
     phase = analysis.shown_phase if files[analysis.shown_phase] else 0
     frames = [frame for path in files[phase] for frame in read_frames(path)]
@@ -45,13 +46,13 @@ def source_frames(analysis: Analysis) -> list[Frame]:
         if len(phases) != files.count(files[phase]):
             raise ExportError("its file holds other frames that cannot be told from those analysed.")
         frames = list(phases[files[:phase].count(files[phase])])
-    if not frames or (*frames[0].size, len(frames)) != analysis.study.image.size:
+    if not frames or joined_size(slabs := slabs_of(frames)) != analysis.study.image.size:
         raise ExportError("it no longer has the size that its files have.")
     if missing := [keyword for keyword in _UIDS if not all(frame.tags.word(keyword) for frame in frames)]:
         raise ExportError(f"its header has no {missing[0]} to refer to.")
     if len({(frame.tags.word("SOPInstanceUID"), frame.index) for frame in frames}) < len(frames):
         raise ExportError("its slices share one SOPInstanceUID, so they cannot be referred to.")
-    return frames
+    return slabs
 
 
 def stand_in(frame: Frame) -> Dataset:
