@@ -25,11 +25,12 @@ def foreign_sign(overview: Array) -> str:
         return ""
     if _lung_depth(levels) > _LUNG_DEPTH:
         return "two lungs, as a chest X-ray does"
-    if (body := _body_in_air(levels)) is not None:
-        if max(_finger_lines(body), _finger_lines(body.T)) > _FINGER_LINES:
-            return "fingers, as an X-ray of a hand does"
-        if _is_cross_section(levels, body):
-            return "a body in cross-section, as a slice of MRI or CT does"
+    lit = ndimage.median_filter(levels > _AIR, 3)
+    body = _body_in_air(lit)
+    if body is not None and body.mean() < 0.5 and max(_finger_lines(body), _finger_lines(body.T)) > _FINGER_LINES:
+        return "fingers, as an X-ray of a hand does"
+    if _has_two_breasts(lit) or (body is not None and _is_solid_oval(levels, body)):
+        return "a body in cross-section, as a slice of MRI or CT does"
     return "sharp edges throughout, as a photograph does" if _edge_share(levels) > _EDGE_SHARE else ""
 
 
@@ -65,12 +66,11 @@ def _symmetry(levels: Array) -> float:
     return float(best / (np.vdot(smooth, smooth) + 1e-9))
 
 
-def _body_in_air(levels: Array) -> Mask | None:
+def _body_in_air(lit: Mask) -> Mask | None:
     """None unless it is one piece with a clean outline. A narrow window leaves fat black too, but ragged."""
-    lit = ndimage.binary_fill_holes(levels > _AIR)
-    parts, _ = ndimage.label(ndimage.grey_opening(ndimage.median_filter(lit, 5), 5))
+    parts, _ = ndimage.label(ndimage.grey_opening(ndimage.binary_fill_holes(lit), 4))
     body = parts == np.bincount(parts[parts > 0], minlength=2)[1:].argmax() + 1
-    return body if 0.15 < body.mean() < 0.9 and np.mean(body != lit) < 0.04 else None
+    return body if 0.15 < body.mean() < 0.9 and np.mean(lit & ~body) < 0.02 else None
 
 
 def _finger_lines(body: Mask) -> float:
@@ -78,16 +78,19 @@ def _finger_lines(body: Mask) -> float:
     return float(np.mean(np.count_nonzero(np.diff(body.astype(int), prepend=0) > 0, axis=1) >= 4))
 
 
-def _is_cross_section(levels: Array, body: Mask) -> bool:
-    """Two breasts side by side on a chest; or an oval that does not fade to its edge, as a projection would."""
-    if _symmetry(body) < 0.8:
-        return False
-    heights = len(body) - body.argmax(axis=0)[body.any(axis=0)]
+def _has_two_breasts(lit: Mask) -> bool:
+    """Whether two like peaks rise into clear air, with a cleft between them."""
+    heights = (len(lit) - lit.argmax(axis=0)) * lit.any(axis=0) / len(lit)
     cleft = np.minimum(np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]) - heights
-    if cleft[len(cleft) // 2] > 0.15 * len(body) and not body[0].any():
-        return True
+    middle = np.array_split(np.arange(len(heights)), 5)[2]
+    is_joined = heights[middle].min() > 0.15 and heights.max() < 0.97
+    return bool(is_joined and cleft[middle].max() > 0.12 and _symmetry(np.maximum.accumulate(lit)) > 0.75)
+
+
+def _is_solid_oval(levels: Array, body: Mask) -> bool:
+    """A projection fades towards its edge, and a section does not."""
     inner = ndimage.binary_erosion(body, iterations=5)
-    return fills_ellipse(body) and bool(levels[body & ~inner].mean() > 0.9 * levels[inner].mean())
+    return fills_ellipse(body) and _symmetry(body) > 0.8 and levels[body & ~inner].mean() > 0.9 * levels[inner].mean()
 
 
 def _edge_share(levels: Array) -> float:
