@@ -13,6 +13,7 @@ from breastcad.mammo.anatomy import find_anatomy
 from breastcad.mammo.anatomy.overview import overview_of
 from breastcad.mammo.polarity import grey_overview, positive_log_odds
 from breastcad.mammo.recognition import foreign_sign
+from breastcad.mammo.refusals import require_mammographic_pixels
 
 CLEAR, LIKELY = 5.0, 2.5
 """Log-odds at which the polarity is beyond doubt, and at which it outweighs what was assumed."""
@@ -38,6 +39,7 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
         )
     if image.spacing_source == UNKNOWN_SPACING:
         return study, request
+    require_mammographic_pixels(image)
     overview = grey_overview(image)
     log_odds = np.inf if study.polarity == "known" else positive_log_odds(overview)
     if abs(log_odds) < CLEAR:
