@@ -1,20 +1,33 @@
 """However images reach a panel, it holds what the command would read."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import slicer
 from DICOMLib import DICOMUtils
 
-from application.driving import choose_node, open_module, open_path, settle
+from application.driving import answer_file_dialog, choose_node, open_module, settle
 from application.steps import analyse, export, findings, push, show
 from breastcad import mri
+from breastcad.cases import Source
 from breastcad.image import Image, Study
-from breastcad.io import read_study, write_image
-from breastcad.mri.phantom import make_phantom
+from breastcad.io import read_study
 from breastcad_slicer.scene.loaded import adopt, source_files
 from breastcad_slicer.scene.volumes import study_from_volume
 from sample_dicom import mammogram, raw_mammogram, tomosynthesis
-from sample_files import MAMMOGRAMS, PICTURES, REFUSED, slices, texture
+from sample_examinations import (
+    DCE_STUDIES,
+    MASKS,
+    REFUSALS,
+    VIEWS,
+    assert_is_the_clean_study,
+    assert_is_the_clean_view,
+    clean_dce,
+    clean_view,
+    folder_for,
+)
+from sample_files import MAMMOGRAMS, PICTURES, slices, texture
 
 GREY = texture((40, 33)).astype(np.uint8)
 THROUGH_THE_BROWSER = {
@@ -69,18 +82,53 @@ def test_every_kind_of_file_that_slicer_loads_itself(tmp_path):
     slicer.app.errorLogModel().clear()
 
 
-def test_phases_in_the_order_of_their_names_and_a_refused_file(tmp_path):
-    panel, (write, words) = open_module("BreastMRICAD"), REFUSED["truncated DICOM"]
-    open_path(panel, panel.study.chooser, write(tmp_path))
-    assert (words in panel.controller.messages.text, slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == (True, [])
-
-    paths = [tmp_path / name for name in ("Pre.nrrd", "Post_1.nrrd", "Post_2.nrrd")]
-    for path, phase in zip(paths, make_phantom(spacing_mm=(2.0, 2.0, 2.5)).study.phases, strict=True):
-        write_image(path, phase)
-    panel.study.chooser.choose(*(slicer.util.loadVolume(str(path)) for path in sorted(paths)))
+def opened(module, paths):
+    """The panel, with these files in an otherwise empty scene."""
+    slicer.mrmlScene.Clear()
+    panel = open_module(module)
+    chooser = panel.chooser if module == "MammoCAD" else panel.study.chooser
+    chooser.open(Source((paths,) if isinstance(paths, Path) else tuple(paths)))
     settle(panel)
-    assert panel.review.images[0].study.phase_names == tuple(path.name for path in paths)
-    assert_the_librarys_findings(analyse(panel), paths)
+    return panel
+
+
+def test_examinations_that_mislead(tmp_path):
+    """The panels share the reader, so a row of each kind stands for its table."""
+    for name in ("a folder of files", "a Siemens export"):
+        row = DCE_STUDIES[name]
+        panel = opened("BreastMRICAD", row.write(folder_for(tmp_path, name), clean_dce()))
+        assert_is_the_clean_study(panel.review.images[0].study, row)
+        assert row.says in panel.commands.hint.text
+
+    image, lesions = clean_view()
+    for name in ("tomosynthesis against its normal", "polarity tags that disagree"):
+        panel = opened("MammoCAD", VIEWS[name].write(folder_for(tmp_path, name), image.array[0], image.spacing_mm[0]))
+        assert_is_the_clean_view(panel.review.images[0].study, VIEWS[name])
+    panel.existing.widget.collapsed = False
+    settle(panel)
+    answer_file_dialog(MASKS["black on white"].write(tmp_path, image, lesions))
+    push(panel, panel.existing.mask_button)
+    assert sorted(each.region.voxel_count for each in findings(panel)) == [np.sum(lesions == n) for n in (2, 1)]
+
+    for module, row in [
+        ("BreastMRICAD", REFUSALS["mri"]["zeros in a NRRD"]),
+        ("CTLMCAD", REFUSALS["ctlm"]["an MRI's series"]),
+    ]:
+        assert (
+            row.says in opened(module, row.write(folder_for(tmp_path, module), clean_dce()[1])).controller.messages.text
+        )
+
+
+def test_phases_that_slicer_loaded_in_the_order_of_their_names(tmp_path):
+    row, panel = DCE_STUDIES["files in name order"], open_module("BreastMRICAD")
+    panel.study.chooser.choose(*(slicer.util.loadVolume(str(path)) for path in row.write(tmp_path, clean_dce())))
+    settle(panel)
+    assert_is_the_clean_study(panel.review.images[0].study, row)
+    assert [combo.currentText for combo in panel.phases.combos.values()] == [
+        "0: Pre.nii",
+        "1: Post_1.nii",
+        "2: Post_2.nii",
+    ]
 
 
 def test_a_mammogram_that_may_be_a_negative_is_asked_about():
