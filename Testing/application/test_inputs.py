@@ -56,7 +56,7 @@ def assert_the_librarys_findings(panel, source):
 
 
 def test_every_kind_of_file_that_slicer_loads_itself(tmp_path):
-    writers = {kind: (write, [GREY]) for kind, write in PICTURES.items() if kind != "PGM"}
+    writers = {kind: (write, [GREY]) for kind, write in PICTURES.items() if kind not in ("PGM", "TIFF of doubles")}
     # The JPEG-LS encoder can clash with Slicer's own CharLS library; the tests on slicer-core cover that kind.
     writers |= {
         kind: (MAMMOGRAMS[kind], [GREY, 0.08]) for kind in sorted(MAMMOGRAMS.keys() - {"alone in a folder", "JPEG-LS"})

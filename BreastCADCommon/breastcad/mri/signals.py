@@ -161,6 +161,8 @@ class Signals:
         baseline, is_sure = self._baseline_on_any_scale(seen)
         if not expected and (fits[baseline] if is_sure else fits.any()):
             return np.ones(len(seen))
+        if not self.is_whole:  # What passes for its air is fat.
+            seen = self.blocks[:, np.all(self.blocks > 0, axis=0)]
         gains = np.percentile(seen / seen[baseline], 15, axis=1)
         return gains / gains[-1]
 
