@@ -136,12 +136,8 @@ def test_different_patients_are_refused(before):
 def test_the_command_reports_a_complete_response(before, tmp_path):
     write_image(tmp_path / "prior.nrrd", before.study)
     write_image(tmp_path / "now.nrrd", visit(seed=1).study)
-    assert (
-        main(
-            ["mri", str(tmp_path / "now.nrrd"), "--prior", str(tmp_path / "prior.nrrd"), "--out", str(tmp_path / "out")]
-        )
-        == 0
-    )
+    visits = [str(tmp_path / "now.nrrd"), "--prior", str(tmp_path / "prior.nrrd")]
+    assert main(["mri", *visits, "--no-correct-motion", "--out", str(tmp_path / "out")]) == 0
     now, prior = csv.DictReader((tmp_path / "out/findings.csv").read_text(encoding="utf-8-sig").splitlines())
     assert (now["visit"], now["lesion"], float(now["ftv_change_percent"])) == ("2", prior["lesion"], -100)
     assert "complete response" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

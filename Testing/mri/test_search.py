@@ -42,7 +42,7 @@ def test_clumped_enhancement_is_one_finding_that_spans_it(normal):
     segment = within(pre, (80, -48, 8), (14, 30, 14)) < 1
     clumps = segment & (ndimage.gaussian_filter(np.random.default_rng(0).normal(size=segment.shape), 1) > -0.03)
     later = [phase.with_array(np.where(clumps, 440, phase.array)) for phase in later]
-    (finding,) = analyse(replace(normal.study, phases=(pre, *later))).findings
+    (finding,) = analyse(replace(normal.study, phases=(pre, *later)), correct_motion=False).findings
     assert overlap(finding.region, Region.from_mask(clumps)).dice > 0.8
     assert finding.measurements["diameter_mm"] == pytest.approx(60, abs=6)
 

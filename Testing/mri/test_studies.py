@@ -97,7 +97,7 @@ def test_one_breast_and_one_sagittal_slice(phantom, one_slice):
     x = round(phantom.lesions[0].centroid[0])
     box = (slice(0, slices), slice(0, rows), slice(x, x + 1) if one_slice else slice(columns // 2, columns))
     study = changed(phantom.study, lambda phase: phase.crop(box))
-    analysis = analyse(study)
+    analysis = analyse(study, correct_motion=one_slice)
     assert overlap(analysis.breast, Region.from_mask(phantom.breast.within(box))).dice > 0.88
     (finding,) = analysis.findings
     assert overlap(finding.region, Region.from_mask(phantom.lesions[0].within(box))).dice > 0.85
@@ -155,7 +155,7 @@ def test_a_real_mass_is_found_beside_brighter_fat(data):
 
 def test_a_mass_on_the_chest_wall_stays_in_the_breast():
     phantom = make_phantom([Mass((75.0, -6.0, 0.0), 20.0, 170, 130)], spacing_mm=(2, 2, 3))
-    analysis = analyse(phantom.study)
+    analysis = analyse(phantom.study, correct_motion=False)
     assert overlap(analysis.breast, phantom.lesions[0]).reference_covered > 0.85
     assert analysis.findings[0].measurements["chest_wall_distance_mm"] < 1
 
