@@ -24,8 +24,6 @@ _LEAST_COVERED = 0.5
 """If the segmenter's outline holds less of the detected tissue, the lesion is no single mass."""
 _LEAST_DETECTED = 0.3
 """If less of its outline was detected, it has run into gland."""
-_RIM_GAP_MM = 4.0
-"""A rim with a gap this wide still encloses its dark centre."""
 
 
 def outlined(
@@ -68,9 +66,7 @@ def _enhancing(region: Region, contrast: Contrast) -> Region:
     values, mask = ndimage.gaussian_filter(contrast.window(box).array, 0.6 * steps), region.within(box)
     dark = np.percentile(values[~mask] if not mask.all() else values, 30)
     bright = grown(mask, steps, MARGIN_MM / 2) & (values > (np.percentile(values[mask], 75) + dark) / 2)
-    rim = grown(bright, steps, _RIM_GAP_MM / 2)
-    centres = grown(filled(rim, slice_axis(image)) & ~rim, steps, _RIM_GAP_MM / 2)
-    return Region.from_mask(large_parts(filled(bright | centres, slice_axis(image)), 0.02), corner_of(box))
+    return Region.from_mask(large_parts(filled(bright, slice_axis(image)), 0.02), corner_of(box))
 
 
 def _same(one: Region, other: Region) -> bool:
