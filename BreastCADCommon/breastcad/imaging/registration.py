@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from breastcad.image import Array, Image, Mask
@@ -14,6 +15,8 @@ from breastcad.imaging.resampling import blur, linear_weights, resample_axes
 from breastcad.imaging.voxels import voxel_mm
 
 _TILE_MM = 10.0
+_TILES_AT_ONCE = 48
+"""So few stay in the processor's cache."""
 _STILL_VOXELS = 0.1
 _WIDE_SHARE = 0.05
 """The weight of a window four times as wide, which carries the field across what has no edges."""
@@ -44,18 +47,23 @@ class Displacement:
     def warp(self, moving: Image, within: Image) -> Image:
         """The moving image laid on the fixed one, wherever `within`, a coarser mask in the same space, is set.
 
-        The field is smooth, so each small tile moves as a whole. That is ten times as fast as moving each voxel.
+        The field is smooth, so each small tile moves as a whole. That is far faster than moving each voxel.
         """
         spacing, array = voxel_mm(moving), moving.array
-        sides = np.maximum(np.round(_TILE_MM / spacing), 1).astype(int)
-        starts = [np.arange(0, length, side) for length, side in zip(array.shape, sides, strict=True)]
+        sides = np.clip(np.round(_TILE_MM / spacing), 1, array.shape).astype(int)
+        starts = [np.minimum(np.arange(0, n, side), n - side) for n, side in zip(array.shape, sides, strict=True)]
         centres = [start + (side - 1) / 2 for start, side in zip(starts, sides, strict=True)]
         shifts = np.moveaxis(self.on([at * mm for at, mm in zip(centres, spacing, strict=True)]), 0, -1) / spacing
         places = within.to_index(moving.to_physical(np.stack(np.meshgrid(*centres, indexing="ij")[::-1], axis=-1)))
         wanted = ndimage.map_coordinates(within.array, np.moveaxis(places, -1, 0)[::-1], order=0, mode="grid-constant")
-        result = array.copy()
-        for tile in np.argwhere(wanted & (np.abs(shifts).max(axis=-1) > _STILL_VOXELS)):
-            _move_tile(array, result, (tile * sides).tolist(), sides.tolist(), shifts[tuple(tile)].tolist())
+        moves = wanted & (np.abs(shifts).max(axis=-1) > _STILL_VOXELS)
+        corners = np.stack(np.meshgrid(*starts, indexing="ij"), axis=-1)[moves]
+        steps, shares = np.divmod(shifts[moves].astype(np.float32), 1)
+        margin, result = int(np.abs(steps).max(initial=0)) + 1, array.copy()
+        windows = sliding_window_view(np.pad(array, margin, mode="edge"), sides + 1)
+        tiles, sources = sliding_window_view(result, sides, writeable=True), corners + steps.astype(int) + margin
+        for batch in np.array_split(np.arange(len(corners)), len(corners) // _TILES_AT_ONCE + 1):
+            tiles[*corners[batch].T] = _shifted_tiles(windows[*sources[batch].T], shares[batch])
         return moving.with_array(result)
 
 
@@ -140,20 +148,11 @@ def _step(positions_mm: Array) -> float:
     return float(positions_mm[1] - positions_mm[0]) if len(positions_mm) > 1 else 1.0
 
 
-def _move_tile(source: Array, target: Array, corner: list[int], sides: list[int], shift: list[float]) -> None:
-    """By linear interpolation. What would come from beyond the image stays as it was."""
-    read, written, shares = [], [], []
-    for start, side, move, length in zip(corner, sides, shift, source.shape, strict=True):
-        whole, share = (int(move // 1), move % 1) if length > 1 else (0, 0.0)
-        first, stop = max(start, -whole), min(start + side, length, length - whole - (share > 0))
-        if first >= stop:
-            return
-        read.append(slice(first + whole, stop + whole + (share > 0)))
-        written.append(slice(first, stop))
-        shares.append(share)
-    values = source[tuple(read)].astype(np.float32)
-    for axis, share in enumerate(shares):
-        if share:
-            low, high = (values[(slice(None),) * axis + (part,)] for part in (slice(-1), slice(1, None)))
-            values = low + (high - low) * share
-    target[tuple(written)] = np.rint(values) if target.dtype.kind in "iu" else values
+def _shifted_tiles(windows: Array, shares: Array) -> Array:
+    """Linear interpolation in `[tile, z, y, x]` windows that are a voxel longer than the tiles along each axis."""
+    count, slices, rows, columns = windows.shape
+    values = windows.reshape(count, slices * rows * columns).astype(np.float32)
+    # In a flattened window, the next voxel along an axis is a fixed step on, and numpy's loops are long.
+    for share, step in zip(shares.T, (rows * columns, columns, 1), strict=True):
+        values[:, :-step] += (values[:, step:] - values[:, :-step]) * share[:, None]
+    return (np.rint(values) if windows.dtype.kind in "iu" else values).reshape(windows.shape)[:, :-1, :-1, :-1]
