@@ -30,12 +30,12 @@ PHASES, SLICES, FILES = 6, 160, 2800
 
 
 def alarms() -> None:
-    """Each image as it is, and spoiled: as a negative, or with its baseline last."""
+    """Each image as it is, and spoiled: as a negative, or with its baseline last. A view would vouch for an image."""
     for table in MAMMOGRAMS + MRI:
         confirm = confirm_mammogram if table in MAMMOGRAMS else confirm_mri
         clean, spoiled = Counter[str](), Counter[str]()
         for case in read_cases(DATA / table):
-            study = read_study(case.source)
+            study = replace(read_study(case.source), view=None)
             request = read_request(case.source, study)
             clean[outcome(confirm, study, request)] += 1
             phases = (inverted(study.image),) if table in MAMMOGRAMS else (*study.phases[1:], study.image)

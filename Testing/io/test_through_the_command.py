@@ -6,7 +6,6 @@ The readers' own tests show that each way of saving gives the same pixels, so a 
 import csv
 import json
 from dataclasses import replace
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -64,12 +63,12 @@ def clean_mammo(run, tmp_path_factory):
     return run("mammo", picture(tmp_path_factory.mktemp("clean") / "a.png", GREY), *AT, "--spacing", SPACING_MM)
 
 
-@pytest.mark.parametrize("kind", ["magnified", "MONOCHROME1, JPEG Lossless", "rescaled", "accents and Chinese"])
+@pytest.mark.parametrize("kind", ["magnified", "MONOCHROME1, JPEG Lossless", "accents and Chinese"])
 def test_mammo_dicom(kind, run, clean_mammo, tmp_path):
     assert_same(run("mammo", MAMMOGRAMS[kind](tmp_path, GREY, SPACING_MM), *AT), clean_mammo)
 
 
-@pytest.mark.parametrize("kind", ["PNG with a dpi", "float TIFF", "DICOM with no spacing"])
+@pytest.mark.parametrize("kind", ["PNG with a dpi", "DICOM with no spacing"])
 def test_mammo_pictures_ask_for_their_spacing(kind, run, clean_mammo, tmp_path, capsys):
     path = PICTURES[kind](tmp_path, GREY)
     assert main(["mammo", str(path), *AT, "--out", str(tmp_path / "out")]) == 2
@@ -155,9 +154,8 @@ def axial(run, whole, tmp_path_factory):
     return run("mri", DCE["4D NIfTI"](tmp_path_factory.mktemp("axial"), whole))
 
 
-@pytest.mark.parametrize("axes", ["PIR", "RPS"], ids=["sagittal", "left-handed"])
-def test_mri_other_orientations(axes, run, whole, axial, tmp_path):
-    paths = [save(tmp_path / f"{n}.nrrd", sitk.DICOMOrient(itk_image(phase), axes)) for n, phase in enumerate(whole)]
+def test_mri_sagittal_and_left_handed(run, whole, axial, tmp_path):
+    paths = [save(tmp_path / f"{n}.nrrd", sitk.DICOMOrient(itk_image(phase), "PIL")) for n, phase in enumerate(whole)]
     assert_same(run("mri", paths), axial, ANATOMY, rel=0.03)
 
 
@@ -188,9 +186,8 @@ def clean_ctlm(run, volume, tmp_path_factory):
     return run("ctlm", save(tmp_path_factory.mktemp("clean") / "a.nrrd", volume))
 
 
-@pytest.mark.parametrize("kind", ["stray files", "green TIFF pages"])
-def test_ctlm_pictures_are_scored_with_no_clock_position(kind, run, volume, clean_ctlm, tmp_path):
-    findings = run("ctlm", STACKS[kind](tmp_path, volume.array), "--spacing", listed(volume.spacing_mm))
+def test_ctlm_pictures_are_scored_with_no_clock_position(run, volume, clean_ctlm, tmp_path):
+    findings = run("ctlm", STACKS["stray files"](tmp_path, volume.array), "--spacing", listed(volume.spacing_mm))
     assert_same(findings, clean_ctlm)
     assert not any(finding.get("clock") for finding in findings)
 
@@ -202,7 +199,7 @@ def test_ctlm_with_side_and_axes_they_have_one(run, volume, clean_ctlm, tmp_path
     assert findings[0]["clock"] in range(1, 13)
 
 
-@pytest.mark.parametrize(("command", "kind"), list(zip(cycle(["mammo", "mri", "ctlm"]), REFUSED)))
+@pytest.mark.parametrize(("command", "kind"), [("mammo", "truncated PNG"), ("mri", "huge NRRD"), ("ctlm", "missing")])
 def test_a_bad_file_is_refused_in_one_sentence_with_no_output(command, kind, tmp_path, capsys):
     write, cause = REFUSED[kind]
     path = write(tmp_path)

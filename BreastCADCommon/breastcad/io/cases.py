@@ -10,8 +10,8 @@ from typing import Literal
 from breastcad.cases import Case, Source, Truth
 from breastcad.errors import InputError
 from breastcad.image import Side, as_point
+from breastcad.io.atomic import AnyPath
 from breastcad.io.cells import Cells, decimal_marks
-from breastcad.io.study import AnyPath
 from breastcad.io.tables import Row, read_table
 
 _CLICK = ("x", "y", "z")

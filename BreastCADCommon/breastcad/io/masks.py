@@ -14,12 +14,13 @@ from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Region, Study, as_point
 from breastcad.imaging.identity import is_mask
+from breastcad.io.atomic import AnyPath
 from breastcad.io.checks import decoding
 from breastcad.io.formats import files_of, is_dicom, open_each, open_images
 from breastcad.io.grids import describe_grid, region_on_grid
 from breastcad.io.header import SeriesChoiceError
 from breastcad.io.labels import chosen_labels, flagged_tumour, largest_first, marked_parts, separate_lesions
-from breastcad.io.study import AnyPath, read_header
+from breastcad.io.study import read_header
 from breastcad.io.volumes import VolumeFile, inspect_volume, volume_format, volume_header
 
 _SAME_ORIGIN_MM = 0.01

@@ -10,13 +10,13 @@ from breastcad.cases import Source
 from breastcad.errors import InputError
 from breastcad.image import Study
 from breastcad.imaging.identity import inverted
+from breastcad.io.atomic import AnyPath
 from breastcad.io.checks import require_usable, require_within_limits
 from breastcad.io.formats import files_of, in_numeric_order, open_images
 from breastcad.io.grids import on_one_grid
 from breastcad.io.header import FileHeader, OpenedImages
 from breastcad.threads import side_by_side
 
-AnyPath = str | PathLike[str]
 AnySource = Source | AnyPath | Sequence[AnyPath]
 
 

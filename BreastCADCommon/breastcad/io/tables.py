@@ -16,9 +16,8 @@ from typing import Any
 import numpy as np
 
 from breastcad.errors import InputError
-from breastcad.io.atomic import atomic_file
+from breastcad.io.atomic import AnyPath, atomic_file
 from breastcad.io.checks import decoding
-from breastcad.io.study import AnyPath
 
 Row = list[str]
 

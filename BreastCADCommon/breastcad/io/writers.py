@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Region, Study
-from breastcad.io.atomic import atomic_file
-from breastcad.io.study import AnyPath
+from breastcad.io.atomic import AnyPath, atomic_file
 
 _GZIP = 16 + zlib.MAX_WBITS
 _NRRD_TYPES = {"float32": "float", "float64": "double"}

@@ -105,7 +105,8 @@ def on_one_scale(study: Study, signals: Signals) -> Study:
     if study.grey_scale_problem:
         return study
     floors = np.array([phase.array.min() if signals.is_shifted else 0 for phase in study.phases], np.float32)
-    signals = replace(signals, blocks=signals.blocks - floors[:, None, None, None])
+    if floors.any():
+        signals = replace(signals, blocks=signals.blocks - floors[:, None, None, None])
     # Only air shows where 0 was.
     normalised = bool(np.ptp(floors) > _SAME_FLOOR * signals.tissue.mean() or (floors.any() and not signals.is_whole))
     normalised = normalised or _stretched_alike(study)

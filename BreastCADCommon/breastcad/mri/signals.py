@@ -59,9 +59,12 @@ class Signals:
         return cls(np.stack([block_means(phase, BLOCK_MM if whole else 0).array for phase in phases]), whole)
 
     def among(self, indices: Sequence[int]) -> Self:
-        return replace(self, blocks=self.blocks[list(indices)])
+        are_all = list(indices) == list(range(len(self.blocks)))  # Then what has been worked out is kept.
+        return self if are_all else replace(self, blocks=self.blocks[list(indices)])
 
     def divided(self, gains: Array) -> Self:
+        if np.all(gains == 1):
+            return self
         return replace(self, blocks=self.blocks / gains.astype(np.float32)[:, None, None, None])
 
     @cached_property

@@ -12,7 +12,7 @@ from breastcad.cases import Source
 from breastcad.findings import Analysis
 from breastcad.image import Array, Image, Region, Side, Study
 from breastcad.io import apply_source, read_masks, read_request, read_study, regions_of_mask, require_usable
-from breastcad.io.study import AnyPath
+from breastcad.io.atomic import AnyPath
 from breastcad.model import Model
 from breastcad.model_file import load_model
 from breastcad.pipeline.method import S
