@@ -152,6 +152,19 @@ def test_an_offset_that_all_phases_share_is_taken_off(dce):
     assert study.grey_scale_problem == ""
 
 
+def test_a_lesion_that_stays_darker_than_unsuppressed_fat_enhances(dce):
+    fat = 500 * (dce[2].array > 40)
+    lesion = np.zeros(fat.shape, bool)
+    lesion[12:16, 26:32, 90:96] = True
+    noise = np.random.default_rng(0).normal(0, 10, (3, *fat.shape))
+    pre, early, late = (
+        dce[0].with_array(np.abs(np.where(lesion, level, fat) + own))
+        for level, own in zip((170, 400, 350), noise, strict=True)
+    )
+    assert confirmed([pre, early, late])[0].notes == ()
+    assert confirmed([early, late, pre])[1] == [2, 0, 1]
+
+
 def test_a_study_with_no_baseline_is_not_searched(dce):
     for phases in (enhanced(dce, (0, 0)), enhanced(dce, (1, 0.9))):
         with pytest.raises(InputError, match="No phase enhances"):

@@ -45,7 +45,7 @@ def is_false_colour(colours: Array) -> bool:
     sample = colours[::step, ::step, :3].reshape(-1, 3).astype(np.float32)
     brightest = sample.max(axis=1, keepdims=True)
     tints = (sample / np.maximum(brightest, 1))[brightest[:, 0] >= 0.25 * brightest.max()]
-    return np.count_nonzero(np.abs(tints - np.median(tints, axis=0)).max(axis=1) > 0.4) > 0.1 * len(sample)
+    return bool(np.sum(np.abs(tints - np.median(tints, axis=0)).max(axis=1) > 0.4) > 0.1 * len(sample))
 
 
 def are_colours(layers: Array) -> bool:

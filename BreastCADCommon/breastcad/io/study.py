@@ -54,7 +54,7 @@ def load_study(opened: Sequence[OpenedImages], source: Source) -> Study:
         phases += images
         numbers = range(len(images))
         names += [f"Phase {n + 1} of {path}" for n in numbers] if len(images) > 1 else [str(path)]
-        titles += files.names or [path.name for _ in numbers]
+        titles += files.names if len(files.names) == len(images) else [path.name for _ in numbers]
     for phase, name in zip(phases, names, strict=True):
         require_usable(phase, name)
     header = _joined(opened)

@@ -32,6 +32,7 @@ _DARKEST, _WHOLE_RISE, _CROP_RISE = 0.88, 2.2, 4.0
 
 Real studies have 1.0 to 1.7, and real crops 0.9 to 3.1.
 """
+_ONE_SIDED = 100.0
 _AIR_LEVEL, _LEAST_AIR = 0.1, 0.05
 """Of the brightest tissue, and of the image."""
 _OTHER_GAIN = 1.12
@@ -71,16 +72,27 @@ class Signals:
     def curve(self) -> Array:
         """Each phase's signal where the phases differ most, as in the heart, vessels and lesions.
 
-        What is as bright in a neighbouring block of every phase has only moved, and does not count.
+        What is as bright in a neighbouring block of every phase may only have moved, and does not count. In bright fat
+        that can be all that enhances, which then shows by having no counterpart that darkens, as motion has.
         """
         nearby = np.min([_brightest_nearby(phase) for phase in self.blocks], axis=0)
-        spread = np.maximum(self.blocks.max(axis=0) - nearby, 0).ravel()
-        weights = (spread / spread.max()) ** 3 if spread.any() else spread + 1
+        curve = self._weighted(np.maximum(self.blocks.max(axis=0) - nearby, 0))
+        if self._rises(curve):
+            return curve
+        plain = self._weighted(np.ptp(self.blocks, axis=0))
+        change = (self.blocks[plain.argmax()] - self.blocks[plain.argmin()]).astype(float) ** 5
+        return plain if change[change > 0].sum() > _ONE_SIDED * -change[change < 0].sum() else curve
+
+    def _weighted(self, spread: Array) -> Array:
+        weights = (spread.ravel() / spread.max()) ** 3 if spread.any() else spread.ravel() + 1
         return self.blocks.reshape(len(self.blocks), -1) @ (weights / weights.sum()).astype(np.float32)
+
+    def _rises(self, curve: Array) -> bool:
+        return bool(np.ptp(curve) > (ENHANCING - 1) * max(curve.min(), self.tissue.mean() / 2))
 
     @property
     def enhances(self) -> bool:
-        return bool(np.ptp(self.curve) > (ENHANCING - 1) * max(self.curve.min(), self.tissue.mean() / 2))
+        return self._rises(self.curve)
 
     @property
     def unenhanced(self) -> Mask:

@@ -99,7 +99,7 @@ def _group(
     )
 
 
-def _value_items(entry: Entry, values: Values, columns: Sequence[str]) -> list[hd.sr.ContentItem]:
+def _value_items(entry: Entry, values: Values, columns: Sequence[str]) -> list[Dataset]:
     numbers = [values[column] for column in columns if column in values]
     words = [(name, value_text(value, unit)) for key, (name, value, unit) in values.items() if key not in columns]
     words.append((codes.private("verdict", "Model's verdict"), verdict(entry.finding.score)))
