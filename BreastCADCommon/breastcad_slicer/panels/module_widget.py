@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from breastcad_slicer.panels.installer import Installer
 
 
-PANEL_LETTERS = 56
+PANEL_LETTERS = 50
 
 
 class Panel(Protocol):

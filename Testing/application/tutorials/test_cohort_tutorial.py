@@ -1,7 +1,7 @@
 """docs/tutorials/cohort.md, step by step."""
 
 from application.cohort_steps import answer, edit_truth, paint, read, run
-from application.driving import answer_file_dialog, open_module
+from application.driving import answer_file_dialog, choose, open_module
 from application.steps import push
 
 
@@ -34,6 +34,8 @@ def test_cohort_tutorial(screenshot, tmp_path):
     push(panel, bar.finish_button)
     assert cohort.name.text == "cases-ab.csv"
 
+    # The quickest to train. The command's own tests train the default.
+    choose(cohort.options.method, cohort.options.method.findData("paper"))
     assert run(panel, cohort.cross_validate_button) == folder / "cases-ab-cross-validation-1" / "report.html"
     assert run(panel, cohort.train_button) == folder / "cases-ab-model-1.json"
     push(panel, cohort.run.next_button)
