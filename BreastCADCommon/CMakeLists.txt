@@ -17,12 +17,12 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/cohort/__init__.py
   breastcad/cohort/annotations.py
   breastcad/cohort/batch.py
+  breastcad/cohort/cluster.py
   breastcad/cohort/comparison.py
   breastcad/cohort/detection.py
   breastcad/cohort/evaluation.py
   breastcad/cohort/evaluation_page.py
   breastcad/cohort/exclusion.py
-  breastcad/cohort/failure.py
   breastcad/cohort/feature_tables.py
   breastcad/cohort/files.py
   breastcad/cohort/journal.py
@@ -30,10 +30,15 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/cohort/measuring.py
   breastcad/cohort/metrics.py
   breastcad/cohort/observation.py
+  breastcad/cohort/opening.py
   breastcad/cohort/plots.py
+  breastcad/cohort/predictions.py
+  breastcad/cohort/processes.py
   breastcad/cohort/reader_study.py
   breastcad/cohort/reading_session.py
   breastcad/cohort/readings.py
+  breastcad/cohort/schemes.py
+  breastcad/cohort/segmenters.py
   breastcad/cohort/sharing.py
   breastcad/cohort/simulation.py
   breastcad/cohort/summary.py
@@ -112,11 +117,14 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/io/labels.py
   breastcad/io/masks.py
   breastcad/io/nifti.py
+  breastcad/io/outputs.py
   breastcad/io/pictures.py
+  breastcad/io/replacing.py
   breastcad/io/storage.py
   breastcad/io/study.py
   breastcad/io/tables.py
   breastcad/io/volumes.py
+  breastcad/io/workspace.py
   breastcad/io/writers.py
   breastcad/learning/__init__.py
   breastcad/learning/classifier.py
@@ -170,6 +178,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/mammo/phantom/mass.py
   breastcad/mammo/phantom/texture.py
   breastcad/mammo/polarity.py
+  breastcad/mammo/recognition.py
   breastcad/mammo/refusals.py
   breastcad/mammo/segmentation/__init__.py
   breastcad/mammo/segmentation/classic.py
@@ -293,10 +302,13 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad_slicer/panels/messages.py
   breastcad_slicer/panels/model_chooser.py
   breastcad_slicer/panels/module_widget.py
+  breastcad_slicer/panels/pacer.py
   breastcad_slicer/panels/pointer.py
   breastcad_slicer/panels/polarity.py
   breastcad_slicer/panels/results.py
   breastcad_slicer/panels/review_controls.py
+  breastcad_slicer/panels/scene_events.py
+  breastcad_slicer/panels/signals.py
   breastcad_slicer/panels/single_study.py
   breastcad_slicer/panels/slices.py
   breastcad_slicer/panels/spacing.py
@@ -314,6 +326,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad_slicer/scene/geometry.py
   breastcad_slicer/scene/history.py
   breastcad_slicer/scene/job.py
+  breastcad_slicer/scene/jobs.py
   breastcad_slicer/scene/loaded.py
   breastcad_slicer/scene/measurer.py
   breastcad_slicer/scene/outlines.py

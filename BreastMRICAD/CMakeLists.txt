@@ -19,6 +19,7 @@ set(MODULE_PYTHON_SCRIPTS
   BreastMRICADLib/phase_changes.py
   BreastMRICADLib/plot.py
   BreastMRICADLib/self_test.py
+  BreastMRICADLib/subtractions.py
   BreastMRICADLib/terms.py
   BreastMRICADLib/views.py
   BreastMRICADLib/visit_links.py
