@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _summary() -> Iterator[None]:
-    """Hold back what a command prints, so that a pipe that is closed, or lacks a letter, cannot fail finished work."""
+    """Hold back what a command prints, so that an output that is closed, full or lacks a letter fails no work."""
     held = StringIO()
     try:
         with redirect_stdout(held):
@@ -44,5 +44,5 @@ def _summary() -> Iterator[None]:
         encoding = sys.stdout.encoding or "utf-8"
         try:
             print(held.getvalue().encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
-        except BrokenPipeError:
+        except OSError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
