@@ -1,8 +1,8 @@
-"""The default mammography method on the fifth of the CBIS-DDSM patients who took part in no fit and no choice.
+"""The default mammography model on the held-out fifth of the CBIS-DDSM patients, before its networks learned from them.
 
-python -m benchmarks.mammo_networks [--jobs N]
+python -m benchmarks.mammo_networks FOLDER/measured [--jobs N]
 
-BREASTCAD_DATA names the folder that holds cbis-films.
+`training.mammo` writes FOLDER. BREASTCAD_DATA names the folder that holds cbis-films.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from benchmarks import mammo_alterations as alter
 from sklearn.metrics import cohen_kappa_score
+from training.mammo.cards import networks_in
 from training.mammo.folds import HELD_OUT, fold_of
 
 from breastcad.cases import Case
@@ -36,12 +37,7 @@ RATES = (0.25, 0.5, 1.0)
 LARGE_MM = 30
 CLEARANCE_MM = 10
 NORMAL_CLICKS = 2
-ALTERATIONS = {
-    "processed like digital": alter.processed,
-    "a second click": alter.off_centre,
-    "re-cropped and padded": alter.recropped,
-    "other, unequal pixels": alter.resampled,
-}
+ALTERATIONS = {"processed like digital": alter.processed, "a second click": alter.off_centre}
 TERMS = {
     "spiculated_margin": ("margins", "SPICULATED"),
     "circumscribed_margin": ("margins", "CIRCUMSCRIBED"),
@@ -106,11 +102,11 @@ def searched(context: MammoContext, cases: Sequence[Case], model: AnyModel) -> F
     return Film(cases, marks, context.scan.density)
 
 
-def clicked(context: MammoContext, case: Case, model: AnyModel, alterations: Iterable[str]) -> Clicked:
+def clicked(context: MammoContext, case: Case, model: AnyModel) -> Clicked:
     view, altered = view_of(case), {}
     finding = click(context, view.points[2], model)
-    for name in alterations:
-        other = ALTERATIONS[name](view, np.random.default_rng([1, case.row]))
+    for name, alteration in ALTERATIONS.items():
+        other = alteration(view, np.random.default_rng([1, case.row]))
         altered[name] = click(context_of(other, case, model), other.points[2], model)
     path, dice = case.truth.reference_mask, np.nan
     if path and finding.score:
@@ -128,11 +124,11 @@ def normal_points(context: MammoContext, cases: Sequence[Case]) -> list[Point]:
     return list(map(as_point, np.random.default_rng(cases[0].row).choice(points, NORMAL_CLICKS)))
 
 
-def read_film(model: AnyModel, alterations: Sequence[str], cases: Sequence[Case]) -> Film:
+def read_film(model: AnyModel, cases: Sequence[Case]) -> Film:
     context = context_of(view_of(cases[0]), cases[0], model)
     return replace(
         searched(context, cases, model),
-        masses=[clicked(context, case, model, alterations) for case in cases],
+        masses=[clicked(context, case, model) for case in cases],
         normal_clicks=[click(context, point, model) for point in normal_points(context, cases)],
     )
 
@@ -217,12 +213,19 @@ def films_of(fold: int) -> list[list[Case]]:
     return list(films.values())
 
 
+def default_with(networks: Path) -> AnyModel:
+    model = load_model(MODALITY)
+    return replace(model, method=replace(model.method, networks=networks_in(networks)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("networks", type=Path)
     parser.add_argument("--jobs", type=int)
-    model, cases = load_model(MODALITY), films_of(HELD_OUT)
-    with Workers(parser.parse_args().jobs, show_progress=True) as workers:
-        films = list(workers.map(partial(read_film, model, tuple(ALTERATIONS)), cases, "Reading"))
+    options = parser.parse_args()
+    model, cases = default_with(options.networks), films_of(HELD_OUT)
+    with Workers(options.jobs, show_progress=True) as workers:
+        films = list(workers.map(partial(read_film, model), cases, "Reading"))
         print(f"{len(films)} films of {len({film.cases[0].patient for film in films})} patients")
         report_clicks(films)
         report_search(films)

@@ -1,9 +1,9 @@
 """Pairing across CC and MLO, among all that the search marks on CBIS-DDSM patients whom the networks have not seen.
 
-python -m benchmarks.mammo_pairing [--fit FOLD]
+python -m benchmarks.mammo_pairing FOLDER/measured
+python -m benchmarks.mammo_pairing FOLDER/first --fit
 
-BREASTCAD_DATA is as for `mammo_networks`. With --fit it prints the weights for `examination/pairing.py` instead, from
-the other fold that the networks have not seen, which is 1.
+The folders are as for `mammo_networks`. With --fit it prints the weights for `examination/pairing.py` instead.
 """
 
 import argparse
@@ -11,11 +11,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 
 import numpy as np
-from benchmarks.mammo_networks import films_of, is_on, report
+from benchmarks.mammo_networks import default_with, films_of, is_on, report
 from sklearn.linear_model import LogisticRegression
-from training.mammo.folds import HELD_OUT
+from training.mammo.folds import CALIBRATION, HELD_OUT
 
 from breastcad.cases import Case
 from breastcad.findings import Analysis, Finding, Request
@@ -25,7 +26,6 @@ from breastcad.mammo import MODALITY
 from breastcad.mammo.examination import link, sightings_of
 from breastcad.mammo.examination.pairing import comparison
 from breastcad.model import AnyModel
-from breastcad.model_file import load_model
 from breastcad.scoring import analyse
 
 
@@ -91,13 +91,14 @@ def evaluate(breasts: Sequence[Breast]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fit", type=int, metavar="FOLD")
-    fold = parser.parse_args().fit
-    model = load_model(MODALITY)
-    if fold is None:
-        evaluate(searched_breasts(HELD_OUT, model))
+    parser.add_argument("networks", type=Path)
+    parser.add_argument("--fit", action="store_true")
+    options = parser.parse_args()
+    model = default_with(options.networks)
+    if options.fit:
+        fit(searched_breasts(CALIBRATION, model))
     else:
-        fit(searched_breasts(fold, model))
+        evaluate(searched_breasts(HELD_OUT, model))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import pytest
 
 from breastcad import mammo, networks, scoring
 from breastcad.findings import Request
+from breastcad.image import as_point
+from breastcad.io import read_cases, read_study
 from breastcad.learning.statistics import overlap
 from breastcad.mammo.density import density_category
 from breastcad.mammo.inference import SHIPPED_NETWORKS
@@ -85,3 +87,14 @@ def test_the_default_model_runs_the_shipped_networks_whose_cards_credit_their_so
     for card in map(networks.card, SHIPPED_NETWORKS.values()):
         assert "CBIS-DDSM" in card.terms
         assert "ConvNeXt" in card.terms
+
+
+def test_real_films_give_their_cancer_first(data):
+    """The networks learned from these films, so this guards the path to them and is no measure of accuracy."""
+    cases = [case for case in read_cases(data / "cbis-films" / "cases.csv") if case.patient == "P_00001"]
+    assert len(cases) == 2
+    for case in cases:
+        first = mammo.analyse(read_study(case.source)).findings[0]
+        assert first.region.contains(as_point(case.source.click))
+        assert first.score.suspicious
+        assert "spiculated margin" in first.score.descriptors

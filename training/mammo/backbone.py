@@ -1,14 +1,9 @@
-"""The first three stages of a ConvNeXt-Tiny that was pretrained on ImageNet, for images of any grey scale.
+"""The first three stages of a ConvNeXt-Tiny that was pretrained on ImageNet, for images of any grey scale."""
 
-`python -m training.mammo.backbone FILE` fetches its weights, so that training itself can run offline.
-"""
-
-import sys
 from collections.abc import Mapping
 
 import timm
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -55,11 +50,20 @@ class Backbone(nn.Module):
         stem = functional.pad(grey.repeat(1, 2, 1, 1), (0, 0, 0, 0, 0, self.stem[0].in_channels - 2))
         self.load_state_dict({name: weights[name] for name in self.state_dict()} | {"stem.0.weight": stem})
 
+    def freeze(self, but_blocks: int) -> None:
+        """Only so many of the last blocks learn from now on."""
+        self.requires_grad_(False)
+        self.stages[2].blocks[len(self.stages[2].blocks) - but_blocks :].requires_grad_(True)
+
     def forward(self, channels: Tensor) -> list[Tensor]:
         levels = [self.stem(channels.contiguous(memory_format=torch.channels_last))]
         for stage in self.stages:
             levels.append(stage(levels[-1]))
         return levels[1:]
+
+
+def pretrained() -> Weights:
+    return timm.create_model(PRETRAINED, pretrained=True).state_dict()
 
 
 def distance_from_middle(side: int) -> Tensor:
@@ -81,13 +85,6 @@ def _pixels(cells: Tensor) -> Tensor:
 
 
 def _smoothed(cells: Tensor) -> Tensor:
-    for _ in range(2):
-        cells = functional.avg_pool2d(cells, 13, stride=1, padding=6)
+    for rows, columns in ((1, 13), (13, 1)) * 2:
+        cells = functional.avg_pool2d(cells, (rows, columns), stride=1, padding=(rows // 2, columns // 2))
     return cells
-
-
-if __name__ == "__main__":
-    state = timm.create_model(PRETRAINED, pretrained=True).state_dict()
-    save_file(
-        {name: each.half() for name, each in state.items() if not name.startswith(("stages.3", "head"))}, sys.argv[1]
-    )

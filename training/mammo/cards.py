@@ -1,15 +1,15 @@
-"""Writes the card beside each trained network, and prints the SHA-256 by which a method names it.
+"""The card beside each trained network."""
 
-python -m training.mammo.cards CASES.csv FOLDER
-"""
-
-import sys
+import json
+import logging
+import os
+from collections.abc import Collection
 from pathlib import Path
 
-from training.mammo.folds import trains_networks
+from training.mammo.folds import fold_of
 
 from breastcad.io import read_cases, read_study
-from breastcad.networks import write_card
+from breastcad.networks import cards, write_card
 
 PURPOSES = {
     "detector": "Finds masses on a mammogram, but not calcifications, and estimates the breast's density."
@@ -24,14 +24,19 @@ TERMS = (
 )
 
 
-def main(table: str, folder: str) -> None:
-    cases = [case for case in read_cases(table) if trains_networks(case.patient)]
+def write_cards(table: Path, folds: Collection[int], folder: Path) -> None:
+    """Logs the SHA-256 by which a method names each network."""
+    cases = [case for case in read_cases(table) if fold_of(case.patient) in folds]
     digests = {read_study(case.source).image.digest for case in cases}
-    patients = len({case.patient for case in cases})
-    data = f"{len(digests):,} scanned films of {patients} patients with masses, from CBIS-DDSM's training split"
+    patients = {case.patient for case in cases}
+    data = f"{len(digests):,} scanned films of {len(patients)} patients with masses, from CBIS-DDSM's training split"
     for role, purpose in PURPOSES.items():
-        print(role, write_card(Path(folder) / f"mammo-{role}-1.onnx", purpose, data, TERMS, digests))
+        sha256 = write_card(folder / f"mammo-{role}-1.onnx", purpose, data, TERMS, digests, patients)
+        logging.info("%s %s", role, sha256)
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def networks_in(folder: Path) -> dict[str, str]:
+    """By role, as a method names them. They are at hand from now on, to this process and its workers."""
+    os.environ["BREASTCAD_WEIGHTS"] = str(folder)
+    cards.cache_clear()
+    return {role: json.loads((folder / f"mammo-{role}-1.json").read_bytes())["sha256"] for role in PURPOSES}

@@ -5,7 +5,7 @@ from timm.layers import LayerNorm2d
 from torch import Tensor, nn
 from torch.nn import functional
 from training.mammo.augmentation import restyled
-from training.mammo.backbone import WIDTHS, Backbone, Normaliser, Weights
+from training.mammo.backbone import WIDTHS, Backbone, Normaliser
 from training.mammo.crops import Crops, log_uniform, scattered, uniform
 from training.mammo.films import Films, Points
 from training.mammo.optimisation import Schedule, mixed_precision, optimise
@@ -15,9 +15,6 @@ from breastcad.mammo.network_layout import DETECTOR_SPACING_MM, DETECTOR_STRIDE
 
 DEPTH = 9
 SIDE = 320
-ON_MASSES, ELSEWHERE = 16, 8
-"""Crops in a batch."""
-_WHOLE_FILM_SIDE = 608
 
 
 class Detector(nn.Module):
@@ -44,16 +41,13 @@ class Detector(nn.Module):
         return maps[:, 0], maps[:, 1], 2.5 + (votes[:, 1] * weights).sum(dim=(1, 2)) / weights.sum(dim=(1, 2))
 
 
-def train_detector(films: Films, pretrained: Weights, schedule: Schedule) -> Detector:
-    detector = Detector()
-    detector.backbone.start_from(pretrained)
-    detector.to(films.pixels.device, memory_format=torch.channels_last)
+def train_detector(detector: Detector, films: Films, schedule: Schedule) -> None:
     normal = films.normal_points()
     in_a_mass = torch.zeros_like(films.pixels).index_add_(0, films.masses.film, films.masks.byte()) > 0
     cells = SIDE // DETECTOR_STRIDE
 
     def loss_of_batch() -> Tensor:
-        centres = films.masses[films.masses.draw(ON_MASSES)] + normal[normal.draw(ELSEWHERE)]
+        centres = films.some(films.masses, schedule.masses) + films.some(normal, schedule.masses // 2)
         # Masses over 30 mm are rare on screening film and common in clinics, so some crops are much enlarged.
         enlarged = uniform(centres.film, 0, 1) < 0.15
         zoom = torch.where(enlarged, log_uniform(enlarged, 1.3, 2.2), log_uniform(enlarged, 0.75, 1.3))
@@ -62,14 +56,14 @@ def train_detector(films: Films, pretrained: Weights, schedule: Schedule) -> Det
         heat, extent, density = detector(restyled(crops.images(SIDE), DETECTOR_SPACING_MM))
         inside = crops.coverage(in_a_mass[centres.film], cells)[:, 0]
         density_errors = functional.smooth_l1_loss(density, films.density[centres.film], reduction="none")
+        radii = films.radii_from_masses(centres.film, crops.positions_mm(cells))
         return (
-            _centre_loss(heat, films.radii_from_masses(centres.film, crops.positions_mm(cells)), inside) / ON_MASSES
+            _centre_loss(heat, radii, inside) / schedule.masses
             + 10 * functional.binary_cross_entropy_with_logits(extent, inside)
             + 0.5 * (density_errors * ~enlarged).mean()
         )
 
     optimise(detector, loss_of_batch, schedule)
-    return detector
 
 
 def _centre_loss(heat: Tensor, radii: Tensor, inside: Tensor) -> Tensor:
@@ -83,15 +77,15 @@ def _centre_loss(heat: Tensor, radii: Tensor, inside: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def false_marks(detector: Detector, films: Films, per_search: int = 4) -> Points:
-    """The strongest peaks away from any mass, each film being searched at two angles."""
+def false_marks(detector: Detector, films: Films, side: int, angles: int, per_search: int = 4) -> Points:
+    """The strongest peaks away from any mass, in the middle `side` pixels of each new film, at several angles."""
     found = []
-    cells = _WHOLE_FILM_SIDE // DETECTOR_STRIDE
-    for film in torch.arange(len(films.pixels), device=films.pixels.device).repeat(2).split(16):
+    cells = side // DETECTOR_STRIDE
+    for film in films.is_new.nonzero()[:, 0].repeat(angles).split(8):
         middles = Points(film, films.spacing_mm[film] * films.pixels.shape[-1] / 2)
-        width_mm = torch.full_like(film, _WHOLE_FILM_SIDE) * DETECTOR_SPACING_MM
+        width_mm = torch.full_like(film, side) * DETECTOR_SPACING_MM
         crops = Crops.at_random_angles(films, middles, width_mm)
-        heat = detector(restyled(crops.images(_WHOLE_FILM_SIDE), DETECTOR_SPACING_MM))[0]
+        heat = detector(restyled(crops.images(side), DETECTOR_SPACING_MM))[0]
         peaks = heat.masked_fill(heat < functional.max_pool2d(heat, 5, stride=1, padding=2), -torch.inf)
         best = peaks.flatten(1).topk(per_search).indices
         positions_mm = crops.positions_mm(cells).flatten(1, 2).take_along_dim(best[..., None], dim=1)

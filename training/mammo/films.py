@@ -1,7 +1,7 @@
 """The training films and their masses, as tensors on one device. Positions are `(x, y)` in mm from a film's corner."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -11,11 +11,14 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 from torch import Tensor
+from training.mammo.folds import fold_of
 
 from breastcad.mammo.network_layout import CLASSIFIER_OUTPUTS
 
 Row = dict[str, str]
 
+SMOOTHING = 0.03
+"""How far each target is moved from 0 or 1, since no label is certain."""
 _BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
 _ASSESSMENTS = {"2": 0.0, "3": 0.2, "4": 0.55, "5": 1.0}
 _DDSM_TERMS = {
@@ -46,10 +49,6 @@ class Points:
     def __add__(self, other: "Points") -> "Points":
         return Points(torch.cat([self.film, other.film]), torch.cat([self.position_mm, other.position_mm]))
 
-    def draw(self, count: int) -> Tensor:
-        """Rows at random."""
-        return torch.randint(len(self), (count,), device=self.film.device)
-
 
 @dataclass(frozen=True)
 class Films:
@@ -57,6 +56,8 @@ class Films:
     """`[film, 1, y, x]`, 8 bits."""
     spacing_mm: Tensor
     density: Tensor
+    is_new: Tensor
+    """Whether a film is one that the networks have not yet learned from."""
     masses: Points
     """Their centroids. The remaining tensors have a row for each."""
     masks: Tensor
@@ -64,6 +65,14 @@ class Films:
     """Of the disc of equal area."""
     targets: Tensor
     """A column for each of the classifier's outputs; NaN where the radiologist said nothing."""
+
+    def draw(self, points: Points, count: int) -> Tensor:
+        """Rows at random. However few the new films are, they get about two thirds of the draws."""
+        new = self.is_new[points.film]
+        return torch.multinomial(torch.where(new, 2 / new.sum(), 1 / (~new).sum()), count, replacement=True)
+
+    def some(self, points: Points, count: int) -> Points:
+        return points[self.draw(points, count)]
 
     def radii_from_masses(self, film: Tensor, positions_mm: Tensor) -> Tensor:
         """`[crop, mass, ...]`: how many radii each position lies from each mass on its film; spare slots are inf."""
@@ -88,14 +97,11 @@ class Films:
         return points[self.clear_of_masses(points)]
 
 
-def read_rows(table: Path, wanted: Callable[[str], bool]) -> list[Row]:
-    """The masses of the wanted patients."""
+def load_films(table: Path, known: Collection[int], new: Collection[int], device: torch.device) -> Films:
+    """Of the folds of patients that the networks know already, and of those that are new to them."""
     with table.open(newline="") as file:
-        return [row for row in csv.DictReader(file) if wanted(row["patient"])]
-
-
-def load_films(folder: Path, rows: Sequence[Row], device: torch.device) -> Films:
-    tensor = partial(torch.tensor, device=device)
+        rows = [row for row in csv.DictReader(file) if fold_of(row["patient"]) in (*known, *new)]
+    folder, tensor = table.parent, partial(torch.tensor, device=device)
     films = {row["image"]: row for row in rows}
     with ThreadPoolExecutor() as pool:
         pixels = np.stack(list(pool.map(lambda name: np.asarray(Image.open(folder / name)), films)))
@@ -109,6 +115,7 @@ def load_films(folder: Path, rows: Sequence[Row], device: torch.device) -> Films
         pixels=tensor(pixels)[:, None],
         spacing_mm=spacing_mm,
         density=tensor([float(row["density"]) for row in films.values()]),
+        is_new=tensor([fold_of(row["patient"]) in new for row in films.values()]),
         masses=Points(film, centroids * spacing_mm[film]),
         masks=tensor(masks)[:, None],
         diameter_mm=2 * (areas * spacing_mm[film].prod(dim=1) / torch.pi).sqrt(),
@@ -133,4 +140,4 @@ def _targets(row: Row) -> list[float]:
     }
     for term, (column, words) in _DDSM_TERMS.items():
         targets[term] = float(bool(words & set(row[column].split("-")))) if row[column] else np.nan
-    return [targets[name] for name in CLASSIFIER_OUTPUTS]
+    return [SMOOTHING + (1 - 2 * SMOOTHING) * targets[name] for name in CLASSIFIER_OUTPUTS]

@@ -17,6 +17,8 @@ _AVERAGED = 0.15
 @dataclass(frozen=True)
 class Schedule:
     steps: int
+    masses: int
+    """In a batch, beside places with none."""
     backbone_rate: float
     head_rate: float = 1e-3
 
@@ -24,13 +26,14 @@ class Schedule:
 def optimise(network: nn.Module, loss_of_batch: Callable[[], Tensor], schedule: Schedule) -> None:
     """AdamW with a cosine decay. The network is left in evaluation mode, with its averaged weights."""
     groups: dict[tuple[float, float], list[Tensor]] = {}
-    for name, parameter in network.named_parameters():
+    learning = {name: each for name, each in network.named_parameters() if each.requires_grad}
+    for name, parameter in learning.items():
         rate = schedule.backbone_rate if name.startswith("backbone") else schedule.head_rate
         groups.setdefault((rate, 0.05 if parameter.ndim > 1 else 0.0), []).append(parameter)
     optimiser = torch.optim.AdamW(
         [{"params": each, "peak": rate, "weight_decay": decay} for (rate, decay), each in groups.items()], fused=True
     )
-    parameters = list(network.parameters())
+    parameters = list(learning.values())
     averages = [each.detach().clone() for each in parameters]
     network.train()
     for step in range(1, schedule.steps + 1):
@@ -43,7 +46,7 @@ def optimise(network: nn.Module, loss_of_batch: Callable[[], Tensor], schedule: 
         nn.utils.clip_grad_norm_(parameters, 2.0)
         optimiser.step()
         get_ema_multi_avg_fn(max(1 - 1 / (_AVERAGED * step), 0))(averages, parameters, None)
-        if step % 250 == 0:
+        if step % (schedule.steps // 5 or 1) == 0:
             logging.info("%s step %d: loss %.3f", type(network).__name__, step, loss.item())
     for parameter, average in zip(parameters, averages, strict=True):
         parameter.data.copy_(average)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from training.mammo.augmentation import cut_short, restyled
-from training.mammo.backbone import WIDTHS, Backbone, Normaliser, Weights, distance_from_middle
+from training.mammo.backbone import WIDTHS, Backbone, Normaliser, distance_from_middle
 from training.mammo.crops import Crops, log_uniform, scattered, uniform
 from training.mammo.films import Films, Points
 from training.mammo.optimisation import Schedule, mixed_precision, optimise
@@ -13,8 +13,6 @@ from training.mammo.pyramid import Pyramid, doubled
 from breastcad.mammo.network_layout import PATCH_SIDE, SEGMENTER_SPACING_MM
 
 DEPTH = 3
-ON_MASSES, ON_FALSE_MARKS, ELSEWHERE = 40, 12, 12
-"""Patches in a batch."""
 
 
 class Segmenter(nn.Module):
@@ -43,28 +41,25 @@ class Segmenter(nn.Module):
         return doubled(inside.float())[:, 0], mass.float()[:, 0]
 
 
-def train_segmenter(films: Films, false_marks: Points, pretrained: Weights, schedule: Schedule) -> Segmenter:
-    segmenter = Segmenter()
-    segmenter.backbone.start_from(pretrained)
-    segmenter.to(films.pixels.device, memory_format=torch.channels_last)
+def train_segmenter(segmenter: Segmenter, films: Films, false_marks: Points, schedule: Schedule) -> None:
     normal = films.normal_points()
+    masses, others = schedule.masses, round(0.3 * schedule.masses)
 
     def loss_of_batch() -> Tensor:
-        rows = films.masses.draw(ON_MASSES)
+        rows = films.draw(films.masses, masses)
         clicks = scattered(films.masses[rows], films.diameter_mm[rows] / 2 * uniform(rows, 0.05, 0.45))
-        clicks += false_marks[false_marks.draw(ON_FALSE_MARKS)] + normal[normal.draw(ELSEWHERE)]
+        clicks += films.some(false_marks, others) + films.some(normal, others)
         enlarged = uniform(clicks.film, 0, 1) < 0.2
         zoom = torch.where(enlarged, log_uniform(enlarged, 1.3, 2.4), log_uniform(enlarged, 0.7, 1.3))
         crops = Crops.at_random_angles(films, clicks, PATCH_SIDE * SEGMENTER_SPACING_MM / zoom)
         images = restyled(crops.images(PATCH_SIDE), SEGMENTER_SPACING_MM)
         inside, mass = segmenter(cut_short(images, crops.on_film(PATCH_SIDE), nearest=0.3))
-        on_masses = Crops(films, clicks[:ON_MASSES], crops.axes_mm[:ON_MASSES])
-        outline_loss = _outline_loss(inside[:ON_MASSES], on_masses.coverage(films.masks[rows], PATCH_SIDE)[:, 0])
-        is_mass = (torch.arange(len(mass), device=mass.device) < ON_MASSES).float()
+        on_masses = Crops(films, clicks[:masses], crops.axes_mm[:masses])
+        outline_loss = _outline_loss(inside[:masses], on_masses.coverage(films.masks[rows], PATCH_SIDE)[:, 0])
+        is_mass = (torch.arange(len(mass), device=mass.device) < masses).float()
         return outline_loss + 0.4 * functional.binary_cross_entropy_with_logits(mass, is_mass)
 
     optimise(segmenter, loss_of_batch, schedule)
-    return segmenter
 
 
 def _outline_loss(inside: Tensor, truth: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ from breastcad.pipeline.stages import Candidate
 
 LEAST_LISTED_CONFIDENCE = 0.09
 """Leaves about one false mark an image."""
-LEAST_SUSPICIOUS_CONFIDENCE = 0.3
+LEAST_SUSPICIOUS_CONFIDENCE = 0.35
 """With the score's threshold, leaves nothing suspicious on at least 85% of images that have no mass."""
 _CALIBRATION = (1.4, 0.8, -0.3)
 """The log-odds of a mass, from the detector's and the classifier's and 1."""

@@ -12,9 +12,9 @@ from breastcad.mammo.patch import Patch
 from breastcad.pipeline.method import Method
 
 SHIPPED_NETWORKS = {
-    "detector": "4fd2199777401f9479f0d319f7808c1a2601722b5f1297f330f5fc708f0e136f",
-    "segmenter": "76d6bf4bb4be03e054ca82bbc566d7916f36a8a8e54dc41bf86f7da7b1818e88",
-    "classifier": "f660fcc979a83e319a109e2999e300cf2d498c476c1066043c66ae39bd26dce1",
+    "detector": "12daf4286a0caf0e2c7638a76907b55da13e3bf2a651128d112748c486ff89e9",
+    "segmenter": "5b5c89b2c6865a70593ea8b63eb2634db019902c70e34fad79d822ccc70a5adc",
+    "classifier": "c88f1f8d3f4e13c56af276be4b93f2dea46eaf783044ca3a28528ef4634cf582",
 }
 
 

@@ -14,7 +14,7 @@ from breastcad.mammo.examination.location import Position
 
 WEIGHTS = {"depth": -0.97, "offset": -0.26, "size": -3.28, "score": -2.15, "confidence": 0.63}
 INTERCEPT = 2.95
-"""Of a logistic regression on `comparison`, fitted by `benchmarks/mammo_pairing.py --fit 1`."""
+"""Of a logistic regression on `comparison`, fitted by `benchmarks/mammo_pairing.py --fit`."""
 _LEAST_LOG_ODDS = -2.0
 """Low, since a mass that is marked in both views often looks quite different in one of them."""
 
