@@ -97,4 +97,4 @@ def test_real_films_give_their_cancer_first(data):
         first = mammo.analyse(read_study(case.source)).findings[0]
         assert first.region.contains(as_point(case.source.click))
         assert first.score.suspicious
-        assert "spiculated margin" in first.score.descriptors
+        assert "irregular shape" in first.score.descriptors
