@@ -1,6 +1,6 @@
 """False alarms of the pixel checks on real images, and the time to read an archive's folder.
 
-python benchmarks/input_checks.py alarms | archive        with BREASTCAD_DATA set
+python benchmarks/input_checks.py alarms | gains | archive     with BREASTCAD_DATA set
 """
 
 import os
@@ -42,6 +42,16 @@ def alarms() -> None:
             if phases != study.phases:
                 spoiled[outcome(confirm, replace(study, phases=phases), request)] += 1
         print(f"{table}: clean {dict(clean)}, spoiled {dict(spoiled)}", flush=True)
+
+
+def gains() -> None:
+    """Crops whose baseline is twice as bright as it should be."""
+    outcomes = Counter[str]()
+    for case in read_cases(DATA / MRI[0]):
+        pre, *later = read_study(case.source).phases
+        study, _ = confirm_mri(Study((pre.with_array(2.0 * pre.array), *later)), Request())
+        outcomes["withheld" if study.grey_scale_problem else "misordered" if study.notes else "missed"] += 1
+    print(dict(outcomes))
 
 
 def outcome(confirm: Callable[[Study, Request], tuple[Study, Request]], study: Study, request: Request) -> str:
@@ -89,4 +99,4 @@ def cpu_s(read: Callable[[Path], object], folder: Path) -> float:
 
 
 if __name__ == "__main__":
-    {"alarms": alarms, "archive": archive}[sys.argv[1]]()
+    {"alarms": alarms, "gains": gains, "archive": archive}[sys.argv[1]]()
