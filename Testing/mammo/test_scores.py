@@ -201,3 +201,11 @@ def test_a_whole_film_mammogram(data):
     assert mammo.analyse(analysis.study).findings[0].region.contains((990, 1700, 0))
     for air in [(2900, 300), (2600, 660), (2610, 630), (2300, 3500)]:
         assert "no mass here" in mammo.analyse(analysis.study, air).findings[0].problem
+
+
+@pytest.mark.parametrize("spikes", [0, 0.5])
+def test_a_marked_shape_that_fills_a_plain_crop_is_not_taken_for_another_organ(spikes):
+    y, x = np.indices((300, 300)) - 150
+    shape = np.hypot(x, y) < 90 * (1 + spikes * np.cos(9 * np.arctan2(y, x)))
+    (finding,) = mammo.analyse(60 + 100 * shape, spacing_mm=0.2, mask=shape).findings
+    assert finding.measurements["area_mm2"] == pytest.approx(shape.sum() * 0.04, rel=0.02)

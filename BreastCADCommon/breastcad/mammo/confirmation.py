@@ -21,6 +21,7 @@ CLEAR, LIKELY = 5.0, 2.5
 COARSEST_STACK_MM = 0.35
 """Tomosynthesis has pixels of about 0.1 mm."""
 
+_WIDEST_CROP_MM = 120.0
 _CORE_MM, _RING_MM = 5.0, (12.0, 22.0)
 
 
@@ -46,7 +47,7 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
         log_odds += 2 * CLEAR * _air_vote(image)
     is_negative = log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR)
     if study.modality != "MG" and study.view is None:
-        _require_breast(overview, *[-overview] * is_negative)
+        _require_breast([overview, -overview] if is_negative else [overview], image, request)
     if is_negative:
         note = "The image is a negative, with dense tissue dark, so it was inverted."
         return replace(study, phases=(inverted(image),), polarity="known", notes=(*study.notes, note)), request
@@ -58,9 +59,11 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     return study, request
 
 
-def _require_breast(*overviews: Array) -> None:
-    if sign := next(filter(None, map(foreign_sign, overviews)), ""):
-        raise InputError(f"The image shows {sign}; if it is a mammogram all the same, give its view, such as CC.")
+def _require_breast(overviews: list[Array], image: Image, request: Request) -> None:
+    is_marked_crop = not request.searches and max(np.multiply(image.size, image.spacing_mm)[:2]) < _WIDEST_CROP_MM
+    for overview in overviews:
+        if sign := foreign_sign(overview, may_be_one_mass=is_marked_crop):
+            raise InputError(f"The image shows {sign}; if it is a mammogram all the same, give its view, such as CC.")
 
 
 def _air_vote(image: Image) -> int:

@@ -19,14 +19,17 @@ _CHEST_COLUMNS = ((0, 0.22), (0.15, 0.42), (0.4, 0.6), (0.58, 0.85), (0.78, 1))
 """Where to look for the wall, a lung, the mediastinum, the other lung and the other wall."""
 
 
-def foreign_sign(overview: Array) -> str:
-    """Such as "two lungs, as a chest X-ray does"; or the empty string."""
+def foreign_sign(overview: Array, may_be_one_mass: bool = False) -> str:
+    """Such as "two lungs, as a chest X-ray does"; or the empty string.
+
+    A mass on a plain ground has the silhouette of a section if it is smooth, and of a hand if it is spiculated.
+    """
     if min(overview.shape) < _SIDE // 2 or (levels := _levels(overview)) is None:
         return ""
     if _lung_depth(levels) > _LUNG_DEPTH:
         return "two lungs, as a chest X-ray does"
     lit = ndimage.median_filter(levels > _AIR, 3)
-    body = _body_in_air(lit)
+    body = None if may_be_one_mass else _body_in_air(lit)
     if body is not None and body.mean() < 0.5 and max(_finger_lines(body), _finger_lines(body.T)) > _FINGER_LINES:
         return "fingers, as an X-ray of a hand does"
     if _has_two_breasts(lit) or (body is not None and _is_solid_oval(levels, body)):
