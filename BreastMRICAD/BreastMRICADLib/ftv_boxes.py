@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import product
 from typing import Self
 
@@ -55,7 +54,6 @@ class Placement:
         return cls(tuple((to_index.round(3) + 0.0).ravel().tolist()), volume.GetImageData().GetDimensions())
 
 
-@lru_cache(maxsize=16)
 def voxels_in(placement: Placement) -> Region:
     """Those whose centres the box holds, however it is turned."""
     to_index = np.reshape(placement.to_index, (4, 4))

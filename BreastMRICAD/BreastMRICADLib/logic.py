@@ -12,7 +12,7 @@ from breastcad.findings import Request
 from breastcad.image import Image, Study
 from breastcad.io import apply_source
 from breastcad.model import AnyModel
-from breastcad_slicer.scene import Node
+from breastcad_slicer.scene import Node, remembered
 from breastcad_slicer.scene.geometry import index_to_local, to_matrix
 from breastcad_slicer.scene.measurer import Inputs
 from breastcad_slicer.scene.regrid import update_study
@@ -81,17 +81,15 @@ class DceVolume:
     @property
     def inputs(self) -> Inputs:
         placed = placements(self.volume, COUNTED), placements(self.volume, OMITTED)
-        boxes, omitted = (tuple(map(voxels_in, each)) for each in placed)
+        boxes, omitted = remembered(self.volume, "boxes", placed, lambda: [tuple(map(voxels_in, it)) for it in placed])
         request = Request(phases=self.chosen_phases, correct_motion=self.corrects_motion, boxes=boxes, omitted=omitted)
         return Inputs(self.study, request, (self.revision, placed))
 
     @property
     def phases(self) -> mri.Phases:
-        """They are remembered on the node, since choosing reads the pixels and every part of the panel asks."""
-        key, known = (revision(self.volume), self.chosen_phases), getattr(self.volume, "known_phases", None)
-        if known is None or known[0] != key:
-            known = self.volume.known_phases = key, mri.choose_phases(self.study, self.chosen_phases)
-        return known[1]
+        """Choosing them reads the pixels, and every part of the panel asks at each refresh."""
+        source = revision(self.volume), self.chosen_phases
+        return remembered(self.volume, "phases", source, lambda: mri.choose_phases(self.study, self.chosen_phases))
 
     def set_phase(self, role: Role, index: int | None) -> None:
         """If that phase has another role, the two swap. With no pre-contrast phase, there is no late one."""

@@ -7,7 +7,7 @@ and refers to the later phases. `loaded.adopt` makes one from a volume that Slic
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 import slicer.util
@@ -16,7 +16,7 @@ from vtk.util import numpy_support
 
 from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Point, Study
-from breastcad_slicer.scene import Node, Scene
+from breastcad_slicer.scene import Node, Scene, remembered
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_world, to_matrix
 from breastcad_slicer.scene.state import decode, encode
 
@@ -42,20 +42,20 @@ def is_study_volume(volume: Node) -> bool:
 
 def read_header(volume: Node) -> Study:
     """Its study without the phases, which can be had even when they are refused."""
-    return _decoded(volume.GetAttribute(STUDY_ATTRIBUTE))[0]
+    return _decoded(volume)[0]
 
 
 def read_grid(volume: Node) -> Grid:
-    grid = _decoded(volume.GetAttribute(STUDY_ATTRIBUTE))[1]
+    grid = _decoded(volume)[1]
     if all(map(partial(math.isclose, rel_tol=1e-4), grid.spacing_mm, volume.GetSpacing())):
         return grid
     return replace(grid, spacing_source="user", spacing_mm=volume.GetSpacing())
 
 
-@lru_cache(maxsize=16)
-def _decoded(text: str) -> tuple[Study, Grid]:
-    """Cached, since it may list thousands of files."""
-    return decode(text, Study, phases=()), decode(text, Grid)
+def _decoded(volume: Node) -> tuple[Study, Grid]:
+    """Once, since it may list thousands of files."""
+    text = volume.GetAttribute(STUDY_ATTRIBUTE)
+    return remembered(volume, "header", text, lambda: (decode(text, Study, phases=()), decode(text, Grid)))
 
 
 def write_header(volume: Node, study: Study) -> None:
