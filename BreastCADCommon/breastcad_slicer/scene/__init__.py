@@ -14,7 +14,7 @@ def nodes_of_class(scene: Scene, class_name: str) -> list[Node]:
 
 def remembered(node: Node, name: str, source: object, make: Callable[[], T]) -> T:
     """What `make` gave, for as long as `source` stays equal. The node holds it, unsaved, so it goes with the node."""
-    known = vars(node).get(name)
+    known = getattr(node, name, None)
     if known is None or known[0] != source:
-        known = vars(node)[name] = source, make()
+        setattr(node, name, known := (source, make()))
     return known[1]
