@@ -80,6 +80,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/findings.py
   breastcad/image.py
   breastcad/imaging/__init__.py
+  breastcad/imaging/air.py
   breastcad/imaging/anatomy.py
   breastcad/imaging/identity.py
   breastcad/imaging/morphology.py

@@ -9,6 +9,7 @@ from breastcad.ctlm.volume import require_volume
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Mask, Study
+from breastcad.imaging.air import with_clear_air
 from breastcad.imaging.identity import BODY_LEVEL, block_means, names_other_organ, other_organ, require_modality
 from breastcad.imaging.voxels import steps_per_mm, voxel_mm
 
@@ -28,10 +29,11 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     require_modality(study, "a CTLM study", ("CT",))
     if names_other_organ(study):
         raise other_organ(study)
-    image = study.image
-    if image.spacing_source == UNKNOWN_SPACING:
+    if study.image.spacing_source == UNKNOWN_SPACING:
         return study, request
-    require_volume(image)
+    require_volume(study.image)
+    study = with_clear_air(study)
+    image = study.image
     coarse = block_means(image, _BLOCK_MM)
     smooth = ndimage.uniform_filter(coarse.array, 3)
     air, bright = np.percentile(smooth, (10, 99))

@@ -49,12 +49,14 @@ def other_organ(study: Study) -> InputError:
 
 def is_mask(array: Array) -> bool:
     """Whether the values are a few labels on 0, or one label that compression or smoothing has blurred."""
-    values = _sample(array)
+    values = sample(array)
     levels = np.unique(values)
     if len(levels) <= _MOST_LABELS:
         return bool(0 in levels and len(np.unique(array[array != 0])) <= _MOST_LABELS)
-    marked = values[values > 0.1 * levels[-1]]
-    return bool(levels[0] == 0 and np.median(values) == 0 and np.mean(marked > 0.92 * levels[-1]) > 0.85)
+    if levels[0] != 0 or np.median(values) != 0:
+        return False
+    label = np.percentile(values[values > 0], 90)  # Not the highest: lettering can be far brighter than any tissue.
+    return bool(np.mean(values[values > 0.1 * label] > 0.92 * label) > 0.85)
 
 
 def inverted(image: Image) -> Image:
@@ -84,12 +86,13 @@ def body_mask(values: Array, level: float = BODY_LEVEL) -> Mask:
 
 def _is_in_hounsfield_units(array: Array) -> bool:
     """Air at -1000, and soft tissue about 0."""
-    values = _sample(array)
+    values = sample(array)
     air, tissue = np.mean((values > -1050) & (values < -950)), np.mean((values > -150) & (values < 100))
     between = np.mean((values > -600) & (values < -200))
     return bool(air > 0.05 and tissue > max(0.05, 2 * between))
 
 
-def _sample(array: Array) -> Array:
+def sample(array: Array) -> Array:
+    """Evenly spaced voxels, enough to give a histogram."""
     step = max(round((array.size / _SAMPLES) ** (1 / max(sum(length > 1 for length in array.shape), 1))), 1)
     return array[::step, ::step, ::step].ravel()

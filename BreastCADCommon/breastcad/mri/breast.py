@@ -21,6 +21,9 @@ NETWORK_MM = 3.0
 _FACING_MM = 5.0
 _SHOWN_MM = (30.0, 85.0)
 """How much the network sees in front of the foremost skin, and behind the skin of the torso."""
+_FILLED_FACE = 0.4
+_LEAST_PADDING_MM = 12.0
+"""Scanners leave a thinner rim of zeros themselves, which the network knows."""
 _ROLLED = Reorientation((2, 1, 0), ())
 
 
@@ -36,7 +39,7 @@ class Breasts:
 
 def breasts_by_network(image: Image, weights: str) -> Breasts | None:
     """None if the image shows no breast against air, as in a crop around a lesion."""
-    coarse = isotropic(image, NETWORK_MM)
+    coarse = _without_padding(isotropic(image, NETWORK_MM))
     coarse = coarse.with_array(coarse.array - no_signal(coarse.array))
     body = find_body(isotropic(coarse, _FACING_MM))
     if body is None:
@@ -74,6 +77,28 @@ def breasts_by_chest_wall(image: Image, chest_wall: str) -> Breasts | None:
     field = ndimage.gaussian_filter(field, 2 * steps_per_mm(body.image))
     region = _on_scan(body.image.with_array(field), large_parts(field > 0.5, 0.1), 0.55, body.orientation, image)
     return Breasts(region, body.orientation, body.fat_suppressed)
+
+
+def _without_padding(coarse: Image) -> Image:
+    """The network would see a breast in a wide field of zeros, and skin where they cut the chest.
+
+    Blanked air has no such straight edge, and some of it stays.
+    """
+    scanned = Region.from_mask(coarse.array != 0)
+    if not scanned.voxel_count:
+        return coarse
+    least, air = _LEAST_PADDING_MM / NETWORK_MM, round(_SHOWN_MM[0] / NETWORK_MM)
+
+    def surplus(zeros: int, planes: Mask) -> int:
+        is_cut = planes[: len(planes) // 10 + 1].mean() > _FILLED_FACE
+        count = zeros if is_cut else zeros - air
+        return count if count > least else 0
+
+    box = []
+    for axis, (part, length) in enumerate(zip(scanned.box, coarse.array.shape, strict=True)):
+        planes = np.moveaxis(scanned.mask, axis, 0)
+        box.append(slice(surplus(part.start, planes), length - surplus(length - part.stop, planes[::-1])))
+    return coarse.crop(tuple(box))
 
 
 def _maps(coarse: Image, body: Body, weights: str) -> tuple[Image, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Image, Study
+from breastcad.imaging.air import with_clear_air, without_offset
 from breastcad.imaging.identity import BODY_LEVEL, names_other_organ, other_organ, require_modality
 from breastcad.imaging.silhouette import Silhouette
 from breastcad.mri.ordering import on_one_scale, one_sequence, time_order, with_phases
@@ -34,12 +35,14 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     if study.image.spacing_source == UNKNOWN_SPACING:
         return study, request
     _require_mri_voxels(study.image)
+    if is_whole(study.image):
+        study = with_clear_air(study)
     _require_breast(study)
     chosen = request.phases
     if chosen is not None:
         choose_phases(study, chosen)  # Refuses those that the study lacks.
     if len(chosen or study.phases) == 1:
-        return study, request
+        return _as_one_phase(study), request
 
     signals = Signals.of(study.phases)
     kept = _kept_phases(study, signals, chosen)
@@ -48,7 +51,7 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
         study = with_phases(study, kept, f"Left out image {left_out} (counted from 0): not of the dynamic sequence.")
         signals, chosen = signals.among(kept), chosen and tuple(map(kept.index, chosen))
     if len(kept) == 1:
-        return study, request
+        return _as_one_phase(study), request
     if (rescaled := on_one_scale(study, signals)) is not study:
         study, signals = rescaled, Signals.of(rescaled.phases)
 
@@ -60,6 +63,11 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
         signals, chosen = signals.among(order), chosen and tuple(map(order.index, chosen))
     request = replace(request, phases=chosen)
     return _with_baseline(study, signals, request), request
+
+
+def _as_one_phase(study: Study) -> Study:
+    """A crop has no air to show where 0 is."""
+    return without_offset(study) if is_whole(study.image) else study
 
 
 def _kept_phases(study: Study, signals: Signals, chosen: tuple[int, ...] | None) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from breastcad.errors import InputError
 from breastcad.image import Study
+from breastcad.imaging.air import OFFSET_NOTE
 from breastcad.imaging.identity import is_mask
 from breastcad.mri.signals import Signals
 
@@ -118,7 +119,7 @@ def on_one_scale(study: Study, signals: Signals) -> Study:
         phase.with_array((phase.array.astype(np.float32) - floor) / gain)
         for phase, floor, gain in zip(study.phases, floors.tolist(), gains.tolist(), strict=True)
     )
-    note = problem or "Took an offset off the grey levels, so that the air is at 0."
+    note = problem or OFFSET_NOTE
     return replace(study, phases=phases, grey_scale_problem=problem, notes=(*study.notes, note))
 
 
