@@ -11,7 +11,9 @@ from breastcad.io import read_cases, read_study
 from breastcad.learning.statistics import overlap
 from breastcad.mri import MODALITY, analyse
 from breastcad.mri.breast import breasts_by_chest_wall
+from breastcad.mri.outline import outline_mass
 from breastcad.mri.phantom import MASSES, NIPPLES_MM, Mass, make_phantom
+from breastcad.mri.phases import Contrast
 from measuring import measured
 
 EMPTY = Region.from_mask(np.zeros((1, 1, 1)))
@@ -151,6 +153,15 @@ def test_a_real_mass_is_found_beside_brighter_fat(data):
     (finding,) = analyse(read_study(case.source)).findings
     assert finding.region.contains(case.truth.position)
     assert finding.confidence > 0.9
+
+
+def test_a_long_tumour_has_one_outline_from_either_end(data):
+    pre, early, _ = read_study(data / "mri-studies" / "nact-06").phases
+    top, middle, bottom = (
+        outline_mass(Contrast(early, pre), click, "chan-vese")
+        for click in ((101, 93, 32), (88, 128, 22), (84, 182, 29))
+    )
+    assert min(overlap(end, middle).dice for end in (top, bottom)) > 0.95
 
 
 def test_a_mass_on_the_chest_wall_stays_in_the_breast():

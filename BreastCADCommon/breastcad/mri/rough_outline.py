@@ -10,8 +10,11 @@ from breastcad.imaging.morphology import filled_part
 from breastcad.imaging.voxels import box_around, corner_of, distance_from_mm, slice_axis, steps_per_mm, voxel_mm
 from breastcad.mri.phases import Contrast
 
-REACHES_MM = (18.0, 36.0, 64.0)
-"""How far around the point is read. A small mass never needs more than the first."""
+REACHES_MM = (18.0, 36.0, 64.0, 64.0)
+"""How far around the point is read. A small mass never needs more than the first.
+
+The last lies around the mass's middle instead, since the point may be at one end of a long tumour.
+"""
 CLICK_TOLERANCE_MM = 6.0
 _LEVELS = np.linspace(0.85, 0.25, 9)
 _SIZE_PREFERENCE = 0.3
@@ -26,8 +29,8 @@ class _Surroundings:
     distance_mm: Array
 
     @classmethod
-    def of(cls, contrast: Contrast, point: Point, reach_mm: float) -> "_Surroundings":
-        box = box_around(contrast.image, point, reach_mm)
+    def of(cls, contrast: Contrast, point: Point, reach_mm: float, middle: Point | None = None) -> "_Surroundings":
+        box = box_around(contrast.image, middle or point, reach_mm)
         values = ndimage.gaussian_filter(contrast.window(box).array, 0.8 / voxel_mm(contrast.image), truncate=2.5)
         return cls(box, values, distance_from_mm(point, box, contrast.image))
 
@@ -69,7 +72,8 @@ def rough_outline(contrast: Contrast, point: Point) -> Region:
             merit = _merit(near.values, part, image)
             if not near.cuts(region, image) or not reaches or merit <= best_merit:
                 break
-            near = _Surroundings.of(contrast, point, reaches.pop(0))
+            reach_mm = reaches.pop(0)
+            near = _Surroundings.of(contrast, point, reach_mm, None if reaches else region.centroid)
         if merit > best_merit and not (best_merit and near.cuts(region, image)):
             best, best_merit = region, merit
         elif near.cuts(region, image):
