@@ -28,15 +28,16 @@ def examples(case: Case, random: np.random.Generator) -> Iterator[tuple[str, Ima
     crop = film.crop(box_around(film, centre, random.uniform(20, 55)))
     yield "crops", crop
     yield "altered crops", altered(crop, random)
-    yield ("films", film) if random.random() < 0.5 else ("altered films", altered(digital(film), random))
+    yield ("films", film) if random.random() < 0.5 else ("altered films", altered(digital(film, random), random))
 
 
-def digital(film: Image) -> Image:
-    """With black air, and the breast evened out to its skin."""
+def digital(film: Image, random: np.random.Generator) -> Image:
+    """With black air, and the breast evened out to its skin, or lifted far above the air."""
     values = film.array[0].astype(np.float32)
     breast = ndimage.uniform_filter(values, 5) > np.percentile(values, 5) + 20
     around = ndimage.uniform_filter(values * breast, 81) / np.maximum(ndimage.uniform_filter(breast * 1.0, 81), 1e-3)
-    return film.with_array((breast * np.maximum(values - 0.7 * around + 60, 1))[np.newaxis])
+    levels = values - 0.7 * around + 60 if random.random() < 0.6 else values + random.uniform(50, 400)
+    return film.with_array((breast * np.maximum(levels, 1))[np.newaxis])
 
 
 def altered(image: Image, random: np.random.Generator) -> Image:

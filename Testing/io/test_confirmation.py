@@ -14,7 +14,7 @@ from breastcad.ctlm.simulator.variation import Variation
 from breastcad.errors import InputError, PolarityNeededError
 from breastcad.findings import Request
 from breastcad.image import Image, Study
-from breastcad.imaging.identity import inverted
+from breastcad.imaging.identity import inverted, is_mask
 from breastcad.io import apply_source, read_cases, read_study
 from breastcad.mammo import confirmation as mammo
 from breastcad.mammo.phantom import phantom_case
@@ -256,6 +256,26 @@ def test_a_negative_is_inverted_once():
     framed = Image.from_array(np.pad(inverted(positive).array[0], 60), positive.spacing_mm)
     assert mammo.confirm(Study((framed,)), SEARCH)[0].notes == study.notes
     assert mammo.confirm(Study((positive,), polarity="disputed"), SEARCH)[0].image is positive
+
+
+def test_a_flat_breast_far_above_black_air_is_a_positive(data):
+    """As on digital detectors. The air has the shape of a body in such an image's negative."""
+    film = read_study(Source((data / "cbis-films" / "films" / "P_00174_RIGHT_MLO.jpg",), (0.1635, 0.2915))).image
+    positive = Study((film.with_array(np.where(film.array > 14, film.array + 200.0, 0)),))
+    assert mammo.confirm(positive, SEARCH)[0] is positive
+
+
+def test_white_bars_at_the_sides_make_no_negative(data):
+    film = read_study(Source((data / "cbis-films" / "films" / "P_01109_LEFT_MLO.jpg",), (0.2, 0.3))).image
+    positive = Study((film.with_array(np.pad(film.array, ((0, 0), (0, 0), (400, 400)), constant_values=255)),))
+    assert mammo.confirm(positive, SEARCH)[0] is positive
+
+
+def test_white_lettering_does_not_make_a_mask_of_a_dim_image():
+    array = np.pad(16 * phantom_case(1, True).study.image.array[0, :, :160].astype(np.uint16), ((0, 0), (0, 400)))
+    array[10:40, 400:500:2] = 65535
+    assert not is_mask(array[np.newaxis])
+    assert is_mask(ndimage.gaussian_filter(255.0 * (array > 0), 1)[np.newaxis])
 
 
 def test_a_crop_that_cannot_tell_is_asked_about_and_the_answer_holds():

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from breastcad.errors import InputError, PolarityNeededError
 from breastcad.findings import Request
@@ -43,7 +44,7 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     require_mammographic_pixels(image)
     overview = grey_overview(image)
     log_odds = np.inf if study.polarity == "known" else positive_log_odds(overview)
-    if abs(log_odds) < CLEAR:
+    if log_odds < CLEAR:
         log_odds += 2 * CLEAR * _air_vote(image)
     is_negative = log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR)
     if study.modality != "MG" and study.view is None:
@@ -69,7 +70,16 @@ def _require_breast(overviews: list[Array], image: Image, request: Request) -> N
 def _air_vote(image: Image) -> int:
     """1 if only the image shows a whole breast against dark air, and -1 if only its negative does."""
     small = overview_of(image)
-    return (find_anatomy(small) is not None) - (find_anatomy(inverted(small)) is not None)
+    return _shows_breast_in_air(small) - _shows_breast_in_air(inverted(small))
+
+
+def _shows_breast_in_air(overview: Image) -> bool:
+    """A negative's air or fat can have a body's shape too, but a true body is brighter and rougher than the rest."""
+    if (anatomy := find_anatomy(overview)) is None:
+        return False
+    levels, body = overview.array[0], anatomy.tissue_on(overview)
+    measures = levels, ndimage.morphological_gradient(levels, 3)
+    return bool(body.all()) or all(np.median(each[body]) > np.median(each[~body]) for each in measures)
 
 
 def _is_in_doubt(study: Study, request: Request, log_odds: float) -> bool:

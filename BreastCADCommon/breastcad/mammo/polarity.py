@@ -11,11 +11,11 @@ from breastcad.image import Array, Image
 from breastcad.mammo.anatomy.silhouette import exposed_box
 
 WEIGHTS = (
-    *(1.356, -4.058, -5.546, -9.014, 1.889, 5.787, 4.935),
-    *(-18, -9.101, 257.7, -264.6, -22.68),
-    *(-20.17, -56.88, 115.2, -133.6, -13.29),
-    *(-7.146, -45.74, 62.22, 3.879, -4.243),
-    *(-3.589, 11.14, 2.973, 15.07, -4.595),
+    *(1.312, -4.388, -6.098, -10.53, 0.3336, 7.773, 3.843),
+    *(-19.84, 17.68, 364.4, -260.8, 22.27),
+    *(-28.31, -99.89, 127.3, -121.1, -6.54),
+    *(-20.25, -30.37, 26.97, 29.37, -5.832),
+    *(-6.012, 14.7, 4.668, 10.32, 1.889),
 )
 """Of a logistic regression on the cues, as training/polarity.py prints them."""
 
@@ -81,7 +81,14 @@ def grey_overview(image: Image) -> Array:
     rows, columns = plane.shape // steps
     plane = plane[: rows * steps[0], : columns * steps[1]]
     values = plane.reshape(rows, steps[0], -1).mean(axis=1, dtype=np.float32).reshape(rows, columns, -1).mean(axis=2)
-    inside = values[exposed_box(values)]
-    rim = np.concatenate([inside[[0, -1]].ravel(), inside[:, [0, -1]].ravel()])
-    # Even air would be cut off too, but it goes on inside.
-    return inside if np.mean(np.abs(rim - values[0, 0]) > 0.1 * np.ptp(values)) > 0.9 else values
+    return _unframed(values)
+
+
+def _unframed(values: Array) -> Array:
+    """Even air would be cut off too, but it goes on inside, where a frame ends in a step."""
+    rows, columns = exposed_box(values)
+    for lines, part in ((values[:, columns], rows), (values[rows].T, columns)):
+        for outer, inner in ((0, part.start), (-1, part.stop - 1)):
+            if np.mean(np.abs(lines[inner] - lines[outer]) > 0.1 * np.ptp(values)) > 0.9:
+                return values[rows, columns]
+    return values
