@@ -12,6 +12,7 @@ from breastcad.mammo.density import density_category
 from breastcad.mammo.inference import SHIPPED_NETWORKS
 from breastcad.mammo.masses import Masses
 from breastcad.mammo.phantom import SPACING_MM, demo_examination, phantom_case
+from breastcad.mammo.tissue import is_metal
 from breastcad.model_file import load_model
 
 
@@ -48,6 +49,17 @@ def test_finer_pixels_a_mirror_and_a_label_change_a_search_little(views, found):
     assert ((pixels.shape[1] - 1 - x) / 3, y / 3) == pytest.approx(found[0].region.centroid[:2], abs=5)
     assert first.confidence == pytest.approx(found[0].confidence, abs=0.05)
     assert first.score.value == pytest.approx(found[0].score.value, abs=0.05)
+
+
+def test_a_port_is_no_mass_but_a_mass_that_saturates_is(views):
+    image, (click, other) = views[0].study.image, views[0].clicks
+    y, x = np.indices(image.array.shape[1:])
+    port = np.hypot(x - other[0], y - other[1]) < 11 / SPACING_MM
+    with_port = mammo.analyse(image.with_array(np.where(port, 1.5 * image.array.max(), image.array))).findings
+    assert [any(each.region.contains(point) for each in with_port) for point in (click, other)] == [True, False]
+    mass = next(each.region for each in with_port if each.region.contains(click))
+    saturated = np.minimum(image.array, np.percentile(image.array[mass.box][mass.mask], 20))
+    assert not is_metal(image.with_array(saturated), mass)
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])

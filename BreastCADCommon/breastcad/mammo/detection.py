@@ -17,6 +17,7 @@ from breastcad.mammo.network_layout import DETECTOR_SPACING_MM, DETECTOR_STRIDE,
 from breastcad.mammo.refusals import size_problem
 from breastcad.mammo.segmentation import guided
 from breastcad.mammo.settings import MammoSettings
+from breastcad.mammo.tissue import is_metal
 from breastcad.pipeline.driver import same_lesion
 from breastcad.pipeline.method import Method
 from breastcad.pipeline.stages import Candidate
@@ -71,6 +72,8 @@ def find_masses(
             continue
         region = guided.segment(masses.image, point, weights_of(masses.method, "segmenter")).region
         if size_problem(region, masses.image) or any(same_lesion(region, other) for other in taken):
+            continue
+        if is_metal(masses.image, region):
             continue
         confidence = float(expit(np.dot(_CALIBRATION, (heat, masses.appearance(region).mass_log_odds, 1))))
         if confidence >= LEAST_LISTED_CONFIDENCE:

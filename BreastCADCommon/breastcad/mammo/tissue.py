@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from breastcad.image import Array, Mask
+from breastcad.image import Array, Image, Mask, Region
+from breastcad.imaging.identity import sample
 from breastcad.mammo.patch import Patch
 
 FRINGE_MM = 0.8
@@ -16,6 +17,9 @@ _CORE_MM = 2.5
 _NEIGHBOURHOOD_MM = 15.0
 _FLAT = 1e-4
 """Of the patch's range of grey levels."""
+_WHITE, _LEAST_STEP = 0.02, 0.25
+"""Of the image's range of grey levels."""
+_STEP_MM, _AROUND_METAL_MM = (0.4, 1.2), (3.0, 5.0)
 
 
 def tissue_only(patch: Patch, abruptness: float) -> Patch:
@@ -36,6 +40,20 @@ def tissue_only(patch: Patch, abruptness: float) -> Patch:
     values = patch.values[tuple(nearest)]
     scale = float(np.ptp(values)) or 1.0
     return replace(patch, values=values / scale, known=known, unit=patch.unit * scale)
+
+
+def is_metal(image: Image, region: Region) -> bool:
+    """Such as a pacemaker or a port: white throughout, up to a high step. A mass that saturates fades at its edge."""
+    black, white = np.percentile(sample(image.array), (1, 100))
+    if np.percentile(image.array[region.box][region.mask], 40) < white - _WHITE * (white - black):
+        return False
+    reach_mm = max(np.multiply(region.mask.shape[:0:-1], image.spacing_mm[:2])) / 2 + _AROUND_METAL_MM[1]
+    patch = Patch.cut(image, region.centroid, reach_mm, _STEP_MM[0])
+    drop = (white - patch.zero - patch.unit * patch.values) / (white - black)
+    metal = _pieces_touching(drop < _WHITE, patch.coverage(region) > 0.5)
+    distance_mm = ndimage.distance_transform_edt(~metal, patch.spacing_mm)
+    near, far = (drop[(distance_mm > low) & (distance_mm <= high)] for low, high in (_STEP_MM, _AROUND_METAL_MM))
+    return bool(near.size and far.size and np.median(near) > max(0.9 * np.median(far), _LEAST_STEP))
 
 
 def grown(patch: Patch, mask: Mask, by_mm: float) -> Mask:
