@@ -42,10 +42,11 @@ def _mended(study: Study, mend: Callable[[Array], Array | None], note: str) -> S
 
 
 def _without_fill(array: Array) -> Array | None:
-    """A subtraction and a standardised image have many levels below 0, and padding has one."""
+    """A subtraction and a standardised image have many levels below 0, and padding has one, far below."""
     values = sample(array)
     below = values[values < 0]
-    return np.maximum(array, 0) if below.size and below.min() == below.max() else None
+    is_fill = below.size and below.min() == below.max() < -_LEAST_OFFSET * np.percentile(values, 99)
+    return np.maximum(array, 0) if is_fill else None
 
 
 def _without_lettering(array: Array) -> Array | None:
