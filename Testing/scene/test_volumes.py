@@ -87,3 +87,11 @@ def test_the_revision_follows_pixels_grid_and_deletion_but_not_the_name(scene, s
         seen.append(revision(volume))
     volume.SetAndObserveImageData(None)
     assert np.array_equal(pixels, study.image.array), "a worker may still be reading them"
+
+
+def test_a_mammograms_window_spans_its_tissue_and_not_its_air_or_lettering(scene):
+    pixels = np.zeros((300, 300), np.uint16)
+    pixels[:, :120] = np.random.default_rng(0).integers(1500, 3000, (300, 120))
+    pixels[10:30, 200:280:2] = 65535
+    display = add_study(scene, Study((Image.from_array(pixels, 0.5),)), "view").GetDisplayNode()
+    assert (display.GetWindowLevelMin(), display.GetWindowLevelMax()) == pytest.approx((1500, 3000), abs=20)

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from breastcad.image import Array, Mask, Region
+from breastcad.imaging.air import tissue_levels
 from breastcad.report import drawing
 from breastcad.report.lettering import anatomy_of, without_lettering
 from breastcad.report.planes import Viewport
@@ -33,7 +34,7 @@ class Overview:
         step = max(int(view.counts.max()) // MOST_PIXELS_ACROSS, 1)
         thinned = tuple(slice(min(step, count) // 2, None, step) for count in view.counts[::-1])
         flat = view.plane.flatten(view.image.array[view.box])[thinned]
-        levels = to_levels(flat, window([flat]))
+        levels = to_levels(flat, window([tissue_levels(flat) if view.image.size[2] == 1 else flat]))
         if view.field_mm < SMALLEST_WHOLE_BREAST_MM:
             return cls(view, levels, np.ones((1, 1), dtype=bool))
         inside = None if breast is None else view.plane.flatten(breast.within(view.box))[thinned]

@@ -16,6 +16,7 @@ from vtk.util import numpy_support
 
 from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Point, Study
+from breastcad.imaging.air import tissue_levels
 from breastcad_slicer.scene import Node, Scene, remembered
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_world, to_matrix
 from breastcad_slicer.scene.state import decode, encode
@@ -129,7 +130,10 @@ def set_image(volume: Node, image: Image) -> None:
 def sampled_window(images: Sequence[Image], percentiles: tuple[float, float] = (0.1, 99.95)) -> tuple[float, float]:
     """Black and white, for all of these images."""
     at = np.random.default_rng(0).integers(images[0].array.size, size=WINDOW_SAMPLES)
-    black, white = np.transpose([np.percentile(image.array.flat[at], percentiles) for image in images])
+    samples = [image.array.flat[at] for image in images]
+    if images[0].size[2] == 1:
+        samples = list(map(tissue_levels, samples))
+    black, white = np.transpose([np.percentile(sample, percentiles) for sample in samples])
     return float(black.min()), float(white.max())
 
 
