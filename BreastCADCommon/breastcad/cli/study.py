@@ -85,6 +85,8 @@ def print_result(result: Result, folder: Path) -> None:
         line = f"{entry.name}{f', {view}' if view else ''}: {wording.verdict(finding.score).lower()}"
         if finding.score:
             line += f", {result.model.card.score_name} {wording.score_text(finding.score)}"
+        if finding.confidence < 1:
+            line += f", confidence {finding.confidence:.2f}"
         if view and entry.fused_score is not None:
             line += f", fused {entry.fused_score:.2f}"
         changes = [(i, v) for i, v in readings(result.modality, finding) if i.dictated and entry.analysis.visit > 1]
