@@ -11,6 +11,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/cli/options.py
   breastcad/cli/parser.py
   breastcad/cli/phantoms.py
+  breastcad/cli/printing.py
   breastcad/cli/study.py
   breastcad/cli/study_options.py
   breastcad/cli/values.py

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from breastcad.cli.study import print_result
+from breastcad.cli.printing import print_result
 from breastcad.cohort.simulation import write_simulated_cohort
 from breastcad.errors import InputError
 from breastcad.io import Layout, atomic_folder, write_image

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from breastcad.cases import Source
 from breastcad.cli.choices import chosen_model
+from breastcad.cli.printing import print_result
 from breastcad.errors import InputError, naming
 from breastcad.findings import Request
 from breastcad.image import Study
@@ -17,12 +18,9 @@ from breastcad.io import read_examination, read_mask, read_request, read_study, 
 from breastcad.modalities import modality_named
 from breastcad.model import AnyModel
 from breastcad.pipeline.modality import AnyModality
-from breastcad.report import wording
-from breastcad.report.rows import breast_readings, entries, notes_of, readings
+from breastcad.report.rows import notes_of
 from breastcad.report.writing import RESULT_LAYOUT, write_result
-from breastcad.scoring import Reading, Result, analyse_views, analyse_visits, model_summary
-
-MOST_FINDINGS_PRINTED = 5
+from breastcad.scoring import Reading, Result, analyse_views, analyse_visits
 
 Mark = Path | tuple[float, ...]
 """What follows a --mask or an --at."""
@@ -68,34 +66,6 @@ def ctlm_command(options: Namespace) -> list[str]:
     axes = coronal_axes(options.first_slice, options.mirrored) if options.first_slice else options.axes
     source = replace(_source(options), side=options.side, axes=axes)
     return _run(options, lambda: [_open(source, options.marks, options.search, options.breast)])
-
-
-def print_result(result: Result, folder: Path) -> None:
-    listed = entries(result)
-    if result.reading.case:
-        print(f"Case {result.reading.case}")
-    several = len(result.analyses) > 1
-    for number, analysis in enumerate(result.analyses, start=1):
-        if several and not analysis.visit and analysis.study.phase_names:
-            print(f"Image {number}: {analysis.study.phase_names[0]} {wording.view_text(analysis.study)}")
-    for entry in listed:
-        finding, view = entry.finding, (wording.image_text(entry.analysis) or f"image {entry.image_number}") * several
-        if entry.rank > MOST_FINDINGS_PRINTED and finding.origin == "search":
-            continue
-        line = f"{entry.name}{f', {view}' if view else ''}: {wording.verdict(finding.score).lower()}"
-        if finding.score:
-            line += f", {result.model.card.score_name} {wording.score_text(finding.score)}"
-        if finding.confidence < 1:
-            line += f", confidence {finding.confidence:.2f}"
-        if view and entry.fused_score is not None:
-            line += f", fused {entry.fused_score:.2f}"
-        changes = [(i, v) for i, v in readings(result.modality, finding) if i.dictated and entry.analysis.visit > 1]
-        print(line, *(f"{item.title}: {wording.value_text(value, item.unit)}" for item, value in changes), sep="; ")
-    for (side, item), value in breast_readings(result).items():
-        if isinstance(value, str):  # The report has the figures behind these categories.
-            print(f"{item.title}{f', {side}' if side else ''}: {wording.value_text(value, item.unit)}")
-    print(f"{len(listed)} finding(s) in all. {model_summary(result.modality, result.model)}")
-    print(f"Report: {folder / 'report.html'}")
 
 
 def _source(options: Namespace) -> Source:
