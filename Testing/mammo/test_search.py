@@ -51,6 +51,17 @@ def test_finer_pixels_a_mirror_and_a_label_change_a_search_little(views, found):
     assert first.score.value == pytest.approx(found[0].score.value, abs=0.05)
 
 
+@pytest.mark.parametrize("gap", [0, 60])
+def test_both_breasts_of_one_picture_are_searched_and_neither_is_located(views, gap):
+    pixels = views[0].study.image.array[0]
+    analysis = mammo.analyse(
+        np.hstack([pixels[:, ::-1], 0 * pixels[:, :gap], pixels]), spacing_mm=SPACING_MM, view="CC"
+    )
+    suspicious = [each for each in analysis.findings if each.score.suspicious]
+    assert sorted(each.region.centroid[0] > pixels.shape[1] for each in suspicious) == [False, True]
+    assert (analysis.breast, [each for each in suspicious if "depth" in each.measurements]) == (None, [])
+
+
 def test_a_port_is_no_mass_but_a_mass_that_saturates_is(views):
     image, (click, other) = views[0].study.image, views[0].clicks
     y, x = np.indices(image.array.shape[1:])

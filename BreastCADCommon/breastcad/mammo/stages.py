@@ -19,7 +19,7 @@ from breastcad.pipeline.method import Method
 from breastcad.pipeline.stages import Candidate
 
 ONLY_MASSES = "Calcifications are not searched for, and no mark does not mean no cancer."
-NO_WHOLE_BREAST = "No whole breast was found, so all of the image was searched, and there is no location or density."
+NO_WHOLE_BREAST = "The image is not of one whole breast, so all of it was searched, with no location or density."
 _NIPPLE_RADIUS_MM, _NIPPLE_DEPTH_MM = 9.0, 4.0
 """What is centred this near to the nipple's base, and no deeper, is the nipple."""
 

@@ -19,6 +19,8 @@ FROM_ABOVE = ("CC", "XCC", "XCCL", "XCCM", "FB")
 """The views that show little or none of the muscle."""
 _OPPOSITES = {"A": "P", "P": "A", "L": "R", "R": "L"}
 _SHORTEST_WALL_MM, _LONGEST_CROP_MM = 90, 150
+_WALL_MM, _LEAST_WALL = 10, 0.65
+"""So near to its wall, a real breast has at least 0.78 of its greatest length."""
 _CLEAR_MUSCLE_MM, _FAINT_MUSCLE_MM = 5.0, 1.5
 """The evidence that a muscle needs: in a view that is not named, and in one that should show it."""
 _USUAL_TILT, _STEEPEST_TILT = np.radians([15, 28])
@@ -76,7 +78,7 @@ def _stated_directions(study: Study) -> tuple[Array, Array] | None:
 
 
 def find_anatomy(image: Image, view: str | None = None, stated: tuple[Array, Array] | None = None) -> Anatomy | None:
-    """None if the image shows no whole breast against air, as a crop does not.
+    """None unless the image shows one whole breast against air, as a crop or a pair of views does not.
 
     The muscle shows which end is the armpit's. In a view from above that is the top of the picture, unless the `stated`
     directions, forwards and outwards, say otherwise and are right about forwards.
@@ -119,7 +121,12 @@ def _to_chest_wall_at_left(body: Mask) -> Reorientation:
 
 
 def _is_whole_breast(body: Mask) -> bool:
-    """A crop is cut off straight. So is a large breast that overhangs the detector, but no crop is that long."""
+    """A crop is cut off straight. So is a large breast that overhangs the detector, but no crop is that long.
+
+    Two breasts that were hung back to back have no chest wall at either side.
+    """
+    if body[:, :_WALL_MM].any(axis=1).sum() < _LEAST_WALL * body.sum(axis=0).max():
+        return False
     if len(body) > _LONGEST_CROP_MM:
         return bool(body.mean() < 0.95)
     return len(body) >= _SHORTEST_WALL_MM and body[:, -1].mean() < 0.4 and min(body[2].mean(), body[-3].mean()) < 0.35

@@ -15,6 +15,8 @@ _SKIN_LEVEL = 0.015
 _STRAND_GAP_MM = 5
 _BODY_RADIUS_MM = 12.0
 """A disc of this radius fits everywhere in a breast, and nowhere in tape, lettering or a border."""
+_SECOND_BREAST = 0.3
+"""Of the first one's area. Labels and fog on real films have up to 0.16."""
 _NIPPLE_RADIUS_MM = 2.5
 _NIPPLE_HEIGHT_MM = 7.0
 
@@ -51,7 +53,7 @@ def _densest_third(samples: Array) -> tuple[float, float, float]:
 
 
 def silhouette(levels: Array, skin_level: float) -> Mask:
-    """The body, given the levels of `above_air`. It is empty if nothing has a breast's bulk."""
+    """The body, given the levels of `above_air`. It is empty unless just one thing has a breast's bulk."""
     shaded = levels > skin_level
     typical = float(np.median(levels[shaded]))
     solid = max(typical / 3, skin_level)
@@ -61,9 +63,10 @@ def silhouette(levels: Array, skin_level: float) -> Mask:
     inside &= ~ndimage.maximum_filter(_labels(bright, ~shaded), 5)
     # Digital processing can leave fat as dark as air, but not the strands that cross it.
     bridged = ndimage.grey_closing(levels * inside, _STRAND_GAP_MM)
-    core = _largest(_opened(_filled(bridged > solid), _BODY_RADIUS_MM))
-    if not core.any():
-        return core
+    bulk = _opened(_filled(bridged > solid), _BODY_RADIUS_MM)
+    core = _largest(bulk)
+    if not core.any() or _largest(bulk & ~core).sum() > _SECOND_BREAST * core.sum():
+        return np.zeros_like(core)
     shaded = _filled(bridged > skin_level)
     body = _holding(_opened(shaded, _BODY_RADIUS_MM) | core, core)
     near = ndimage.distance_transform_edt(~body) <= _NIPPLE_HEIGHT_MM
