@@ -23,6 +23,7 @@ COARSEST_STACK_MM = 0.35
 """Tomosynthesis has pixels of about 0.1 mm."""
 
 _WIDEST_CROP_MM = 120.0
+_LEAST_AIR = 0.2
 _CORE_MM, _RING_MM = 5.0, (12.0, 22.0)
 
 
@@ -45,7 +46,7 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     overview = grey_overview(image)
     log_odds = np.inf if study.polarity == "known" else positive_log_odds(overview)
     if log_odds < CLEAR:
-        log_odds += 2 * CLEAR * _air_vote(image)
+        log_odds += 2 * CLEAR * (_air_vote(image) or _even_air_vote(overview, image))
     is_negative = log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR)
     if study.modality != "MG" and study.view is None:
         _require_breast([overview, -overview] if is_negative else [overview], image, request)
@@ -61,7 +62,7 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
 
 
 def _require_breast(overviews: list[Array], image: Image, request: Request) -> None:
-    is_marked_crop = not request.searches and max(np.multiply(image.size, image.spacing_mm)[:2]) < _WIDEST_CROP_MM
+    is_marked_crop = not request.searches and _is_crop(image)
     for overview in overviews:
         if sign := foreign_sign(overview, may_be_one_mass=is_marked_crop):
             raise InputError(f"The image shows {sign}; if it is a mammogram all the same, give its view, such as CC.")
@@ -71,6 +72,18 @@ def _air_vote(image: Image) -> int:
     """1 if only the image shows a whole breast against dark air, and -1 if only its negative does."""
     small = overview_of(image)
     return _shows_breast_in_air(small) - _shows_breast_in_air(inverted(small))
+
+
+def _even_air_vote(overview: Array, image: Image) -> int:
+    """1 if much of it is evenly black, and -1 if evenly white. In a crop, that may be a mass which saturates."""
+    if _is_crop(image):
+        return 0
+    black, white = (np.mean(overview == level) > _LEAST_AIR for level in (overview.min(), overview.max()))
+    return int(black) - int(white)
+
+
+def _is_crop(image: Image) -> bool:
+    return bool(max(np.multiply(image.size, image.spacing_mm)[:2]) < _WIDEST_CROP_MM)
 
 
 def _shows_breast_in_air(overview: Image) -> bool:
