@@ -9,9 +9,10 @@ import pytest
 
 from breastcad import ctlm
 from breastcad.ctlm.phantom import labelled_cases
+from breastcad.errors import InputError
 from breastcad.image import Region, Study
 from breastcad.imaging.air import with_clear_air, without_offset
-from breastcad.io import read_study
+from breastcad.io import read_cases, read_study
 from breastcad.learning.statistics import overlap
 from breastcad.mri import analyse
 from breastcad.mri.breast import breasts_by_network
@@ -83,3 +84,17 @@ def test_zeros_round_the_field_are_neither_air_nor_breast(name, data):
             overlap(found.region, Region(plain.region.mask, np.add(plain.region.corner, (0, before, before)))).dice
             > 0.96
         )
+
+
+def test_noisy_air_inside_a_rim_of_zeros_is_no_abdomen(data):
+    """Adding the squares of many coils' signals lifts the air, while the corners of the field stay 0."""
+    case = read_cases(data / "mri-studies" / "more.csv")[0]
+    study = read_study(case.source)
+    floor = 0.12 * np.percentile(study.image.array, 99)
+    (finding,) = analyse(changed(study, lambda array: np.hypot(array, floor, dtype=np.float32) * (array > 0))).findings
+    assert finding.region.contains(case.truth.position)
+
+
+def test_a_negative_is_refused_as_one(phantom):
+    with pytest.raises(InputError, match="is a negative"):
+        analyse(changed(phantom.study, lambda array: 600 - array))

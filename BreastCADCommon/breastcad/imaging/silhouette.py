@@ -13,6 +13,7 @@ from breastcad.imaging.voxels import voxel_mm
 
 _BLOCK_MM = 5.0
 _OVAL_OVERLAP = 0.9
+_LEAST_AIR = 0.15
 _SMALLEST_MM2 = 5000.0
 _TRUNK_MM = (130.0, 220.0)
 """Its least depth, over its least width."""
@@ -32,6 +33,8 @@ class Silhouette:
     body: Mask
     """By slice, seen from above. Rows run from front to back, or the other way, if the image has an orientation."""
     spacing_mm: Array
+    air_share: float
+    """Of the volume, without zeros. Beside those, noisy air passes for body, and leaves none."""
 
     @classmethod
     def from_above(cls, image: Image, level: float = BODY_LEVEL) -> Self:
@@ -41,7 +44,8 @@ class Silhouette:
         others = [axis for axis in range(3) if axis != along]
         if image.oriented:
             others.sort(key=lambda axis: -abs(coarse.directions[1, 2 - axis]))
-        return cls(body_mask(coarse.array, level).transpose(along, *others), voxel_mm(coarse)[others])
+        body = body_mask(coarse.array, level)
+        return cls(body.transpose(along, *others), voxel_mm(coarse)[others], np.mean(~body & (coarse.array != 0)))
 
     @cached_property
     def mask(self) -> Mask:
@@ -53,7 +57,7 @@ class Silhouette:
         """Whether it is as large as a chest, with no lungs inside and no cleft between breasts, as an abdomen is."""
         depths_mm = self.mask.sum(axis=0) * self.spacing_mm[0]
         deep = np.flatnonzero(depths_mm > _TRUNK_MM[0])
-        if len(deep) * self.spacing_mm[1] < _TRUNK_MM[1]:
+        if len(deep) * self.spacing_mm[1] < _TRUNK_MM[1] or self.air_share < _LEAST_AIR:
             return False
         middle = replace(self, body=self.body[..., deep[0] : deep[-1] + 1])
         inner = ndimage.binary_erosion(middle.mask, iterations=3)

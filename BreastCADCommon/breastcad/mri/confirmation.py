@@ -9,7 +9,7 @@ from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import UNKNOWN_SPACING, Image, Study
 from breastcad.imaging.air import with_clear_air, without_offset
-from breastcad.imaging.identity import BODY_LEVEL, names_other_organ, other_organ, require_modality
+from breastcad.imaging.identity import BODY_LEVEL, names_other_organ, other_organ, require_modality, sample
 from breastcad.imaging.silhouette import Silhouette
 from breastcad.mri.ordering import on_one_scale, one_sequence, time_order, with_phases
 from breastcad.mri.phases import choose_phases
@@ -23,6 +23,7 @@ FINEST_SLICE_MM = 0.25
 _CLEFT_MM = 20.0
 _BRIGHT_LEVEL = 0.2
 """A breast can fade into an oval far from its coil, but not at two levels."""
+_NEGATIVE_SKEW = 0.2
 _NO_ENHANCEMENT = "No phase enhances over the first, so the pre-contrast or the post-contrast phase is missing"
 
 
@@ -124,6 +125,8 @@ def _require_breast(study: Study) -> None:
         raise other_organ(study)
     if not is_whole(image):
         return
+    if _is_negative(image):
+        raise InputError("The image is a negative, with bright air; give the MRI as the scanner wrote it.")
     # CTLM shows a breast from the front, with no chest.
     if np.abs(image.directions[:, 2]).argmax() == 1 and len(study.phases) == 1:
         image = replace(image, oriented=False)
@@ -134,6 +137,13 @@ def _require_breast(study: Study) -> None:
         )
     if image.oriented and study.body_part != "BREAST" and dim.is_solid_trunk:
         raise InputError("The image shows a trunk with no breast and no lungs, as an abdomen does; give a breast MRI.")
+
+
+def _is_negative(image: Image) -> bool:
+    """Air and suppressed fat fill most of a whole study and its corners, and what enhances lies far beyond them."""
+    darkest, middle, brightest = np.percentile(sample(image.array), (0.1, 50, 99.9))
+    corners = image.array[:, [0, 0, -1, -1], [0, -1, 0, -1]]
+    return bool(brightest - min(middle, np.percentile(corners, 25)) < _NEGATIVE_SKEW * (middle - darkest))
 
 
 def _listed(indices: Sequence[int]) -> str:
