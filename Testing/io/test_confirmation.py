@@ -275,6 +275,7 @@ def test_white_lettering_does_not_make_a_mask_of_a_dim_image():
     array = np.pad(16 * phantom_case(1, True).study.image.array[0, :, :160].astype(np.uint16), ((0, 0), (0, 400)))
     array[10:40, 400:500:2] = 65535
     assert not is_mask(array[np.newaxis])
+    assert not is_mask(np.where(array > 0, 3000 + array // 60, 0)[np.newaxis])
     assert is_mask(ndimage.gaussian_filter(255.0 * (array > 0), 1)[np.newaxis])
 
 

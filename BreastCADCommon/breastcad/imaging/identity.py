@@ -56,7 +56,8 @@ def is_mask(array: Array) -> bool:
     if levels[0] != 0 or np.median(values) != 0:
         return False
     label = np.percentile(values[values > 0], 90)  # Not the highest: lettering can be far brighter than any tissue.
-    return bool(np.mean(values[values > 0.1 * label] > 0.92 * label) > 0.85)
+    marked = values[values > 0.1 * label]
+    return bool(np.mean(marked > 0.92 * label) > 0.85 and np.median(marked) > 0.99 * label)
 
 
 def inverted(image: Image) -> Image:

@@ -47,13 +47,14 @@ def confirm(study: Study, request: Request) -> tuple[Study, Request]:
     log_odds = np.inf if study.polarity == "known" else positive_log_odds(overview)
     if log_odds < CLEAR:
         log_odds += 2 * CLEAR * (_air_vote(image) or _even_air_vote(overview, image))
-    is_negative = log_odds < -(LIKELY if study.polarity == "disputed" else CLEAR)
+    of_marks = CLEAR * _brightest_mark(image, request) if log_odds < LIKELY else 0.0
+    is_negative = log_odds + max(of_marks, 0) < -(LIKELY if study.polarity == "disputed" else CLEAR)
     if study.modality != "MG" and study.view is None:
         _require_breast([overview, -overview] if is_negative else [overview], image, request)
     if is_negative:
         note = "The image is a negative, with dense tissue dark, so it was inverted."
         return replace(study, phases=(inverted(image),), polarity="known", notes=(*study.notes, note)), request
-    if log_odds < LIKELY and _is_in_doubt(study, request, log_odds):
+    if log_odds < LIKELY and (study.polarity == "disputed" or log_odds + of_marks < -LIKELY):
         raise PolarityNeededError(
             "The image may be a negative, with dense tissue dark, and shows too little to tell; "
             "give its polarity, positive or negative, with --polarity or a table's polarity column."
@@ -95,14 +96,10 @@ def _shows_breast_in_air(overview: Image) -> bool:
     return bool(body.all()) or all(np.median(each[body]) > np.median(each[~body]) for each in measures)
 
 
-def _is_in_doubt(study: Study, request: Request, log_odds: float) -> bool:
-    """A mass that the user has marked settles it, if it is brighter than its surroundings."""
+def _brightest_mark(image: Image, request: Request) -> float:
+    """A mass that the user has marked is brighter than its surroundings in a positive."""
     marks = [*request.clicks, *(outline.centroid for outline in request.outlines if outline.voxel_count)]
-    if study.polarity == "disputed":
-        return True
-    if not marks:
-        return log_odds < -LIKELY
-    return log_odds + CLEAR * max(_brightness(study.image, mark) for mark in marks) < -LIKELY
+    return max((_brightness(image, mark) for mark in marks), default=0.0)
 
 
 def _brightness(image: Image, point: Point) -> float:
