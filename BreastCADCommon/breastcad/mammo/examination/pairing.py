@@ -82,9 +82,10 @@ def paired_by_likeness(
 
 def _assignment(gains: Array) -> dict[int, int]:
     """The column of each row that gains by having one."""
-    if not gains.any():
-        return {}
-    from scipy.optimize import linear_sum_assignment  # Slow to import, and often not needed.
+    favourites = {row: int(own.argmax()) for row, own in enumerate(gains) if own.any()}
+    if len(set(favourites.values())) == len(favourites):
+        return favourites
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and needed only if two want one partner.
 
     return {row: at for row, at in zip(*linear_sum_assignment(gains, maximize=True), strict=True) if gains[row, at]}
 
