@@ -3,6 +3,7 @@
 python benchmarks/input_checks.py alarms | gains | archive     with BREASTCAD_DATA set
 """
 
+import gc
 import os
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pydicom
 
+from breastcad.__main__ import COLLECTOR_THRESHOLD
 from breastcad.errors import InputError
 from breastcad.findings import Request
 from breastcad.image import Study
@@ -65,9 +67,11 @@ def archive() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_archive(folder)
-        times = [[cpu_s(read, folder) for read in (read_with_pydicom, read_study)] for _ in range(3)]
-    theirs, ours = np.min(times, axis=0)
-    print(f"pydicom {theirs:.2f} s, BreastCAD {ours:.2f} s, ratio {ours / theirs:.2f}")
+        for caller, threshold in {"Python": gc.get_threshold()[0], "a command": COLLECTOR_THRESHOLD}.items():
+            gc.set_threshold(threshold)
+            times = [[cpu_s(read, folder) for read in (read_with_pydicom, read_study)] for _ in range(5)]
+            theirs, ours = np.min(times, axis=0)
+            print(f"As in {caller}: pydicom {theirs:.2f} s, BreastCAD {ours:.2f} s, ratio {ours / theirs:.2f}")
 
 
 def write_archive(folder: Path) -> None:
