@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from breastcad.image import Image, Region, Study
-from breastcad.mri import analyse
+from breastcad.model_file import load_model
+from breastcad.mri import MODALITY, analyse
 from breastcad.mri.phantom import Mass, make_phantom
+from breastcad.scoring import model_summary
 
 NINE_S = tuple(range(0, 481, 60))
 
@@ -70,3 +72,7 @@ def test_the_score_holds_across_protocols(uptake_s, washout_s, curve):
     findings = [analyse(study, mask=region).findings[0] for study, region in studies]
     assert np.ptp([each.score.value for each in findings]) < 0.05
     assert {each.measurements["kaiser_curve"] for each in findings} == {curve}
+
+
+def test_the_summary_says_that_the_margin_counts_only_without_kinetics():
+    assert "margin only where it falls back" in model_summary(MODALITY, load_model(MODALITY))

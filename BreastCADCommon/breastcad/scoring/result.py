@@ -9,6 +9,7 @@ from typing import Literal
 from breastcad.errors import InputError, naming
 from breastcad.findings import Analysis, Finding, Request
 from breastcad.image import Study
+from breastcad.learning.recipe import FALLBACK
 from breastcad.model import AnyModel, Model
 from breastcad.pipeline.driver import examine, measure_study, prepare
 from breastcad.pipeline.method import S
@@ -118,4 +119,9 @@ def model_summary(modality: AnyModality, model: AnyModel) -> str:
     ignored = [] if sees_all else list(dict.fromkeys(feature.group for feature in unused if not feature.remainder))
     people = "simulated studies" if card.simulated else "patients"
     summary = f"Trained on {card.findings:,} findings from {card.patients:,} {people}: {card.data}."
-    return f"{summary} This score ignores {', '.join(ignored)}." if ignored else summary
+    if ignored:
+        summary += f" This score ignores {', '.join(ignored)}."
+    usual = {group for key, view in model.views.items() if key != FALLBACK for group in view.groups}
+    if spare := sorted(used - usual):
+        summary += f" It uses {' and '.join(spare)} only where it falls back on morphology."
+    return summary
