@@ -91,6 +91,7 @@ set(MODULE_PYTHON_SCRIPTS
   breastcad/imaging/resampling.py
   breastcad/imaging/silhouette.py
   breastcad/imaging/voxels.py
+  breastcad/imaging/windowing.py
   breastcad/io/__init__.py
   breastcad/io/atomic.py
   breastcad/io/cases.py

@@ -19,8 +19,6 @@ _THICKEST_STROKE = 9
 """In pixels, as a font is."""
 _STEADY = 1.1
 """A stroke's brightest slice over its darkest. A straight vessel changes more."""
-_GLARE = 4.0
-"""Times as bright as bright tissue."""
 _LEAST_OFFSET = 0.05
 """Of the range of grey levels."""
 
@@ -33,15 +31,6 @@ def with_clear_air(study: Study) -> Study:
 def without_offset(study: Study) -> Study:
     """Each phase loses its own, so they can no longer be compared."""
     return _mended(study, _from_zero, OFFSET_NOTE)
-
-
-def tissue_levels(values: Array) -> Array:
-    """Of a flat image's grey levels, those that a window should span: neither even air nor glaring lettering."""
-    air, bright, white = np.percentile(values, (0, 97, 100))
-    if white - air > _GLARE * (bright - air):
-        white = air + _GLARE / 2 * (bright - air)
-    tissue = values[(values > air) & (values <= white)]
-    return tissue if tissue.size and tissue.min() < tissue.max() else values
 
 
 def _mended(study: Study, mend: Callable[[Array], Array | None], note: str) -> Study:

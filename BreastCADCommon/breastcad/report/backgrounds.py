@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from breastcad.image import Array, Mask, Region
-from breastcad.imaging.air import tissue_levels
+from breastcad.imaging.windowing import tissue_levels
 from breastcad.report import drawing
 from breastcad.report.lettering import anatomy_of, without_lettering
 from breastcad.report.planes import Viewport

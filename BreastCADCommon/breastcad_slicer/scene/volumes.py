@@ -16,7 +16,7 @@ from vtk.util import numpy_support
 
 from breastcad.errors import InputError
 from breastcad.image import UNKNOWN_SPACING, Array, Image, Point, Study
-from breastcad.imaging.air import tissue_levels
+from breastcad.imaging.windowing import tissue_levels
 from breastcad_slicer.scene import Node, Scene, remembered
 from breastcad_slicer.scene.geometry import RAS_TO_LPS, index_to_world, to_matrix
 from breastcad_slicer.scene.state import decode, encode
