@@ -15,7 +15,7 @@ from breastcad.imaging.air import with_clear_air, without_offset
 from breastcad.io import read_cases, read_study
 from breastcad.learning.statistics import overlap
 from breastcad.mri import analyse
-from breastcad.mri.breast import breasts_by_network
+from breastcad.mri.breast import breasts_by_chest_wall, breasts_by_network
 from breastcad.mri.methods import NETWORKS
 
 
@@ -84,6 +84,15 @@ def test_zeros_round_the_field_are_neither_air_nor_breast(name, data):
             overlap(found.region, Region(plain.region.mask, np.add(plain.region.corner, (0, before, before)))).dice
             > 0.96
         )
+
+
+@pytest.mark.parametrize("chest_wall", ["surface", "gvf-snake"])
+def test_zeros_behind_the_chest_mislead_no_chest_wall(chest_wall, data):
+    image = read_study(data / "mri-studies" / "nact-06").phases[1]
+    padded = image.with_array(np.pad(image.array, ((0, 0), (0, 120), (0, 120))))
+    found, plain = (breasts_by_chest_wall(each, chest_wall) for each in (padded, image))
+    assert found.facing == plain.facing
+    assert overlap(found.region, plain.region).dice > 0.96
 
 
 def test_noisy_air_inside_a_rim_of_zeros_is_no_abdomen(data):

@@ -58,7 +58,7 @@ def breasts_by_network(image: Image, weights: str) -> Breasts | None:
 
 def breasts_by_chest_wall(image: Image, chest_wall: str) -> Breasts | None:
     """The tissue in front of the wall, in and around the parts that stand out. None if there are no such parts."""
-    body = find_body(image)
+    body = find_body(_without_padding(image))
     if body is None:
         return None
     spacing = voxel_mm(body.image)
@@ -79,26 +79,26 @@ def breasts_by_chest_wall(image: Image, chest_wall: str) -> Breasts | None:
     return Breasts(region, body.orientation, body.fat_suppressed)
 
 
-def _without_padding(coarse: Image) -> Image:
-    """The network would see a breast in a wide field of zeros, and skin where they cut the chest.
+def _without_padding(image: Image) -> Image:
+    """Where zeros cut the chest, the cut would pass for skin, and the network would see a breast in a wide field.
 
     Blanked air has no such straight edge, and some of it stays.
     """
-    scanned = Region.from_mask(coarse.array != 0)
+    scanned = Region.from_mask(image.array != 0)
     if not scanned.voxel_count:
-        return coarse
-    least, air = _LEAST_PADDING_MM / NETWORK_MM, round(_SHOWN_MM[0] / NETWORK_MM)
+        return image
 
-    def surplus(zeros: int, planes: Mask) -> int:
+    def surplus(zeros: int, planes: Mask, step_mm: float) -> int:
         is_cut = planes[: len(planes) // 10 + 1].mean() > _FILLED_FACE
-        count = zeros if is_cut else zeros - air
-        return count if count > least else 0
+        count = zeros if is_cut else zeros - round(_SHOWN_MM[0] / step_mm)
+        return count if count * step_mm > _LEAST_PADDING_MM else 0
 
     box = []
-    for axis, (part, length) in enumerate(zip(scanned.box, coarse.array.shape, strict=True)):
+    for axis, (part, length, step_mm) in enumerate(zip(scanned.box, image.array.shape, voxel_mm(image), strict=True)):
         planes = np.moveaxis(scanned.mask, axis, 0)
-        box.append(slice(surplus(part.start, planes), length - surplus(length - part.stop, planes[::-1])))
-    return coarse.crop(tuple(box))
+        before, after = surplus(part.start, planes, step_mm), surplus(length - part.stop, planes[::-1], step_mm)
+        box.append(slice(before, length - after))
+    return image.crop(tuple(box))
 
 
 def _maps(coarse: Image, body: Body, weights: str) -> tuple[Image, Array]:
