@@ -123,5 +123,5 @@ def model_summary(modality: AnyModality, model: AnyModel) -> str:
         summary += f" This score ignores {', '.join(ignored)}."
     usual = {group for key, view in model.views.items() if key != FALLBACK for group in view.groups}
     if spare := sorted(used - usual):
-        summary += f" It uses {' and '.join(spare)} only where it falls back on morphology."
+        summary += f" It uses the groups {' and '.join(spare)} only where it falls back on morphology."
     return summary
